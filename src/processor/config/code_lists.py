@@ -1,0 +1,106 @@
+"""Code lists: rows that turn raw text into standard values."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from processor.config.patterns import Pattern
+from processor.config.spreadsheet import WORKBOOKS, read_rows
+from processor.config.values import compiled
+from processor.config.var_map import VarMap
+from processor.errors import ConfigError, Mistakes, Where, did_you_mean
+from processor.regexes import Regex
+
+PRESENT = "PRESENT_WITHOUT_INFO"
+REMOVED = "REMOVED_WITHOUT_INFO"
+BUILT_IN = ("gender", "race", "ethnicity", "charge_degree", "custody_status", "us_state", "country")
+_BUILT_IN_FILE = Path(__file__).with_name("code_lists.csv")
+
+
+@dataclass(frozen=True)
+class Code:
+    where: Where
+    code_list: str
+    raw: str
+    value: str  # blank ignores the text
+    source_file: Pattern | None = None
+    target: str = ""
+    predicate: Regex | None = None
+
+
+def read_codes(paths: Iterable[Path], mistakes: Mistakes) -> tuple[Code, ...]:
+    codes: list[Code] = []
+    for path in paths:
+        kinds = (".csv", ".tsv", ".txt", *WORKBOOKS)
+        files = sorted(p for p in path.glob("[!.~]*") if p.suffix.lower() in kinds) if path.is_dir() else [path]
+        for file in files:
+            with mistakes.collecting():
+                rows = read_rows(
+                    file, "a code list", ("code_list", "raw", "value"), ("source_file", "target"), mistakes
+                )
+                for where, row in rows:
+                    with mistakes.collecting():
+                        codes.append(code(where, **row))
+    return tuple(codes)
+
+
+def code(where: Where, code_list: str, raw: str, value: str, source_file: str = "", target: str = "") -> Code:
+    if not code_list or not raw:
+        raise ConfigError(f"{where}: a code needs its code_list and its raw text. An empty cell is always null.")
+    if value.upper() in (PRESENT, REMOVED):
+        raise ConfigError(
+            f"{where}: a code list cannot map to {value}, which only the run itself sets. "
+            "Leave value blank to ignore the text, or use EXTERNAL_UNKNOWN."
+        )
+    predicate = None
+    if len(raw) > 2 and raw[0] == raw[-1] == "/":
+        try:
+            predicate = compiled(raw[1:-1], re.IGNORECASE)
+        except re.error as error:
+            raise ConfigError(f"{where}: {raw} is not a valid regex: {error}. Mend it.") from None
+    pattern = None if source_file.lower() in ("", "all") else Pattern.parse(source_file, where)
+    own = code_list.lower()
+    return Code(where, own, raw, value, pattern, "" if target.lower() == own else target.lower(), predicate)
+
+
+def check_codes(codes: Sequence[Code], var_map: VarMap, mistakes: Mistakes) -> None:
+    lists = {*BUILT_IN, *(own.code_list for own in codes)}
+    targets = {own.target for own in codes}
+    for row in var_map.rows:
+        if row.codes and row.codes not in lists | targets:
+            mistakes.add(row.where, f'there is no code list "{row.codes}". {did_you_mean(row.codes, sorted(lists))}')
+    used = {row.codes for row in var_map.rows}
+    first: dict[tuple[str, str, str], Code] = {}
+    for own in codes:
+        if own.target and own.target not in lists | used:
+            mistakes.add(own.where, f'the target "{own.target}" is no code list. {did_you_mean(own.target, lists)}')
+        other = first.setdefault((own.code_list, own.raw, own.source_file.text if own.source_file else ""), own)
+        if (other.value, other.target) != (own.value, own.target):
+            mistakes.add(own.where, f'"{own.raw}" already means "{other.value}" ({other.where}). Keep one of them.')
+
+
+@cache
+def built_in_codes(name: str) -> tuple[Code, ...]:
+    if name not in BUILT_IN:
+        return ()
+    codes = [own for own in read_codes([_BUILT_IN_FILE], Mistakes()) if own.code_list == name]
+    return (*codes, *(Code(Where("ISO 3166"), name, raw, value) for raw, value in _iso_names(name)))
+
+
+def _iso_names(name: str) -> list[tuple[str, str]]:
+    if name not in ("country", "us_state"):
+        return []
+    import pycountry
+
+    if name == "us_state":
+        states = [state for state in pycountry.subdivisions if state.country_code == "US"]
+        return [(raw, state.code[3:]) for state in states for raw in (state.name, state.code)]
+    spellings = ("name", "official_name", "common_name", "alpha_3")
+    return [
+        (raw, country.alpha_2)
+        for country in pycountry.countries
+        for spelling in spellings
+        if (raw := getattr(country, spelling, None))
+    ]

@@ -1,0 +1,173 @@
+"""A config, once it is known to be well formed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from processor.config.code_lists import Code
+from processor.config.document import Text
+from processor.config.formulas import Formula
+from processor.config.functions import Function
+from processor.config.line_steps import Pipeline
+from processor.config.patterns import Pattern
+from processor.config.var_map import VarMap
+from processor.errors import Where
+from processor.regexes import Regex
+
+
+@dataclass(frozen=True)
+class Totals:
+    row: Regex
+    columns: tuple[Text, ...] = ()
+    tolerance: float = 0
+
+
+@dataclass(frozen=True)
+class Parser:
+    """How to read a file. The config's own `missing` and date settings are already folded in."""
+
+    where: Where
+    folder: Path = Path()  # where its relative paths start
+    format: str | None = None
+    function: Function | None = None
+    optional: bool = False
+    encoding: str | None = None
+    decimal: str | None = None
+    date_formats: tuple[str, ...] = ()
+    two_digit_years_from: int | None = None
+    missing: tuple[str, ...] = ()
+    replace: Mapping[Text, Mapping[str, str]] = field(default_factory=dict)
+    header: tuple[int, ...] | None = None  # None finds it; () says that there is none
+    columns: tuple[str, ...] = ()
+    skip: Regex | None = None
+    totals: Totals | None = None
+    fill_down: tuple[Text, ...] = ()
+    capture: tuple[Regex, ...] = ()
+    lines: Pipeline | None = None
+    own: Mapping[str, Any] = field(default_factory=dict)  # the settings that formats declare
+
+
+@dataclass(frozen=True)
+class FilesInput:
+    name: str
+    pattern: Pattern
+    parser: Parser
+
+
+@dataclass(frozen=True)
+class ResultInput:
+    name: str
+    where: Where
+
+
+@dataclass(frozen=True)
+class ConfigInput:
+    name: str
+    where: Where
+    path: Path
+
+
+Input = FilesInput | ResultInput | ConfigInput
+
+
+@dataclass(frozen=True)
+class Groups:
+    patterns: tuple[Pattern, ...]
+    listed: bool  # else one regex, each of whose distinct matches is a group
+
+
+Condition = Formula | Mapping[Text, list[Text]]
+
+
+@dataclass(frozen=True)
+class Case:
+    value: Text | None  # None: whether the condition holds
+    when: Condition | None
+
+
+@dataclass(frozen=True)
+class Checks:
+    where: Where
+    unique: tuple[tuple[Text, ...], ...] = ()
+    not_null: tuple[Text, ...] = ()
+    least_rows: int | None = None
+    most_rows: int | None = None
+    assertions: tuple[Formula, ...] = ()
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    where: Where
+    type: str
+    inputs: tuple[Input, ...]
+    checks: Checks
+    own: Mapping[str, Any]  # the settings that its type declares
+    groups: Groups | None = None
+    columns: Mapping[Text, Formula | tuple[Case, ...]] = field(default_factory=dict)
+    include: tuple[Condition, ...] = ()
+    distinct: tuple[Text, ...] | None = None  # () is every column
+    sort: tuple[Text, ...] = ()
+    description: str = ""
+
+    @property
+    def key(self) -> list[Text]:
+        return list(self.own.get("key", []))
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    where: Where
+    into: str
+    url: str | None = None
+    page: str | None = None
+    follow: tuple[Regex, ...] = ()
+    links: Regex | None = None
+    granularity: str | None = None
+    most_mb: float = 0
+    timeout: float = 0
+
+
+@dataclass(frozen=True)
+class Output:
+    where: Where
+    path: Path | str  # a str is an fsspec URL
+    formats: tuple[str, ...]
+    partition_by: tuple[Text, ...] = ()
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """max-problems: a number of problems, or a share of the records."""
+
+    text: str = "0"
+    number: float = 0
+    share: float = 0
+
+    def allows(self, problems: int, records: int) -> bool:
+        return problems <= max(self.number, self.share * records + 1e-9)
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    text: str
+    name: str
+    root: Path | None
+    root_where: Where
+    var_map: VarMap
+    operations: Mapping[str, Operation]
+    output: Output
+    description: str = ""
+    enabled: bool = True
+    max_problems: Allowance = Allowance()
+    country: Text | None = None
+    codes: tuple[Code, ...] = ()
+    sources: tuple[Source, ...] = ()
+    own_files: tuple[Path, ...] = ()  # the config, var_map and code lists, which are never data
+
+    @property
+    def last(self) -> Operation:
+        return list(self.operations.values())[-1]

@@ -1,0 +1,197 @@
+"""The var_map: which source column becomes which output column, and of what type."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+from schema import SchemaError
+
+from processor.config.data_types import STRING, DataType
+from processor.config.document import Text
+from processor.config.formulas import Formula
+from processor.config.functions import Function, Functions
+from processor.config.patterns import Pattern
+from processor.config.rules import refusal
+from processor.config.spreadsheet import read_rows
+from processor.config.values import COLUMN
+from processor.errors import ConfigError, Mistakes, Where, did_you_mean, shown
+
+OPTIONAL_COLUMNS = ("data_type", "source_file", "format", "missing", "codes", "formula", "description")
+RAW_TEXT = "_raw_text"
+
+
+@dataclass(frozen=True)
+class Row:
+    where: Where
+    old_name: str
+    new_name: str
+    type: DataType
+    source_file: Pattern | None = None
+    formats: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    codes: str = ""
+    formula: Formula | None = None
+    function: Function | None = None
+    description: str = ""
+    number: int = 0  # its place in the var_map
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return tuple(part.strip() for part in self.old_name.split(";") if part.strip())
+
+    @property
+    def columns(self) -> dict[str, pl.DataType]:
+        """The output columns that it fills."""
+        if self.type.kind == "age-range":
+            return {f"{self.new_name}_{end}": self.type.dtype for end in ("min", "max")}
+        return {self.new_name: self.type.dtype} | ({self.new_name + RAW_TEXT: pl.String()} if self.codes else {})
+
+    @property
+    def origin(self) -> str:
+        return f"= {self.formula.text}" if self.formula else self.old_name
+
+
+@dataclass(frozen=True)
+class VarMap:
+    rows: tuple[Row, ...] = ()
+
+    @cached_property
+    def schema(self) -> dict[str, pl.DataType]:
+        by_name: dict[str, dict[str, pl.DataType]] = {}
+        for row in self.rows:
+            by_name.setdefault(row.new_name, {}).update(row.columns)
+        return {name: dtype for columns in by_name.values() for name, dtype in columns.items()}
+
+    def needs(self, row: Row) -> list[str]:
+        """The new names that a row is computed from."""
+        words = row.formula.words if row.formula else row.parts if len(row.parts) > 1 else ()
+        return sorted(word for word in words if word in self.schema)
+
+    @cached_property
+    def in_working_order(self) -> tuple[Row, ...]:
+        """Each row after those that it needs. Of names that are inferred from each other, the first goes first."""
+        waiting = list(self.rows)
+        order: list[Row] = []
+        needs = {row.number: set(self.needs(row)) - set(row.columns) for row in self.rows}
+        while waiting:
+            unfinished = {column for row in waiting for column in row.columns}
+            blocked: set[str] = set()
+            ready = []
+            for row in waiting:
+                if row.new_name in blocked or needs[row.number] & unfinished:
+                    blocked.add(row.new_name)
+                else:
+                    ready.append(row)
+            if not ready:
+                begun = {column for row in order for column in row.columns}
+                ready = [row for row in waiting if not row.formula or needs[row.number] <= begun][:1]
+            if not ready:
+                names = " and ".join(dict.fromkeys(row.new_name for row in waiting if row.formula))
+                raise ConfigError(f"{waiting[0].where}: the formulas of {names} need each other, in a cycle. Break it.")
+            order += ready
+            done = {row.number for row in ready}
+            waiting = [row for row in waiting if row.number not in done]
+        return tuple(order)
+
+    def extended(self, rows: Iterable[Row]) -> "VarMap":
+        return VarMap((*self.rows, *(replace(row, number=n) for n, row in enumerate(rows, len(self.rows)))))
+
+
+def read_var_map(path: Path, functions: Functions, mistakes: Mistakes) -> VarMap:
+    cells = read_rows(path, "the var_map", ("old_name", "new_name"), OPTIONAL_COLUMNS, mistakes)
+    if not any(row["new_name"] for _, row in cells):
+        mistakes.add(Where(shown(path), 1), "the var_map has no row with a new_name. Add a row for each column.")
+    return build_var_map(cells, functions, mistakes)
+
+
+def build_var_map(cells: Sequence[tuple[Where, Mapping[str, str]]], functions: Functions, mistakes: Mistakes) -> VarMap:
+    rows: list[Row] = []
+    for where, row in cells:
+        if row["new_name"]:
+            with mistakes.collecting():
+                rows.append(_row(where, row, functions))
+    first: dict[str, Row] = {}
+    for own in rows:
+        for column in {own.new_name, *own.columns}:
+            other = first.setdefault(column, own)
+            if other.new_name != own.new_name:
+                mistakes.add(own.where, f'line {other.where.line} also makes a column "{column}". Rename one of them.')
+            elif other.type != own.type and column == own.new_name:
+                mistakes.add(
+                    own.where,
+                    f'"{own.new_name}" is {own.type} here but {other.type} on line {other.where.line}. '
+                    "Give it one type.",
+                )
+    var_map = VarMap().extended(rows)
+    with mistakes.collecting():
+        return var_map if var_map.in_working_order else VarMap()
+    return VarMap()
+
+
+def _row(where: Where, cells: Mapping[str, str], functions: Functions) -> Row:
+    old, new = cells["old_name"], cells["new_name"]
+    if ";" in new and old and ";" not in old:
+        old, new = new, old
+    formula, function = None, None
+    column = "new_name"
+    try:
+        COLUMN.validate(Text.at(where, new))
+        column = "data_type"
+        blank = "date" if new.startswith("date_") else "string"
+        data_type = DataType.parse(cells["data_type"] or blank)
+        column = "format"
+        formats = data_type.formats(cells["format"])
+        column = "codes"
+        if cells["codes"] and data_type.kind == "age-range":
+            raise refusal("An age-range takes no code list.")
+        column = "formula"
+        if cells["formula"].lower().startswith("python:"):
+            function = _function(cells["formula"][7:].strip(), old, functions)
+        elif cells["formula"]:
+            formula = _formula(cells["formula"], old, where)
+    except SchemaError as error:
+        explanation = next((text for text in error.errors if text), "Use a plain name, on one line.")
+        raise ConfigError(f'{where}: {column} cannot be "{cells[column]}". {explanation}') from None
+    source = cells["source_file"]
+    return Row(
+        where,
+        old,
+        new,
+        data_type,
+        None if source.lower() in ("", "all") else Pattern.parse(source, where),
+        formats,
+        tuple(text.strip() for text in cells["missing"].split(";") if text.strip()),
+        cells["codes"].lower(),
+        formula,
+        function,
+        cells["description"],
+    )
+
+
+def _function(name: str, old_name: str, functions: Functions) -> Function:
+    if not old_name:
+        raise refusal("Put the column that the function takes in old_name.")
+    if not (function := functions.find(name)):
+        raise refusal(f'No file in parsers/ defines "{name}". {did_you_mean(name, functions.by_name)}')
+    return function
+
+
+def _formula(text: str, old_name: str, where: Where) -> Formula:
+    if old_name:
+        raise refusal("A formula works on new names, so leave old_name blank; map that column in its own row.")
+    formula = Formula.parse(text, where)
+    if formula.across_rows:
+        raise refusal("A var_map's formula sees one row. Use the operation `aggregate`, or an operation's `columns`.")
+    return formula
+
+
+def capture_row(name: str, var_map: VarMap, where: Where) -> Row:
+    """The row that keeps a named capture under its own name."""
+    return Row(where, name, name, next((row.type for row in var_map.rows if row.new_name == name), STRING))
+
+
+def csv_row(*cells: str) -> str:
+    """A var_map row for a message, ready to paste."""
+    return ",".join('"' + cell.replace('"', '""') + '"' if "," in cell or '"' in cell else cell for cell in cells)

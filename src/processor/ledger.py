@@ -1,0 +1,101 @@
+"""The ledger: what became of every row, in each file and each operation."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import polars as pl
+
+
+@dataclass(kw_only=True)
+class Account:
+    """rows_in = rows_out + the sum of `reasons`. A reason that adds rows is negative."""
+
+    rows_in: int = 0
+    rows_out: int = 0
+    reasons: dict[str, int] = field(default_factory=dict)
+    values: dict[str, dict[str, int]] = field(default_factory=dict)  # column: what was done: how often
+
+    def count_rows(self, reason: str, rows: int) -> None:
+        if rows:
+            self.reasons[reason] = self.reasons.get(reason, 0) + rows
+
+    def count_values(self, column: str, reason: str, values: int) -> None:
+        if values:
+            counts = self.values.setdefault(column, {})
+            counts[reason] = counts.get(reason, 0) + values
+
+    def absorb(self, other: "Account") -> None:
+        """Take over the reasons of a part of this account."""
+        for reason, rows in other.reasons.items():
+            self.count_rows(reason, rows)
+        for column, counts in other.values.items():
+            for reason, values in counts.items():
+                self.count_values(column, reason, values)
+
+    @property
+    def balances(self) -> bool:
+        return self.rows_in == self.rows_out + sum(self.reasons.values())
+
+
+@dataclass
+class ColumnProfile:
+    """Enough about one column of one file to notice that it drifts from its siblings."""
+
+    origin: str
+    filled: int
+    median: float | None = None
+    shape: str | None = None
+
+
+@dataclass(kw_only=True)
+class FileAccount(Account):
+    file: str
+    operation: str
+    pattern: str
+    group: str | None = None
+    format: str = ""
+    columns: dict[str, ColumnProfile] = field(default_factory=dict)
+
+
+@dataclass
+class JoinSide:
+    name: str
+    rows: int
+    matched: int
+    unmatched: int
+    sample_keys: list[str]
+
+
+@dataclass
+class JoinAccount:
+    group: str | None
+    left: JoinSide
+    right: JoinSide
+    relationship: str
+    rows_out: int
+    repeats: list[str] | None = None  # if it repeats rows unasked: the columns whose sums that inflates
+
+
+@dataclass(kw_only=True)
+class OperationAccount(Account):
+    name: str
+    type: str
+    key: list[str] = field(default_factory=list)
+    inputs: dict[str, int] = field(default_factory=dict)  # pattern, operation or config: rows
+    joins: list[JoinAccount] = field(default_factory=list)
+
+
+@dataclass
+class Findings:
+    """What a piece of work has to say, besides its table."""
+
+    problems: list[pl.DataFrame] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    unmapped: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # (code list, text, file): rows
+
+    def absorb(self, other: "Findings") -> None:
+        self.problems += other.problems
+        self.notes += other.notes
+        self.warnings += other.warnings
+        self.unmapped.update(other.unmapped)

@@ -1,0 +1,88 @@
+"""The pieces that a result is made of, in memory while they are small and on disk after that."""
+
+import threading
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from processor.tables import Schema, Table
+
+_SLICE_ROWS = 250_000
+
+
+@dataclass(frozen=True)
+class Part:
+    content: Table | Path
+    height: int
+    group: str | None = None
+    files: frozenset[int] = frozenset()  # the readings of files that it comes from
+
+    @classmethod
+    def of(cls, table: Table, group: str | None = None, files: frozenset[int] = frozenset()) -> "Part":
+        return cls(table, table.height, group, files)
+
+    def table(self) -> Table:
+        return self.content if isinstance(self.content, Table) else Table.of(self.scan().collect())
+
+    def scan(self) -> pl.LazyFrame:
+        return self.content.frame().lazy() if isinstance(self.content, Table) else pl.scan_ipc(self.content, glob=False)
+
+    def with_table(self, table: Table) -> "Part":
+        return replace(self, content=table, height=table.height)
+
+
+@dataclass
+class Stream:
+    """A result. Its parts may lack some of the schema's columns, which are null there."""
+
+    schema: Schema
+    parts: Iterable[Part]
+
+
+class Store:
+    """Holds parts in memory up to a budget. With a budget of 0, tasks hand each other only paths."""
+
+    def __init__(self, folder: Path, budget: int) -> None:
+        self.folder, self._budget = folder, budget
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Store, (self.folder, 0)
+
+    def _new_path(self) -> Path:
+        return self.folder / f"{uuid.uuid4().hex}.arrow"
+
+    def keep(self, part: Part) -> list[Part]:
+        if isinstance(part.content, Path):
+            return [part]
+        with self._lock:
+            if (size := part.content.size + 1) <= self._budget:
+                self._budget -= size
+                return [part]
+        stored = []
+        for piece in part.content.slices() if part.height else [part.content]:
+            piece.frame().write_ipc(path := self._new_path())
+            stored.append(replace(part, content=path, height=piece.height))
+        return stored
+
+    def keep_all(self, parts: Iterable[Part]) -> list[Part]:
+        return [stored for part in parts for stored in self.keep(part)]
+
+    def collect(self, query: pl.LazyFrame, over: Sequence[Part]) -> Iterator[Table]:
+        """The result of a query over parts. If they did not fit in memory, it does not pass through it whole."""
+        if all(isinstance(part.content, Table) for part in over):
+            yield Table.of(query.collect(engine="in-memory"))
+            return
+        query.sink_ipc(path := self._new_path())
+        result = pl.scan_ipc(path, glob=False)
+        for start in range(0, max(1, result.select(pl.len()).collect().item()), _SLICE_ROWS):
+            yield Table.of(result.slice(start, _SLICE_ROWS).collect())
+
+
+def stacked(parts: Sequence[Part], schema: Schema) -> pl.LazyFrame:
+    """With every column of `schema`, and any others that the parts have."""
+    return pl.concat([pl.LazyFrame(schema=schema), *(part.scan() for part in parts)], how="diagonal_relaxed")

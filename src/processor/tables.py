@@ -1,0 +1,144 @@
+"""The typed table that flows from the mapping, through the operations, to the outputs."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+# Bookkeeping columns begin with a character that no new_name may hold.
+HIDDEN = "\x1f"
+FILE = HIDDEN + "file"
+LINE = HIDDEN + "line"
+GROUP = HIDDEN + "group"
+
+SLICE_CELLS = 3_000_000
+
+Schema = Mapping[str, pl.DataType]
+
+
+def is_output(column: str) -> bool:
+    return not column.startswith(("_", HIDDEN))
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some columns of a table: the rows of `frame` at the positions `rows`, or all of them."""
+
+    frame: pl.DataFrame
+    rows: pl.Series | None = None
+
+    def take(self, names: Sequence[str]) -> pl.DataFrame:
+        frame = pl.DataFrame([self.frame.get_column(name) for name in names])
+        return frame if self.rows is None else frame.gather(self.rows)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns side by side, in blocks.
+
+    A join only works out positions. Its rows are copied a slice at a time, when they are written, so a
+    result many times the size of its inputs never has to be in memory.
+    """
+
+    blocks: tuple[Block, ...]
+    height: int
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame) -> Self:
+        return cls((Block(frame),), frame.height)
+
+    @property
+    def schema(self) -> dict[str, pl.DataType]:
+        return {name: dtype for block in self.blocks for name, dtype in block.frame.schema.items()}
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that it holds."""
+        return sum(
+            int(block.frame.estimated_size()) + 8 * block.frame.height * block.frame.width + 4 * self.height
+            for block in self.blocks
+        )
+
+    def frame(self, names: Iterable[str] | None = None) -> pl.DataFrame:
+        """The named columns that it has, or all."""
+        order = list(dict.fromkeys(self.schema if names is None else names))
+        found: dict[str, pl.Series] = {}
+        for block in self.blocks:
+            have = set(block.frame.columns)
+            if wanted := [name for name in order if name in have]:
+                found.update(block.take(wanted).to_dict())
+        return pl.DataFrame([found[name] for name in order if name in found])
+
+    def without(self, names: Iterable[str]) -> "Table":
+        gone = set(names)
+        blocks = [Block(b.frame.drop([n for n in b.frame.columns if n in gone]), b.rows) for b in self.blocks]
+        return Table(tuple(block for block in blocks if block.frame.width), self.height)
+
+    def with_columns(self, columns: Sequence[pl.Series]) -> "Table":
+        if not columns:
+            return self
+        rest = self.without(column.name for column in columns)
+        return Table((*rest.blocks, Block(pl.DataFrame(columns))), self.height)
+
+    def conformed(self, schema: Schema) -> "Table":
+        """With every column of `schema`, in its type; those that it lacks are null."""
+        have = self.schema
+        return self.with_columns(
+            [
+                self.frame([name]).to_series().cast(dtype) if name in have else nulls(name, dtype, self.height)
+                for name, dtype in schema.items()
+                if have.get(name) != dtype
+            ]
+        )
+
+    def gather(self, rows: pl.Series) -> "Table":
+        blocks = [Block(b.frame, rows if b.rows is None else b.rows.gather(rows)) for b in self.blocks]
+        return Table(tuple(blocks), len(rows))
+
+    def slices(self) -> Iterator["Table"]:
+        step = max(1000, SLICE_CELLS // max(1, sum(block.frame.width for block in self.blocks)))
+        for start in range(0, self.height, step):
+            blocks = [
+                Block(b.frame.slice(start, step)) if b.rows is None else Block(b.frame, b.rows.slice(start, step))
+                for b in self.blocks
+            ]
+            yield Table(tuple(blocks), min(step, self.height - start))
+
+    def filled(self, names: Collection[str]) -> dict[str, int]:
+        """How many values of each named column are not null."""
+        counts = dict.fromkeys(names, 0)
+        for block in self.blocks:
+            for column in (block.frame.get_column(name) for name in block.frame.columns if name in names):
+                if block.rows is None:
+                    counts[column.name] = self.height - column.null_count()
+                elif column.null_count():
+                    counts[column.name] = int(column.is_not_null().gather(block.rows).sum())
+                else:
+                    counts[column.name] = self.height - block.rows.null_count()
+        return counts
+
+
+def nulls(name: str, dtype: pl.DataType, height: int) -> pl.Series:
+    return pl.Series(name, [], dtype).clear(height)
+
+
+def repeated(name: str, value: object, height: int) -> pl.Series:
+    return pl.Series(name, [value], pl.String if value is None else None).new_from_index(0, height)
+
+
+def rows_as_text(frame: pl.DataFrame) -> pl.Series:
+    """Each row as `name=value, name=value`, for messages."""
+    cells = [pl.lit(f"{name}=") + pl.col(name).cast(pl.String).fill_null("") for name in frame.columns]
+    return frame.select(pl.concat_str(cells, separator=", ")).to_series()
+
+
+def common_type(dtypes: Iterable[pl.DataType]) -> pl.DataType | None:
+    """The type that holds values of all these, if there is one."""
+    kinds = list(dict.fromkeys(dtypes))
+    if len(kinds) == 1:
+        return kinds[0]
+    if all(dtype.is_numeric() for dtype in kinds):
+        scales = [dtype.scale for dtype in kinds if isinstance(dtype, pl.Decimal)]
+        return pl.Float64() if pl.Float64 in kinds else pl.Decimal(38, max(scales, default=0))
+    return pl.Datetime("us") if all(dtype in (pl.Date, pl.Datetime) for dtype in kinds) else None

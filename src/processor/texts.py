@@ -1,0 +1,85 @@
+"""Text that every stage treats alike: bytes, column names, numbers and spreadsheet cells."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import polars as pl
+
+
+def decoded(data: bytes) -> tuple[str, str]:
+    """The text and its encoding: the one that a byte-order mark names, else UTF-8, else Windows-1252."""
+    if data.isascii():
+        return data.decode(), "utf-8"
+    from bs4 import UnicodeDammit
+
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return found.unicode_markup or "", found.original_encoding or "utf-8"
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor counts them; str.splitlines also breaks at form feeds."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+@lru_cache(maxsize=1 << 16)
+def loose(name: str) -> str:
+    """A name without its case, accents, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name.casefold())) or name.strip()
+
+
+def trimmed(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars().replace("", None)
+
+
+def float_text(numbers: pl.Series) -> pl.Series:
+    """Floats as a spreadsheet shows them: 60614 and 0.3, never 60614.0, 1e-7 or 0.30000000000000004."""
+    if numbers.dtype == pl.Float64:
+        short = numbers.round_sig_figs(12)
+        noise = ((numbers - short).abs() <= numbers.abs() * 4e-16) & (numbers.abs() < 1e12)
+        numbers = short.zip_with(noise.fill_null(False), numbers)
+    text = numbers.cast(pl.String).str.strip_suffix(".0")
+    if exponents := text.filter(text.str.contains("e", literal=True)).unique().to_list():
+        from decimal import Decimal
+
+        text = text.replace(exponents, [format(Decimal(number), "f") for number in exponents])
+    return text
+
+
+# What a spreadsheet would run as a formula. A plain negative number is harmless.
+_ACTIVE = r"^[=+\-@\t\r]"
+_NUMBER = r"^[-+]?[0-9.,]+$"
+
+
+def inert(text: pl.Expr) -> pl.Expr:
+    """Text for a CSV that is meant to be opened in a spreadsheet."""
+    return pl.when(text.str.contains(_ACTIVE) & ~text.str.contains(_NUMBER)).then("'" + text).otherwise(text)
+
+
+def inert_csv(table: pl.DataFrame) -> str:
+    texts = [name for name, dtype in table.schema.items() if dtype == pl.String]
+    return table.with_columns(inert(pl.col(name)).alias(name) for name in texts).write_csv()
+
+
+def from_inert(cell: str) -> str:
+    """Undo `inert`, for drafted rows that come back as a var_map or a code list."""
+    return cell[1:] if cell.startswith("'") and re.match(_ACTIVE, cell[1:]) else cell
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Stored values as the text that shows them."""
+    if column.dtype == pl.String:
+        return column
+    if column.dtype.is_float():
+        return float_text(column)
+    if isinstance(column.dtype, pl.Datetime):
+        zone = "%:z" if column.dtype.time_zone else ""
+        return column.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}").str.strip_suffix(" 00:00:00")
+    if isinstance(column.dtype, pl.Duration | pl.Time):
+        return column.dt.to_string()
+    if column.dtype.is_nested():
+        encoded = column.to_frame("v").select(
+            pl.when(pl.col("v").is_not_null()).then(pl.struct("v").struct.json_encode())
+        )
+        return encoded.to_series().str.strip_prefix('{"v":').str.strip_suffix("}").alias(column.name)
+    return column.cast(pl.String)
