@@ -1,0 +1,1 @@
+"""Download reports, and find the files that patterns and groups ask for."""
