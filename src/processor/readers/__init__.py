@@ -1,0 +1,1 @@
+"""Turn a source file into tables of text, with each record's line."""

@@ -1,0 +1,124 @@
+"""A text file as blocks of whole lines, in UTF-8, so that a large one is never held at once."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Generator, Iterator
+
+import numpy as np
+import polars as pl
+
+from processor import limits
+from processor.errors import DataError, Where
+from processor.readers.model import Request
+from processor.texts import decoded
+
+BLOCK_BYTES = 4 * limits.MB
+HEAD_BYTES = 256 * 1024
+_WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_UTF_8_LETTER = re.compile(rb"\xc3[\x80-\x91\x95-\xbf]")
+
+
+class Blocks:
+    def __init__(self, request: Request, longest_line: int = limits.LINE_BYTES) -> None:
+        self._request, self.longest_line = request, longest_line
+        self.encoding = request.parser.encoding or "utf-8"
+        self._offset = 0
+
+    def __iter__(self) -> Generator[bytes, None, None]:
+        """The last block may lack its line end."""
+        with self._request.file.open() as stream:
+            start = self._request.file.read(4)
+            if self._request.parser.encoding is None and start.startswith(_WIDE):
+                self.encoding = decoded(start)[1]
+            if self._request.parser.encoding is None and self.encoding == "utf-8":
+                blocks = map(self._recoded, self._cut(stream.read))
+            else:
+                text = io.TextIOWrapper(stream, self.encoding, newline="")
+                blocks = map(bytes, self._cut(lambda size: self._declared(text, size)))
+            for index, block in enumerate(blocks):
+                if index == 0:
+                    block = block.removeprefix(codecs.BOM_UTF8)
+                    if block.count(b"\0", 0, 200) * 3 > min(len(block), 200):
+                        raise DataError(
+                            f"{self._request.file.name}, line 1: this is not text in a known encoding. "
+                            "Give the parser a `format`, or an `encoding` such as utf-16-le."
+                        )
+                if block:
+                    yield block
+
+    def _cut(self, read: Callable[[int], bytes]) -> Iterator[bytes]:
+        rest = b""
+        size = HEAD_BYTES if self._request.head_only else min(BLOCK_BYTES, max(HEAD_BYTES, self._request.file.size + 1))
+        while data := read(max(size, len(rest))):
+            # A closing CR may be half of a CRLF, so it waits for the next block.
+            end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+            if len(rest) + (0 if end else len(data)) > self.longest_line:
+                raise DataError(
+                    f"{self._where(0)}: the line is longer than the limit of {limits.LINE_BYTES // limits.MB} MB. "
+                    "Check that the file is a table, and its `format`."
+                )
+            if end:
+                block = b"".join([rest, memoryview(data)[:end]]) if rest or end < len(data) else data
+                yield block
+                self._offset += len(block)
+                rest = data[end:]
+            else:
+                rest += data
+        yield rest.rstrip(b"\x1a\0")
+
+    def _recoded(self, block: bytes) -> bytes:
+        if block.isascii():
+            return block
+        text, encoding = decoded(block)
+        if encoding == "utf-8":
+            return block
+        # One stray byte in a UTF-8 file would turn every accent in it into two wrong letters.
+        if b"\xc3" in block and _UTF_8_LETTER.search(block):
+            stray = re.search("[\udc80-\udcff]", block.decode(errors="surrogateescape"))
+            raise DataError(
+                f"{self._where(stray.string.count(chr(10), 0, stray.start()) if stray else 0)}: the file mixes UTF-8 "
+                "with another encoding. Retype this line's accents, or give the parser an `encoding`."
+            )
+        self.encoding = encoding
+        return text.encode()
+
+    def _declared(self, text: io.TextIOWrapper, size: int) -> bytes:
+        try:
+            return text.read(size).replace("\x85", "\n" if self.encoding in _EBCDIC else "\x85").encode()
+        except UnicodeError as error:
+            before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+            raise DataError(
+                f"{self._where(before)}: this is not {self.encoding} text. Correct `encoding`, or remove it."
+            ) from None
+
+    def _where(self, lines_into_block: int) -> Where:
+        """Counted only when it is needed."""
+        line, left = 1 + lines_into_block, self._offset
+        with self._request.file.open() as stream:
+            while data := stream.read(min(left, BLOCK_BYTES)):
+                line, left = line + data.count(b"\n"), left - len(data)
+        return Where(self._request.file.name, line)
+
+
+_EBCDIC = ("cp037", "cp273", "cp500", "cp1140")
+
+
+def with_line_feeds(block: bytes) -> bytes:
+    """Every line ends in LF, alone or after a CR."""
+    if not block.endswith(b"\n"):
+        block += b"\n"
+    if b"\r" in block:
+        codes = np.frombuffer(block, np.uint8)
+        if (codes[np.flatnonzero(codes == 13) + 1] != 10).any():
+            return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return block
+
+
+def lines_of(block: bytes) -> pl.Series:
+    return pl.read_lines(with_line_feeds(block)).to_series()
+
+
+def whole_text(request: Request) -> bytes:
+    """For formats that may be all on one line."""
+    return b"".join(Blocks(request, longest_line=1 << 62))

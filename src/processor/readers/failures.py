@@ -1,0 +1,22 @@
+"""Libraries fail on damaged files in many ways. Users get one kind of message."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from processor.errors import DataError, ProcessorError, first_line
+from processor.sources.files import SourceFile
+
+
+@contextmanager
+def explained(file: SourceFile, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (ProcessorError, MemoryError):
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        remedy = "Check that it is whole and has no password, or give the parser its `format`."
+        if isinstance(error, PermissionError):
+            remedy = "Close it in other programs, and check that you may read it."
+        raise DataError(f"{file.name}: cannot be read as {kind} ({first_line(error)}). {remedy}") from error

@@ -1,0 +1,43 @@
+"""Cut fields out of fixed-width records."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from processor.texts import trimmed
+
+Cuts = Mapping[str, tuple[int, int]]  # column: offset and width
+PAD = "\x1f"
+
+
+def field_bytes(data: bytes, count: int, stride: int, offset: int, width: int) -> np.ndarray:
+    """One field of equally long records, as a row of bytes for each. The other fields are not touched."""
+    return np.ndarray(count, f"V{width}", data, offset, (stride,)).copy().view(np.uint8).reshape(count, width)
+
+
+def as_binary(fields: np.ndarray) -> pl.Series:
+    return pl.Series(fields).cast(pl.List(pl.UInt8)).cast(pl.Binary)
+
+
+def cut_ascii(data: bytes, stride: int, cuts: Cuts) -> pl.DataFrame:
+    count = len(data) // stride
+    columns = [as_binary(field_bytes(data, count, stride, *cut)).alias(name) for name, cut in cuts.items()]
+    return pl.DataFrame(columns).select_seq(trimmed(pl.all().cast(pl.String)))
+
+
+def widened(lines: pl.Series) -> pl.Series:
+    """Each character padded to its length in UTF-8, so that cutting by characters cuts by bytes."""
+    for extra, characters in enumerate(("\x80-\u07ff", "\u0800-\uffff", "\U00010000-\U0010ffff"), 1):
+        lines = lines.str.replace_all(f"[{characters}]", "${0}" + PAD * extra)
+    return lines
+
+
+def cut_lines(lines: pl.Series, cuts: Cuts) -> pl.DataFrame:
+    """By characters, from lines of any length."""
+    if (lines.str.len_bytes() == lines.str.len_chars()).all():
+        binary = pl.first().cast(pl.Binary)
+        cells = {name: binary.bin.slice(*cut).cast(pl.String) for name, cut in cuts.items()}
+    else:
+        cells = {name: pl.first().str.slice(*cut).str.replace_all(PAD, "", literal=True) for name, cut in cuts.items()}
+    return lines.to_frame().select(trimmed(cell).alias(name) for name, cell in cells.items())

@@ -1,0 +1,73 @@
+"""Judge fixed-width records that are not plain ASCII of the layout's length.
+
+Two things can shift fields without a sound: an accent that is one character but two bytes, and a record
+that lost characters where others merely lost their trailing blanks.
+"""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from processor.readers.fixed_slices import PAD, cut_lines, widened
+from processor.readers.layouts.model import Field, Layout
+
+SAMPLE = 2000
+
+
+@dataclass
+class Evidence:
+    """What a file's records have shown so far."""
+
+    layout: Layout
+    widths: str | None  # "bytes" or "characters"
+    sample: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+
+    def aligned(self, lines: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """The lines, such that a position is a character; and those where that had to be guessed."""
+        in_bytes, in_characters = lines.str.len_bytes(), lines.str.len_chars()
+        wide = in_bytes != in_characters
+        if self.widths == "characters" or not wide.any():
+            return lines, wide & False
+        if self.widths == "bytes":
+            return widened(lines), wide & False
+        ends = [own.end for own in self.layout.fields]
+        length = self.layout.length
+        sure_bytes = int((wide & (in_bytes == length)).sum())
+        sure_characters = int((wide & (in_characters <= length) & (in_bytes > length)).sum())
+        if not sure_bytes and not sure_characters:  # all are trimmed: a number's last digit ends its field
+            digit = wide & lines.str.contains(r"\d$")
+            sure_bytes = int((digit & in_bytes.is_in(ends) & ~in_characters.is_in(ends)).sum())
+            sure_characters = int((digit & in_characters.is_in(ends) & ~in_bytes.is_in(ends)).sum())
+        if sure_bytes != sure_characters:
+            self.widths = "bytes" if sure_bytes > sure_characters else "characters"
+            return self.aligned(lines)
+        by_bytes = wide & (in_bytes == length)
+        cuts = {str(n): (own.offset, own.width) for n, own in enumerate(self.layout.fields)}
+        differs = cut_lines(lines, cuts).hash_rows() != cut_lines(widened(lines), cuts).hash_rows()
+        return widened(lines).zip_with(by_bytes, lines), differs & (in_bytes < length)
+
+    def learn(self, lines: pl.Series) -> None:
+        if len(self.sample) < SAMPLE:
+            self.sample = pl.concat([self.sample, lines.head(SAMPLE).alias("")])
+
+    def wrong_width(self, lines: pl.Series) -> pl.Series:
+        lengths = lines.str.len_chars()
+        short = (lengths < self.layout.length) & ~lengths.is_in([own.end for own in self.layout.fields])
+        wrong = (lengths > self.layout.length) | short & lines.str.ends_with(" ")
+        cut_at = lengths.filter(short).unique().to_list()
+        for own in self.layout.fields:
+            if any(own.offset < length < own.end for length in cut_at) and self._is_flush_right(own):
+                wrong |= (lengths > own.offset) & (lengths < own.end)
+        # Padded by bytes, no field starts in the middle of a character.
+        if self.widths == "bytes" and lines.str.contains(PAD, literal=True).any():
+            starts = [pl.first().str.slice(own.offset, 1) == PAD for own in self.layout.fields]
+            wrong |= lines.to_frame().select(pl.any_horizontal(starts)).to_series()
+        return wrong
+
+    def _is_flush_right(self, own: Field) -> bool:
+        """Whether it holds numbers that reach its last position, so that no record can end inside it."""
+        cells = self.sample.str.slice(own.offset, own.width)
+        cells = cells.filter(cells.str.strip_chars() != "")
+        flush = cells.filter(cells.str.contains(r"^ *[-+$]?[\d.,/-]*[\d{}A-R]$") & (cells.str.len_chars() == own.width))
+        indented = bool(flush.str.contains(r"^[ 0]").any())
+        return len(flush) * 2 >= len(cells) if indented else len(flush) > 2 and len(flush) >= 0.9 * len(cells)

@@ -1,0 +1,215 @@
+"""JSON and JSON Lines. Numbers keep the digits that were written, and nested keys become `a.b`."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from processor import limits, problems
+from processor.errors import DataError, Where
+from processor.readers.blocks import whole_text
+from processor.readers.grids import sheet_of_columns, sheet_of_rows
+from processor.readers.headers import too_wide
+from processor.readers.model import BLANK, Format, Request, Row, Sheet
+from processor.texts import split_lines
+
+_GAP = re.compile(r"[\s,:]*")
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".geojson")
+
+
+@dataclass
+class _Records:
+    name: str = ""
+    values: list[Any] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    bad: list[tuple[int, str, str]] = field(default_factory=list)
+    blank: int = 0
+
+
+def _recognises(start: bytes, request: Request) -> bool:
+    opening = re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"[^"]*"\s*:|\[\s*(?:\{\s*"|\[\s*"))', start)
+    return bool(opening) or request.file.plain_name.suffix.lower() in _SUFFIXES
+
+
+def read(request: Request) -> list[Sheet]:
+    text = whole_text(request).decode()
+    text = "\n".join(split_lines(text)) if "\r" in text else text
+    # Numbers stay as their digits, in bytes, which tells them from text at no cost.
+    number = (lambda digits: digits.replace(".", ",").encode()) if request.parser.decimal == "," else str.encode
+    decoder = json.JSONDecoder(
+        parse_float=number, parse_int=str.encode, parse_constant=lambda word: None if word == "NaN" else word
+    )
+    try:
+        is_lines = request.file.plain_name.suffix.lower() in (".jsonl", ".ndjson") or _looks_like_lines(text)
+        found = [_by_line(text, decoder)] if is_lines else _Document(text, decoder).tables()
+        return [_sheet(records, request) for records in found]
+    except json.JSONDecodeError as error:
+        where = Where(request.file.name, error.lineno)
+        raise DataError(f"{where}: this is not valid JSON: {error.msg}. Mend it, or get the file again.") from None
+    except RecursionError:
+        raise DataError(f"{request.file.name}: nested past the limit of {limits.NESTING} levels. Flatten it.") from None
+
+
+def _looks_like_lines(text: str) -> bool:
+    lines = [line for line in text[: 1 << 20].split("\n", 20)[:20] if line.strip()]
+    whole = [line for line in lines if line.startswith("{") and line.rstrip().endswith("}")]
+    return (
+        len(lines) > 1
+        and len(whole) * 2 >= len(lines)
+        and not lines[0].lstrip().startswith("[")
+        and lines[0].strip() != "{"
+    )
+
+
+def _by_line(text: str, decoder: json.JSONDecoder) -> _Records:
+    records = _Records()
+    for line, record in enumerate(text.removesuffix("\n").split("\n"), 1):
+        try:
+            records.values.append(decoder.decode(record))
+            records.lines.append(line)
+        except json.JSONDecodeError as error:
+            if record.strip():
+                records.bad.append((line, record, error.msg))
+            else:
+                records.blank += 1
+    return records
+
+
+class _Document:
+    """Walks down to the lists of records, so that each record has its line and can fail alone."""
+
+    def __init__(self, text: str, decoder: json.JSONDecoder) -> None:
+        self.text, self.decoder = text, decoder
+        self.position = self._counted = 0
+        self._line = 1
+
+    def tables(self) -> list[_Records]:
+        if not self._next():
+            return []
+        start, line = self.position, self.line
+        found = list(self._walk("", 0))
+        if self._next():
+            raise json.JSONDecodeError("there is more after the document's end", self.text, self.position)
+        if self.text[start] == "{" and len(self.text) < 1 << 20:  # the document may itself be the one record
+            found.append(
+                _Records(
+                    "(the whole document)" if found else "", [self.decoder.raw_decode(self.text, start)[0]], [line]
+                )
+            )
+        return found
+
+    @property
+    def line(self) -> int:
+        self._line += self.text.count("\n", self._counted, self.position)
+        self._counted = self.position
+        return self._line
+
+    def _next(self) -> str:
+        gap = _GAP.match(self.text, self.position)
+        self.position = gap.end() if gap else self.position
+        return self.text[self.position : self.position + 1]
+
+    def _value(self) -> Any:
+        value, self.position = self.decoder.raw_decode(self.text, self.position)
+        return value
+
+    def _walk(self, name: str, depth: int) -> Iterator[_Records]:
+        opening = self._next()
+        if opening == "[":
+            records = self._list(name)
+            if not name or any(isinstance(value, dict | list) for value in records.values):
+                yield records
+        elif opening == "{" and depth < 3:
+            self.position += 1
+            while self._next() != "}":
+                yield from self._walk(f"{name}.{self._value()}".removeprefix("."), depth + 1)
+            self.position += 1
+        else:
+            self._value()
+
+    def _list(self, name: str) -> _Records:
+        records = _Records(name)
+        self.position += 1
+        while self._next() != "]":
+            start, line = self.position, self.line
+            try:
+                records.values.append(self._value())
+                records.lines.append(line)
+            except json.JSONDecodeError as error:
+                # A record that begins its line ends where the next one is indented alike.
+                indent = self.text[self.text.rfind("\n", 0, start) + 1 : start]
+                resume = re.compile(rf"\n{indent}\{{|\n[ \t]{{0,{len(indent)}}}\]" if not indent.strip() else r"(?!)")
+                if not (following := resume.search(self.text, start)):
+                    raise
+                records.bad.append((line, self.text[start : following.start()], error.msg))
+                self.position = following.start()
+        self.position += 1
+        return records
+
+
+def _sheet(records: _Records, request: Request) -> Sheet:
+    values, lines, bad = records.values, records.lines, records.bad
+    kind = list if values and type(values[0]) is list else dict
+    if set(map(type, values)) - {kind} or kind is list:
+        fits = [type(value) is kind and (kind is dict or len(value) == len(values[0])) for value in values]
+        bad += [
+            (n, _text(v) or "null", "unlike the other records")
+            for n, v, ok in zip(lines, values, fits, strict=True)
+            if not ok
+        ]
+        values, lines = ([item for item, ok in zip(items, fits, strict=True) if ok] for items in (values, lines))
+    if kind is list:  # a list of rows, the first of which is the header
+        sheet = sheet_of_rows([Row(n, [_text(cell) or "" for cell in row]) for n, row in enumerate(values, 1)], request)
+    else:
+        columns = list(_columns(values, "", request))
+        numbers = pl.Series(lines, dtype=pl.UInt32)
+        sheet = sheet_of_columns([column for _, column in columns], request, numbers, [name for name, _ in columns])
+    sheet.dropped[BLANK] += records.blank
+    if bad:
+        line, raw, detail = map(pl.Series, zip(*bad, strict=True))
+        sheet.bad_records = problems.problems(
+            "not a valid JSON record", "Mend the line.", line=line, raw=raw, detail=detail
+        )
+    return replace(
+        sheet, name=records.name, records=sheet.records + len(bad) + records.blank, stored_values=True, tail=()
+    )
+
+
+def _columns(
+    records: list[dict[str, Any]], prefix: str, request: Request, depth: int = 0
+) -> Iterator[tuple[str, pl.Series]]:
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if depth > limits.NESTING:
+        raise RecursionError
+    if len(keys) > limits.COLUMNS or len(keys) * len(records) > limits.GRID_CELLS:
+        raise too_wide(request)
+    for key in keys:
+        values = [record.get(key) for record in records]
+        kinds = set(map(type, values)) - {type(None)}
+        if dict in kinds:
+            nested = [value if type(value) is dict else {} for value in values]
+            yield from _columns(nested, f"{prefix}{key}.", request, depth + 1)
+            values = [None if type(value) is dict else value for value in values]
+        if len(kinds) < 2 and kinds <= {str, bytes, bool}:
+            yield prefix + key, pl.Series(values).cast(pl.String)
+        elif kinds != {dict}:
+            yield prefix + key, pl.Series(list(map(_text, values)), dtype=pl.String)
+
+
+def _text(value: Any) -> str | None:
+    return value if value is None or type(value) is str else _as_json(value)
+
+
+def _as_json(value: Any) -> str:
+    if type(value) is list:
+        return f"[{', '.join(map(_as_json, value))}]"
+    if type(value) is dict:
+        return f"{{{', '.join(f'{_as_json(key)}: {_as_json(item)}' for key, item in value.items())}}}"
+    return value.decode() if type(value) is bytes else json.dumps(value, ensure_ascii=False)
+
+
+FORMAT = Format(read, _recognises)

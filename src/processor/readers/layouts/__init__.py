@@ -1,0 +1,1 @@
+"""Fixed-width layouts, from the documents that they are published in."""

@@ -1,0 +1,63 @@
+"""The rows of a layout document: text, CSV, a workbook, Word or PDF."""
+
+import io
+
+from processor.config.model import Parser
+from processor.errors import Where
+from processor.readers import excel, html, pdf
+from processor.readers.blocks import whole_text, with_line_feeds
+from processor.readers.csv_records import first_rows
+from processor.readers.failures import explained
+from processor.readers.grids import rows_of
+from processor.readers.layouts.listings import find_listings
+from processor.readers.layouts.model import Listing
+from processor.readers.model import Request, Row, Sheet
+from processor.sources.files import SourceFile, checked_zip
+from processor.texts import split_lines
+
+
+def read_listings(file: SourceFile, request: Request) -> list[Listing]:
+    own = Request(file, Parser(Where(file.name)), cache=request.cache, workers=request.workers)
+    with explained(file, "a layout"):
+        start = file.read(2048)
+        if file.plain_name.suffix.lower() == ".docx":
+            return own.cache.remembered(file, "layout", lambda: find_listings(_word_rows(file)))
+        if pdf.FORMAT.recognises(start, own):
+            return own.cache.remembered(file, "layout", lambda: find_listings(pdf.document_rows(own)))
+        if kind := next((kind for kind in (excel.FORMAT, html.FORMAT) if kind.recognises(start, own)), None):
+            return own.cache.remembered(file, "layout", lambda: _sheet_listings(kind.read(own)))
+        return _text_listings(whole_text(own))
+
+
+def _sheet_listings(sheets: list[Sheet]) -> list[Listing]:
+    return [found for sheet in sheets for found in find_listings(rows_of(sheet.cells), sheet.name)]
+
+
+def _text_listings(data: bytes) -> list[Listing]:
+    readings = [[Row(line, [text.strip()]) for line, text in enumerate(split_lines(data.decode()), 1)]]
+    for delimiter in (b",", b";", b"\t", b"|"):
+        if delimiter in data:
+            readings.insert(0, [row for row, _ in first_rows(with_line_feeds(data), delimiter)])
+    found = [find_listings(rows) for rows in readings]
+    # A reading that splits the rows into cells is the surer one, if it finds as much.
+    return max(found, key=lambda listings: sum(len(own.entries) for own in listings))
+
+
+def _word_rows(file: SourceFile) -> list[Row]:
+    import docx
+    from docx.table import Table
+
+    data = file.read()
+    checked_zip(io.BytesIO(data), file).close()
+    rows: list[list[str]] = []
+    number = 0
+    for item in docx.Document(io.BytesIO(data)).iter_inner_content():
+        if isinstance(item, Table):
+            rows += [[cell.text.strip() for cell in row.cells] for row in item.rows]
+            continue
+        # Word keeps a numbered list's numbers out of its text.
+        style = item.style.name or "" if item.style else ""
+        is_numbered = "List Number" in style or bool(item._p.xpath("./w:pPr/w:numPr"))
+        number = number + 1 if is_numbered else 0 if item.text.strip() else number
+        rows += [[line.strip()] for line in split_lines(f"{number}) {item.text}" if is_numbered else item.text)]
+    return [Row(line, cells) for line, cells in enumerate(rows, 1)]

@@ -1,0 +1,131 @@
+"""What a reader is asked for, and what it hands back."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, TypeVar
+
+import polars as pl
+
+from processor import problems
+from processor.config.model import Parser
+from processor.config.rules import Settings
+from processor.ledger import Account, Findings
+from processor.sources.files import SourceFile
+
+T = TypeVar("T")
+
+HEAD_ROWS = 50
+TAIL_ROWS = 20
+BLANK = "blank rows"
+ABOVE = "titles and header"
+SET_ASIDE = "set aside as problems"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+
+
+class Span(NamedTuple):
+    """Merged cells, inclusive. Lines count from 1 and columns from 0."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+class Cache(Protocol):
+    def remembered(
+        self, file: SourceFile, settings: object, compute: Callable[[], T], suffices: Callable[[T], bool] = ...
+    ) -> T: ...
+
+
+class NoCache:
+    def remembered(
+        self, file: SourceFile, settings: object, compute: Callable[[], T], suffices: Callable[[T], bool] = bool
+    ) -> T:
+        return compute()
+
+
+@dataclass(frozen=True)
+class Request:
+    file: SourceFile
+    parser: Parser
+    wanted: frozenset[str] | None = None  # the var_map's old names; None asks for every column
+    layout: SourceFile | None = None
+    code_page: SourceFile | None = None
+    head_only: bool = False  # the first records will do
+    cache: Cache = field(default_factory=NoCache)
+    workers: int = 1
+
+    @property
+    def head_rows(self) -> int:
+        return max((HEAD_ROWS, *(self.parser.header or ()))) + 10
+
+
+@dataclass
+class Sheet:
+    """One table as its format holds it, before its header and the parser's settings are applied."""
+
+    cells: pl.DataFrame  # LINE and the columns that were read, named by position; no blank rows
+    records: int  # all that it holds, counted apart from `cells`
+    name: str = ""
+    names: Sequence[str] | None = None  # where the format itself names the columns
+    head: Sequence[Row] = ()  # else the first rows, whole, among which the header is
+    is_whole: bool = True  # false where `cells` leaves out columns that were not asked for
+    is_hidden: bool = False
+    header_is_found: bool = False  # `head` holds only readings of a header that the reader has found
+    tail: Sequence[Row] = ()
+    merged: Sequence[Span] | None = None
+    title: str = ""
+    dropped: Counter[str] = field(default_factory=Counter)
+    # `column` holds the cells joined by spaces, for `skip`
+    bad_records: pl.DataFrame = field(default_factory=lambda: problems.NONE)
+    bad_cells: pl.DataFrame = field(default_factory=lambda: problems.NONE)  # `column` is the position
+    implied: Mapping[int, int] = field(default_factory=dict)  # position: the decimals that a layout declares
+    stored_values: bool = False  # its numbers and dates were stored as such, not typed as text
+    mark_is_open: bool = False  # 1.234 may be a thousand
+    may_hold_rounded_ids: bool = False
+    pages: Mapping[int, int] = field(default_factory=dict)  # page: its first line
+    details: dict[str, str] = field(default_factory=dict)  # the settings that were worked out
+    findings: Findings = field(default_factory=Findings)
+
+
+@dataclass(frozen=True)
+class Format:
+    read: Callable[[Request], list[Sheet]]
+    recognises: Callable[[bytes, Request], bool]  # given the file's first bytes
+    settings: Settings = field(default_factory=dict)
+    slow: bool = False  # worth caching
+
+
+@dataclass
+class TextTable:
+    """A sheet's records, under their header."""
+
+    sheet: Sheet
+    header: "Header"
+    cells: pl.DataFrame
+    captures: Mapping[str, str | None]
+    account: Account
+    findings: Findings
+    bad_cells: pl.DataFrame
+    total: pl.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]  # repeats are City#1, City#2
+    lines: tuple[int, ...]
+    positions: Mapping[str, int]  # of the wanted names that it has
+    unclear: Mapping[str, tuple[str, ...]]  # wanted names that fit several columns
+
+    @property
+    def score(self) -> int:
+        return len(set(self.positions.values())) + len(self.unclear)
+
+    @property
+    def last_line(self) -> int:
+        return max(self.lines, default=0)

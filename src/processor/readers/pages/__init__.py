@@ -1,0 +1,1 @@
+"""From the glyphs and rules of PDF pages to tables."""
