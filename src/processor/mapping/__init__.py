@@ -1,0 +1,1 @@
+"""Rename, type, code and derive: from a table of text to a typed table."""

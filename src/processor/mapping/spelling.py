@@ -1,0 +1,66 @@
+"""What typing a column needs to know, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How one file writes its values."""
+
+    missing: tuple[str, ...] = ()
+    decimal: str | None = None
+    mark_is_open: bool = False
+    stored_values: bool = False
+    may_hold_rounded_ids: bool = False
+    date_formats: tuple[str, ...] = ()
+    two_digit_years_from: int | None = None
+
+
+@dataclass
+class Typed:
+    values: list[pl.Series]  # null where the text could not be read
+    counts: dict[str, int] = field(default_factory=dict)  # what else was done to values
+
+
+class UnclearError(Exception):
+    """Two readings fit a column, and differ."""
+
+    def __init__(self, example: str, advice: str) -> None:
+        super().__init__(advice)
+        self.example = example
+
+
+def factorized(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct texts, and each row's position among them."""
+    # Dates and codes repeat, so a sample usually holds them all and saves a pass.
+    distinct = texts.gather_every(1 + len(texts) // 20_000).drop_nulls().unique(maintain_order=True)
+    index = texts.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.UInt32)
+    if index.null_count() > texts.null_count():
+        rows = (index.is_null() & texts.is_not_null()).arg_true()
+        rest = texts.gather(rows)
+        more = rest.unique(maintain_order=True)
+        index.scatter(rows, rest.cast(pl.Enum(more)).to_physical().cast(pl.UInt32) + len(distinct))
+        distinct = pl.concat([distinct, more])
+    return distinct, index
+
+
+def by_distinct(texts: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Read each text once, if texts repeat enough for that to pay."""
+    sample = texts.gather_every(1 + len(texts) // 5000).drop_nulls()
+    if len(texts) < 2000 or sample.n_unique() > 0.9 * len(sample):
+        return read(texts)
+    distinct, index = factorized(texts)
+    return read(distinct).gather(index)
+
+
+def where(condition: pl.Series, values: pl.Series) -> pl.Series:
+    """The values, and null where the condition does not hold."""
+    return values.zip_with(condition.fill_null(False), values.clear(len(values)))
+
+
+def evaluate(texts: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression over `pl.first()`."""
+    return texts.to_frame("text").select(expression).to_series()

@@ -1,0 +1,1 @@
+"""Combine and reshape typed tables."""

@@ -1,0 +1,96 @@
+"""Which rows of two tables a join pairs, and what that says about their keys."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from processor.tables import HIDDEN
+
+Rows = NDArray[np.uint32]
+_ROW = HIDDEN + "row"
+NONE = np.uint32(0xFFFF_FFFF)
+
+
+@dataclass
+class Pairing:
+    """Every key of the right side has a number: the first right row that holds it. Null keys have none."""
+
+    left: Rows  # for each left row, its key's number, or NONE
+    right: Rows
+    right_counts: NDArray[np.intp]  # by number
+
+    @cached_property
+    def left_matched(self) -> NDArray[np.bool_]:
+        matched: NDArray[np.bool_] = self.left != NONE
+        return matched
+
+    @cached_property
+    def left_counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.left[self.left_matched], minlength=len(self.right))
+
+    @cached_property
+    def right_matched(self) -> NDArray[np.bool_]:
+        return np.append(self.left_counts, 0)[np.minimum(self.right, len(self.right))] > 0
+
+    @cached_property
+    def pairs(self) -> int:
+        return int(self.left_counts @ self.right_counts)
+
+    def rows(self, keep_left: bool) -> tuple[Rows | None, Rows]:
+        """The left row and the right row, or NONE, of each result, in the left's order. None is every left row."""
+        if self.right_counts.max(initial=0) <= 1:
+            if keep_left or self.left_matched.all():
+                return None, self.left
+            return np.flatnonzero(self.left_matched).astype(np.uint32), self.left[self.left_matched]
+        numbers = np.minimum(self.left, len(self.right))
+        times = np.append(self.right_counts, int(keep_left))[numbers]
+        by_number = np.append(_stable_order(self.right), NONE)
+        firsts = np.append(np.cumsum(self.right_counts) - self.right_counts, len(self.right))[numbers]
+        within = np.repeat(firsts - (np.cumsum(times) - times), times)
+        within += np.arange(len(within))
+        return np.repeat(np.arange(len(self.left), dtype=np.uint32), times), by_number[within]
+
+
+def _stable_order(numbers: Rows) -> Rows:
+    """As a stable argsort, but by NumPy's far faster plain sort."""
+    packed = numbers.astype(np.uint64) << np.uint64(32) | np.arange(len(numbers), dtype=np.uint64)
+    packed.sort()
+    return packed.astype(np.uint32)
+
+
+def pair(left: pl.DataFrame, right: pl.DataFrame) -> Pairing:
+    """`left` and `right` hold the key columns."""
+    if not left.width:  # a cross join: every row has the one key
+        return _pairing(np.full(left.height, 0 if right.height else NONE, np.uint32), np.zeros(right.height, np.uint32))
+    # A key column that is the same in every row, such as a year within its group, tells nothing apart.
+    key = [
+        name for name in left.columns if left.width == 1 or not _is_constant(left[name], right[name])
+    ] or left.columns[:1]
+    left, right = left.select(key), right.select(key).with_row_index(_ROW)
+    numbers = right.lazy().select(pl.when(pl.all_horizontal(pl.col(key).is_not_null())).then(pl.first(_ROW).over(key)))
+    own = numbers.collect(engine="in-memory").to_series()
+    firsts = right.filter(own == right[_ROW])
+    found = left.lazy().join(firsts.lazy(), on=key, how="left", maintain_order="left").select(_ROW)
+    return _pairing(_numbers(found.collect(engine="in-memory").to_series()), _numbers(own))
+
+
+def _pairing(left: Rows, right: Rows) -> Pairing:
+    return Pairing(left, right, np.bincount(right[right != NONE], minlength=len(right)))
+
+
+def _is_constant(left: pl.Series, right: pl.Series) -> bool:
+    if not len(left) or not len(right) or left[0] != right[-1] or left.has_nulls() or right.has_nulls():
+        return False
+    return bool((left == left.head(1)).all() and (right == left.head(1)).all())
+
+
+def _numbers(rows: pl.Series) -> Rows:
+    return rows.fill_null(int(NONE)).to_numpy()
+
+
+def as_rows(rows: Rows) -> pl.Series:
+    series = pl.Series(rows)
+    return series.replace(int(NONE), None) if len(rows) and rows.max() == NONE else series
