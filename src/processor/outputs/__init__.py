@@ -1,0 +1,1 @@
+"""Write the result, and publish all of its files together."""

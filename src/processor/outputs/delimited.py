@@ -1,0 +1,70 @@
+"""CSV, in UTF-8, with exact values."""
+
+import io
+from itertools import groupby
+from typing import Any
+
+import polars as pl
+
+from processor.outputs.model import Format, Target
+from processor.tables import Block, Table
+
+STYLE: dict[str, Any] = {"datetime_format": "%Y-%m-%d %H:%M:%S%.f"}
+
+
+class _Writer:
+    def __init__(self, target: Target) -> None:
+        self._names = list(target.schema)
+        self._file = target.path.open("wb", buffering=0)
+        pl.DataFrame(schema=target.schema).write_csv(self._file)
+        # A row that is one null would otherwise be an empty line, which readers skip.
+        self._style: dict[str, Any] = STYLE | {
+            "include_header": False,
+            "null_value": '""' if len(self._names) == 1 else "",
+        }
+
+    def write(self, table: Table) -> None:
+        names, style = self._names, self._style
+        if len(names) > 1 and any(_repeats(block) for block in table.blocks):
+            table, style = _rendered(table, names), style | {"quote_style": "never"}
+            names = sorted(table.schema, key=int)
+        for piece in table.slices():
+            piece.frame(names).write_csv(self._file, **style)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _repeats(block: Block) -> bool:
+    return block.rows is not None and len(block.rows) > 1.5 * block.frame.height + 10_000
+
+
+def _rendered(table: Table, names: list[str]) -> Table:
+    """A join repeats rows. Each run of a repeated table's columns is made text once, before it is repeated."""
+    home = {name: index for index, block in enumerate(table.blocks) for name in block.frame.columns}
+    blocks = []
+    for number, (index, run) in enumerate(groupby(names, home.__getitem__)):
+        block = table.blocks[index]
+        frame, rows = block.frame.select(list(run)), block.rows
+        if rows is not None and len(rows) < frame.height:
+            frame, rows = frame.gather(rows), None
+        if rows is not None and rows.has_nulls():
+            frame, rows = pl.concat([frame, frame.clear(1)]), rows.fill_null(frame.height)
+        blocks.append(Block(_lines(frame).alias(str(number)).to_frame(), rows))
+    return Table(tuple(blocks), table.height)
+
+
+def _lines(frame: pl.DataFrame) -> pl.Series:
+    text = io.BytesIO()
+    # A plain header keeps Polars from taking the first bytes for a compressed file's.
+    frame.rename({name: str(place) for place, name in enumerate(frame.columns)}).write_csv(text, **STYLE)
+    lines = pl.read_lines(text.getvalue()).to_series()[1:]
+    if len(lines) > frame.height:  # a record ends where its quotes have closed
+        lines = pl.Series(text.getvalue().decode().split("\n")[1:-1])
+        is_first = lines.str.count_matches('"', literal=True).cum_sum().shift(fill_value=0) % 2 == 0
+        records = lines.to_frame("text").group_by(is_first.cum_sum().alias("record"), maintain_order=True)
+        lines = records.agg(pl.col("text").str.join("\n"))["text"]
+    return lines.rechunk()
+
+
+FORMAT = Format(".csv", _Writer)

@@ -1,0 +1,35 @@
+"""What an output format is given, and what it declares."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from processor.errors import Where
+from processor.tables import Schema, Table
+
+
+@dataclass(frozen=True)
+class Target:
+    path: Path  # in the staging folder
+    name: str
+    schema: Schema
+    where: Where
+    description: str
+    descriptions: Mapping[str, str]
+    partition_by: Sequence[str]
+
+
+class Writer(Protocol):
+    def write(self, table: Table) -> None:
+        """Take the next rows. The table has every column of the schema, and maybe others."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    open: Callable[[Target], Writer]
+    check: Callable[[Schema, Where], None] = lambda schema, where: None  # refuses columns that it cannot hold
+    update: Callable[[Path, Path, str], None] | None = None  # publishes into an earlier file, instead of over it

@@ -1,0 +1,1 @@
+"""Order the operations, schedule their work and keep the ledger."""
