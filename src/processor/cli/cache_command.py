@@ -1,0 +1,22 @@
+"""processor cache [clear]"""
+
+from argparse import ArgumentParser, Namespace
+
+from processor.cli.terminal import say
+from processor.limits import MB
+from processor.run.cache import DiskCache, cache_folder, most_bytes
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=["show", "clear"], default="show")
+    parser.add_argument("--clear", action="store_true", help="the same as `clear`")
+
+
+def execute(given: Namespace) -> None:
+    cache = DiskCache()
+    if given.clear or given.action == "clear":
+        cache.clear()
+    sizes = [size for _, size, _ in cache.entries()]
+    say(
+        f"{cache_folder()}\nEntries: {len(sizes):,}, in {sum(sizes) / MB:,.1f} MB of at most {most_bytes() // MB:,} MB."
+    )

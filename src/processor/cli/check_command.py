@@ -1,0 +1,22 @@
+"""processor check CONFIG"""
+
+import sys
+from argparse import Namespace
+
+from processor.cli.arguments import add_config, overrides
+from processor.cli.terminal import say
+from processor.errors import counted
+from processor.report.outline import outline
+from processor.run.rehearsal import rehearse
+
+add_arguments = add_config
+
+
+def execute(given: Namespace) -> int:
+    rehearsal = rehearse(given.config, overrides(given))
+    say("\n".join(outline(rehearsal)))
+    if messages := rehearsal.messages:
+        say(f"\n{counted(len(messages), 'mistake')}:\n" + "\n".join(messages), sys.stderr)
+    else:
+        say("\nNo mistakes were found in the config, the headers or the layouts.")
+    return rehearsal.status

@@ -1,0 +1,33 @@
+"""processor fetch CONFIG"""
+
+from argparse import Namespace
+
+from processor import problems
+from processor.cli.arguments import add_config, overrides
+from processor.cli.terminal import progress_bars, say
+from processor.errors import ConfigError, DataError, counted, shown
+from processor.run.causes import causes_of, explained
+from processor.run.loading import open_config
+from processor.sources.fetch import fetch
+
+add_arguments = add_config
+
+
+def execute(given: Namespace) -> None:
+    config = open_config(given.config, overrides(given))
+    if not config.enabled:
+        return say(f"{config.name} is disabled (enabled: false), so nothing was fetched.")
+    if not config.sources:
+        raise ConfigError(f'{shown(config.path)}: it has no "sources". Add one, with its `url` or `page`.')
+    with progress_bars() as progress:
+        fetched = fetch(config, progress)
+    say(
+        "\n  ".join(
+            [
+                f"{counted(len(fetched.downloaded), 'file')} downloaded; {fetched.known:,} up to date or dismissed.",
+                *sorted(fetched.downloaded),
+            ]
+        )
+    )
+    if fetched.problems:
+        raise DataError(explained(causes_of(problems.gathered(fetched.problems))))

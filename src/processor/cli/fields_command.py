@@ -1,0 +1,34 @@
+"""processor fields CONFIG_OR_FOLDER... [--field NAME]"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from processor.cli.terminal import columns, say
+from processor.errors import Mistakes, did_you_mean
+from processor.report.fields import supplies
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", metavar="CONFIG_OR_FOLDER", nargs="+", type=Path)
+    parser.add_argument("--field", metavar="NAME", action="append", help="only this field; may be repeated")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
+def execute(given: Namespace) -> None:
+    mistakes = Mistakes()
+    everything = supplies(given.paths, mistakes)
+    wanted = {name + end for name in given.field or () for end in ("", "_min", "_max")}
+    found = [supply for supply in everything if not wanted or supply.field in wanted]
+    if given.json:
+        say(json.dumps([asdict(supply) for supply in found], indent=2))
+    elif found:
+        rows = [
+            [own.field, own.config + ("" if own.enabled else " (disabled)"), own.type, " or ".join(own.origin)]
+            for own in found
+        ]
+        say(columns([["field", "config", "type", "from"], *rows], 60))
+    elif given.field and everything:
+        say(f"No config supplies {given.field[0]}. {did_you_mean(given.field[0], [own.field for own in everything])}")
+    mistakes.raise_any()

@@ -1,0 +1,1 @@
+"""Look at unknown files, and draft a config for them."""

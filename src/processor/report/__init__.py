@@ -1,0 +1,1 @@
+"""Show a run's record as text or as a web page."""
