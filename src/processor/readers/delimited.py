@@ -51,7 +51,7 @@ class _Dialect:
     @property
     def rank(self) -> tuple[int, float]:
         """By the var_map's names, then by how many records have the header's several fields."""
-        rows = [row for row in self.head if row.line >= self.header.last_line and any(row.cells)]
+        rows = [row for row in self.head if any(row.cells)]
         width = len(self.header.names) if self.header.lines else usual_width(rows)
         agreeing = sum(len(row.cells) == width for row in rows) / len(rows) if rows and width > 1 else 0
         return self.header.score, agreeing + min(width, 100) / 1000

@@ -1,6 +1,7 @@
 """Run a line pipeline. Each step takes and gives a table of lines with their source line numbers."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -74,7 +75,11 @@ def _rewritten(texts: pl.Series, transform: Transform | None) -> pl.Series:
 
 
 def _may_be_empty(transform: Transform) -> bool:
-    return not transform.regex.pattern.startswith("^") and transform.regex.search("") is not None
+    pattern = transform.regex.pattern
+    if pattern.startswith("^") and "|" not in pattern:  # it matches once at most
+        return False
+    unanchored = re.sub(r"\\[bBAZ]|(\\.|\[\^?(?:\\.|.)(?:\\.|[^\]])*\])|[$^]", lambda found: found[1] or "(?:)", pattern)
+    return re.fullmatch(unanchored, "", transform.regex.flags) is not None
 
 
 def _merged(step: Step, merge: Merge, outcome: Outcome) -> pl.DataFrame:

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from processor.config.document import read_text
 from processor.config.formulas import Formula
+from processor.config.load import Overrides
 from processor.config.model import Config, ConfigInput, FilesInput
 from processor.errors import ConfigError, Mistakes, shown
 from processor.mapping.country import country_columns
 from processor.run.loading import open_config
 from processor.tables import is_output
+
+_NO_DATA = Overrides(root_path=".")  # some configs leave root-path to the command line
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ def supplies(paths: Sequence[Path], mistakes: Mistakes) -> list[Supply]:
     found = []
     for path in _config_files(paths):
         with mistakes.collecting():
-            config = open_config(path)
+            config = open_config(path, _NO_DATA)
             for name, (kind, origin) in _fields(config, ()).items():
                 found.append(Supply(name, config.name, shown(path), kind, origin, config.enabled))
     return sorted(found, key=lambda supply: (supply.field, supply.config))
@@ -71,7 +74,7 @@ def _fields(config: Config, above: tuple[Path, ...]) -> dict[str, tuple[str, lis
                     *(name for regex in own.parser.capture for name in regex.groupindex),
                 ]
             elif isinstance(own, ConfigInput) and own.path.resolve() not in above:
-                for name, (kind, _) in _fields(open_config(own.path), (*above, own.path.resolve())).items():
+                for name, (kind, _) in _fields(open_config(own.path, _NO_DATA), (*above, own.path.resolve())).items():
                     fields.setdefault(name, (kind, []))[1].append(own.name)
         for name in (name for name in captures if name not in mapped):
             fields.setdefault(name, ("string", ["a named capture"]))

@@ -46,7 +46,7 @@ class SourceFile:
                 refuse_bomb(self.name, archive.getinfo(member).file_size, self.stored_size)
                 stream = stack.enter_context(archive.open(member))
             if stream.peek(3)[:3] == b"\x1f\x8b\x08":
-                stream = io.BufferedReader(_Bounded(stack.enter_context(gzip.open(stream)), self))
+                stream = io.BufferedReader(_Bounded(stream, self))
             yield stream
 
     def read(self, most: int = -1) -> bytes:
@@ -75,15 +75,15 @@ def refuse_bomb(name: str, expanded: int, stored: int) -> None:
 class _Bounded(io.RawIOBase):
     """A gzip file does not say how large it is, so it is counted as it is read."""
 
-    def __init__(self, stream: gzip.GzipFile, file: SourceFile) -> None:
-        self._stream, self._file = stream, file
+    def __init__(self, packed: IO[bytes], file: SourceFile) -> None:
+        self._packed, self._stream, self._file = packed, gzip.GzipFile(fileobj=packed), file
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         size = self._stream.readinto(buffer)
-        refuse_bomb(self._file.name, self._stream.tell(), self._file.stored_size)
+        refuse_bomb(self._file.name, self._stream.tell(), min(self._packed.tell(), self._file.stored_size))
         return size
 
 

@@ -49,6 +49,10 @@ def sized(text: str) -> tuple[int | None, int]:
     return None, 0
 
 
+def _roles_in(line: str) -> list[str | None]:
+    return [match.lastgroup for match in re.finditer(rf"{_HEADING.pattern}|[^\s|]+", line[:400], re.IGNORECASE)]
+
+
 @dataclass(frozen=True)
 class Headings:
     roles: tuple[str, ...]  # "" for a column that plays no part
@@ -57,8 +61,10 @@ class Headings:
     def find(cls, cells: Sequence[str]) -> "Headings | None":
         texts = [" ".join(cell.split()) for cell in cells]
         if len(texts) == 1:
-            found = [match.lastgroup for match in re.finditer(rf"{_HEADING.pattern}|[^\s|]+", texts[0], re.IGNORECASE)]
-            if found.count(None) * 2 > len(found):
+            found = _roles_in(cells[0])
+            if "name" not in found:  # "Field Start" may be one heading, or two
+                found = _roles_in(cells[0].replace(" ", "  ", 1))
+            if found.count(None) * 2 > len(found) or re.search(r"\d", texts[0]):
                 return None
         else:
             found = [match.lastgroup if (match := _HEADING.fullmatch(text)) else None for text in texts]

@@ -12,7 +12,7 @@ from processor.errors import listed
 from processor.readers.grids import sheet_of_rows
 from processor.readers.model import Request, Row, Sheet
 from processor.readers.pages.extract import Page
-from processor.readers.pages.lines import Line, Piece, lines_of
+from processor.readers.pages.lines import Line, Piece, joined, lines_of
 from processor.readers.pages.ruled import ruled_pieces
 from processor.readers.pages.unruled import position, unruled_pieces
 from processor.texts import loose
@@ -146,7 +146,7 @@ def document_rows(pages: Sequence[Page]) -> list[Row]:
         taken = {line.number for piece in pieces for line in piece.lines} - {
             line.number for piece in pieces for line in piece.titles
         }
-        found = [Row(line.number, [line.text]) for line in lines if line.number not in taken]
+        found = [Row(line.number, ["  ".join(map(joined, line.phrases))]) for line in lines if line.number not in taken]
         for piece in pieces:
             first = piece.rows[0].line if piece.rows else piece.lines[-1].number + 1
             found += [Row(first - 1, cells) for cells in piece.header] + piece.rows

@@ -1,0 +1,47 @@
+import os
+import socket
+
+import pytest
+import samples
+from conftest import REPOSITORY, UNLIMITED
+from distributed import LocalCluster
+
+PARSER = """import os, pandas
+def fragile(path):
+    if "2022" in path[-12:] and os.path.exists({flag!r}):
+        os.remove({flag!r})
+        os._exit(1)
+    return pandas.read_csv(path, dtype=str)
+"""
+OPERATIONS = r"""
+    m: {type: merge, groups: '20\d\d', key: id, files: {/a: , /b: fragile, names: }}
+    g: {type: aggregate, key: [year, name], values: {x: SUM(x), y: MAX(y)}, files: {m: }, sort: [name, year]}
+"""
+
+
+@pytest.mark.parametrize("kill", [False, True])
+def test_a_cluster_gives_the_output_and_ledger_of_a_local_run(project, monkeypatch, kill):
+    monkeypatch.setenv("PYTHONPATH", str(REPOSITORY / "src"))
+    flag = project.folder / "kill-a-worker"
+    project.write("parsers/p.py", PARSER.format(flag=str(flag)))
+    files = {"names.csv": samples.delimited(["id", "name"], [[n, f"n{n % 7}"] for n in range(90)])}
+    for year in range(2020, 2025):
+        files[f"{year}/a.xlsx"] = samples.xlsx(["id", "x"], [[n, n * year if n % 40 else "bad"] for n in range(100)])
+        files[f"{year}/b.csv"] = samples.delimited(["id", "y"], [[n % 120, n] for n in range(200)])
+    local = project.run(files, ["id,id,int,", "x,x,int,", "y,y,int,", "name,name,,", "_group,year,int,a.xlsx"], OPERATIONS, extra=UNLIMITED)
+    expected = local.table, local.problems, local.record["ledger"]
+    if kill:
+        flag.touch()
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        remote = project.again("--scheduler", cluster.scheduler_address)
+        assert any("read_job" in name for name in cluster.scheduler.task_prefixes)
+    assert (remote.table, remote.problems, remote.record["ledger"]) == expected
+    assert not flag.exists()
+    assert sorted(os.listdir("out")) == [".lock", "runs", "t.csv"]
+
+
+def test_an_address_that_is_no_scheduler(project):
+    project.set_up({"a.csv": "a\n1\n"}, ["a,a,,"])
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        project.again("--scheduler", f"nothing://127.0.0.1:{unused.getsockname()[1]}").failed(2, "cannot reach")

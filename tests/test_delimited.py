@@ -1,0 +1,109 @@
+import random
+
+import pytest
+from conftest import UNLIMITED
+
+from processor.readers import blocks
+
+AB = ["a,a,string,all", "b,b,string,all"]
+CLEAN = "a,b\n1,PEÑA\n2,x y\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("\n", "\r"),
+        "a,b\r\n1,PEÑA\r2,x y\n\x1a",
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("windows-1252"),
+        CLEAN.replace(",", ";"),
+        "sep=|\n" + CLEAN.replace(",", "|"),
+        "A report, with a title\n\n" + CLEAN.replace("a,b", " A ,B"),
+        "a,b\n\n1,PEÑA\n,\n  \n2,x y\n,,,\n",
+        'a, b\n1, "PEÑA" \n"2","x y"',
+        "a,b,\n1,PEÑA\n2,x y\n",
+        "a,b\n1,PEÑA,\n2,x y,\n",
+        "a,b\n1,PEÑA\na,b\n2,x y\n",
+    ],
+)
+def test_a_file_as_people_save_it(project, content):
+    assert project.run({"a.csv": content}, AB).rows == [["1", "PEÑA"], ["2", "x y"]]
+
+
+def test_text_stays_as_it_is(project):
+    ran = project.run({"a.csv": 'a,b\n01001,NA\n12E3,"two\r\nlines, ""quoted"""\n'}, AB)
+    assert ran.rows == [["01001", "NA"], ["12E3", 'two\nlines, "quoted"']]
+
+
+def test_inches_are_no_quotes(project):
+    assert project.run({"a.csv": 'a,b\n1,5" PIPE\n2,y\n3,6" PIPE\n'}, AB).column("b") == ['5" PIPE', "y", '6" PIPE']
+
+
+@pytest.mark.parametrize("line", ['2,"JOE "BUD" LEE"', '2,"never closed', "2", "2,x,y"])
+def test_a_broken_line_costs_only_that_line(project, line):
+    ran = project.run({"a.csv": f'a,b\n1,"x\nx"\n{line}\n3,y\n4,"z"\n'}, AB, extra=UNLIMITED)
+    assert ran.column("a") == ["1", "3", "4"]
+    assert [(problem["line"], problem["raw"]) for problem in ran.problems] == [("4", line)]
+
+
+def test_two_stray_quotes_do_not_swallow_the_records_between(project):
+    ran = project.run({"a.csv": 'a,b,c\n1,"x,1\n2,y,2\n3,6",3\n'}, AB, extra=UNLIMITED)
+    assert (ran.column("a"), ran.problem_lines) == (["2", "3"], [2])
+
+
+def test_ragged_rows_are_found_in_unmapped_columns(project):
+    ran = project.run({"a.csv": "a,b\n1,2\n3,4,5\n6\n"}, AB[:1])
+    assert ran.failed(1, "a.csv, line 3", "wrong number of fields", "`skip`").problem_lines == [3, 4]
+
+
+def test_a_row_with_only_unmapped_values_is_a_record(project):
+    assert project.run({"a.csv": "a,b,c\n1,2,3\n,,4\n"}, AB).rows == [["1", "2"], ["", ""]]
+
+
+def test_repeated_headers(project):
+    files = {"a.csv": "a,b,b,c\n1,2,3,4\n"}
+    assert project.run(files, ["c,c,,", "b#2,b,,"]).rows == [["4", "3"]]
+    assert project.run(files, ["b,first,,", "b_duplicated_0,second,,"]).rows == [["2", "3"]]
+    project.run(files, ["b,b,,"]).failed(1, "map.csv, line 2", "b#1 or b#2")
+
+
+def test_an_id_that_a_spreadsheet_rounded_is_flagged(project):
+    for kind in ("string", "int"):
+        project.values(["123456789012", "1.23E+11"], kind).failed(1, "line 3", "a spreadsheet has rounded")
+    assert project.values(["1.23E+11"], "string", "verbatim").rows == [["1.23E+11"]]
+
+
+def test_mixed_encodings_are_refused(project):
+    project.run({"a.csv": CLEAN.encode() + b"3,caf\xe9\n"}, AB).failed(1, "line 4", "mixes UTF-8")
+
+
+def test_settings_override_what_is_found(project):
+    content = "1||Žižek\n2||a,b\n".encode("cp1250")
+    ran = project.run({"a.csv": content}, AB, parser="{delimiter: '||', encoding: cp1250, columns: [a, b]}")
+    assert ran.rows == [["1", "Žižek"], ["2", "a,b"]]
+
+
+def test_an_empty_file_is_an_error_and_a_bare_header_is_not(project):
+    project.run({"a.csv": ""}, AB).failed(1, "a.csv", "empty")
+    assert project.run({"a.csv": "a,b\n"}, AB).table == [["a", "b"]]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_records_and_their_lines_survive_any_block_boundary(project, monkeypatch, seed):
+    rng = random.Random(seed)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", rng.randint(20, 300))
+    monkeypatch.setattr("processor.readers.delimited.HEAD_BYTES", 100)
+    text, expected, broken = "a,b,c\n", [], []
+    for number in range(200):
+        line = text.count("\n") + 1
+        cell, value = rng.choice([("x", "x"), ('"p\nq"', "p\nq"), ('"p, ""q"""', 'p, "q"'), ('5" x', '5" x'), ("", "")])
+        if number > 10 and rng.random() < 0.05:
+            text += rng.choice([f"{number},x\n", f'{number},"a"b,c\n', f"{number},x,y,z\n"])
+            broken.append(line)
+        else:
+            text += f"{number},{cell},é\n" + rng.choice(["", "", "", "\n", ",,\n"])
+            expected.append([str(number), value, str(line)])
+    ending = rng.choice(["\n", "\r\n", "\r"])
+    ran = project.run({"a.csv": text.replace("\n", ending)}, [*AB, "_line,line,int,all"], extra=UNLIMITED)
+    assert (ran.rows, ran.problem_lines) == (expected, broken)

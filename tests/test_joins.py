@@ -1,0 +1,109 @@
+import random
+import sqlite3
+from collections import Counter
+
+import pytest
+import samples
+
+MAP = ["id,id,string,all", "x,x,int,all", "y,y,int,all"]
+
+
+def merge(project, a, b, settings="", var_map=MAP):
+    operation = f"m: {{type: merge, key: [id], files: {{a.csv: , b.csv: }}, {settings}}}"
+    return project.run({"a.csv": a, "b.csv": b}, var_map, operation)
+
+
+@pytest.mark.parametrize("how", ["left", "right", "inner", "outer", "cross"])
+@pytest.mark.parametrize("seed", range(6))
+def test_joins_and_appends_agree_with_sqlite(project, how, seed):
+    rng = random.Random(seed)
+    database, files = sqlite3.connect(":memory:"), {}
+    key = [] if how == "cross" else ["k", "j"][: rng.randint(1, 2)]
+    for name in "abc":
+        database.execute(f"CREATE TABLE {name} ({', '.join([*key, f'v{name}'])})")
+        for part in range(rng.randint(1, 2)):  # files of one pattern are appended
+            rows = [
+                [*(rng.choice(["1", "01", "a", "A", None][: 5 if n else 4]) for _ in key), f"{name}{part}.{n}"]
+                for n in range(rng.randint(0, 7))
+            ]
+            files[f"{name}{part}.csv"] = samples.delimited([*key, f"v{name}"], rows)
+            database.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * (len(key) + 1))})", rows)
+    var_map = [f"{name},{name},string,all" for name in [*key, "va", "vb", "vc"]]
+    settings = f"key: [{', '.join(key)}], " * bool(key) + f"join-type: {how}"
+    ran = project.run(files, var_map, f"m: {{type: join, files: {{^a: , ^b: , ^c: }}, {settings}}}")
+    join, using = {"outer": "full"}.get(how, how) + " JOIN", f"USING ({', '.join(key)})" * bool(key)
+    expected = database.execute(f"SELECT {', '.join([*key, 'va, vb, vc'])} FROM a {join} b {using} {join} c {using}")
+    assert Counter(map(tuple, ran.rows)) == Counter(tuple(cell or "" for cell in row) for row in expected)
+    lefts = [value for value in ran.column("va") if value]
+    assert lefts == sorted(lefts)
+
+
+def test_a_large_join_that_repeats_rows_is_written_as_a_small_one_is(project):
+    texts = ['a "b", c', "two\nlines", None, "x"]
+    a = samples.delimited(["id", "s", "x"], [[n, texts[n % 4], n] for n in range(40)])
+    b = samples.delimited(["id", "y"], [[n % 50, n] for n in range(30_000)])
+    rows = merge(project, a, b, var_map=["id,id,int,", "s,s,,", "y,y,int,", "x,x,float,"]).rows
+    matched = [[str(n), texts[n % 4] or "", str(y), f"{n}.0"] for n in range(40) for y in range(n, 30_000, 50)]
+    assert rows == matched + [[str(y % 50), "", str(y), ""] for y in range(30_000) if y % 50 >= 40]
+
+
+def test_null_keys_match_nothing_and_the_ledger_says_who_is_unmatched(project):
+    ran = merge(project, "id,x\n,1\n0110,2\n5,3\n", "id,y\n,4\n,5\n110,6\n5,7\n", "join-type: left")
+    assert ran.rows == [["", "1", ""], ["0110", "2", ""], ["5", "3", "7"]]
+    (join,) = ran.record["ledger"]["operations"][0]["joins"]
+    assert (join["left"]["unmatched"], join["right"]["unmatched"], join["relationship"]) == (2, 3, "one-to-one")
+    assert join["left"]["sample_keys"] == ["id=", "id=0110"]
+
+
+@pytest.mark.parametrize(("keys", "words"), [("01,02", "leading zeros"), ("1-,2-", "punctuation")])
+def test_keys_that_nearly_match_are_pointed_out(project, keys, words):
+    ran = merge(project, "id,x\n1,1\n2,2\n", "id,y\n{},1\n{},2\n".format(*keys.split(",")))
+    assert f"2 would without {words}" in ran.text
+
+
+def test_a_missing_key_stops_the_run_whatever_max_problems_says(project):
+    files = {"2020/a.csv": "id,year,x\n1,2020,1\n", "2020/b.csv": "id,y\n1,2\n"}
+    var_map, operation = [*MAP, "year,year,int,all"], "m: {type: merge, groups: [2020], key: [id, year], files: {a.csv: , b.csv: }}"
+    project.run(files, var_map, operation, extra="max-problems: unlimited").failed(1, "2020/b.csv", "_group,year,int,all")
+    assert project.run(files, [*var_map, "_group,year,int,all"], operation).rows == [["1", "1", "2", "2020"]]
+    merge(project, "id,x\n1,1\n", "id,y\n,1\n").failed(1, "empty in every row of")
+
+
+def test_a_key_row_serves_every_file_of_the_merge(project):
+    assert merge(project, "id,x\n1,1\n", "id,y\n1,2\n", var_map=["id,id,,a.csv", *MAP[1:]]).rows == [["1", "1", "2"]]
+
+
+def test_expect_is_checked_and_otherwise_repeats_are_told(project):
+    a, b = "id,x\n1,1\n", "id,y\n1,2\n1,3\n"
+    merge(project, a, b, "expect: one-to-one").failed(1, "b.csv, line 2", "id=1 (2 rows)")
+    assert "inflated" not in merge(project, a, b, "expect: one-to-many").text
+    assert merge(project, a, b).text.strip().endswith("1 rows before, 2 after. Sums of x are inflated.")
+
+
+def test_a_runaway_join_stops_before_it_starts(project):
+    merge(project, "id,x\n" + "0,1\n" * 60_000, "id,y\n" + "0,1\n" * 60_000).failed(1, "3,600,000,000 rows", "id=0")
+
+
+def test_a_shared_column_becomes_one(project):
+    a, b = "id,x\n1,\n2,5\n3,7\n", "id,x\n1,4\n2,6\n3,7\n"
+    var_map = [*MAP[:2], "_file,file,,"]
+    ran = merge(project, a, b, var_map=var_map).failed(1, "b.csv, line 3", 'a.csv has "5" for id=2', "on-conflict")
+    assert len(ran.problems) == 1
+    assert merge(project, a, b, "on-conflict: first", var_map).column("x") == ["4", "5", "7"]
+    assert merge(project, a, b, "on-conflict: last", var_map).column("x") == ["4", "6", "7"]
+
+
+def test_files_of_one_pattern_are_parts_or_tables_but_nothing_between(project):
+    files, operation = {"a.csv": "id,x\n1,1\n", "b.csv": "id,x\n2,2\n", "c.csv": "id,y\n2,3\n"}, "m: {type: merge, key: id, files: {csv: }}"
+    assert project.run(files, MAP, operation).rows == [["1", "1", ""], ["2", "2", "3"]]
+    project.run({"d.csv": "id,x,y\n3,3,3\n"}, MAP, operation).failed(1, "`groups`", "`append` first")
+
+
+def test_results_join_by_group_and_lookup_tables_whole(project):
+    files = {f"{year}/{name}.csv": f"id,{name}\n1,{year}\n" for year in (2020, 2021) for name in "xy"}
+    operations = """
+        xs: {type: append, groups: [2021, 2020], files: {/x: }, sort: x}
+        m: {type: merge, groups: [2020, 2021], key: id, files: {/y: , xs: , names: }}
+    """
+    ran = project.run(files | {"names.csv": "id,name\n1,one\n"}, [*MAP, "name,name,,"], operations)
+    assert ran.rows == [["1", "2020", "2020", "one"], ["1", "2021", "2021", "one"]]

@@ -1,0 +1,88 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import nbclient
+import nbformat
+import pytest
+from conftest import COMMAND, REPOSITORY
+
+import processor
+from processor.run import runner
+
+CHEROKEE = REPOSITORY / "configs/cherokee.yaml"
+
+
+@pytest.mark.parametrize("budget", [0, 1 << 30])
+def test_a_result_holds_every_operations_table(project, monkeypatch, budget):
+    monkeypatch.setattr(runner, "_IN_MEMORY_FOR_LIBRARY", budget)
+    result = processor.run(CHEROKEE, "march", output="out")
+    assert isinstance(result, processor.Result) and result.to_polars().shape == (179, 15)
+    assert result.table("merge-years").equals(result.to_polars())
+    assert result.problems.columns == ["file", "line", "column", "raw", "reason"]
+    with pytest.raises(processor.ConfigError, match='Did you mean "merge-years"'):
+        result.table("merge")
+
+
+def test_pandas_keeps_integers_with_nulls_exact(project):
+    result = processor.run(project.set_up({"a.csv": "n,s\n9007199254740993,<b>\n,x\n"}, ["n,n,int,", "s,s,,"]))
+    column = result.to_pandas()["n"]
+    assert column[0] == 9007199254740993 and column.isna().tolist() == [False, True]
+    assert "&lt;b&gt;" in result._repr_html_() and "<b>t</b>" in result._repr_html_()
+
+
+def test_a_failed_run_raises_with_its_problems(project):
+    with pytest.raises(processor.DataError, match="not an int") as raised:
+        processor.run(project.set_up({"a.csv": "n\nx\n"}, ["n,n,int,"]))
+    assert raised.value.result.problems["raw"].to_list() == ["x"]
+    with pytest.raises(processor.ConfigError, match="Run it first"):
+        processor.load("config.yaml")
+
+
+def test_a_plain_run_imports_nothing_heavy(project):
+    said = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], CHEROKEE, "--output", "out"], capture_output=True, text=True)
+    imported = {line.split("|")[-1].strip() for line in said.stderr.splitlines()}
+    assert said.returncode == 0 and "polars" in imported
+    assert not imported & {"pandas", "pyarrow", "pdfplumber", "httpx", "rich", "distributed", "bs4"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_progress_shows_on_a_terminal(project):
+    terminal, end = os.openpty()
+    subprocess.run([*COMMAND, CHEROKEE, "--output", "out"], stderr=end, env=os.environ | {"TERM": "xterm"}, check=True)
+    assert b"Reading" in os.read(terminal, 1 << 16)
+
+
+def test_control_characters_do_not_reach_the_terminal(project):
+    ran = project.values(["\x1b[2Jx"], "int")
+    assert "\x1b" not in ran.text and "\\x1b[2Jx" in ran.text
+
+
+def test_the_notebook_runs(project, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(REPOSITORY / "src"))
+    for folder in ("configs", "var_maps", "sample_data", "notebooks"):
+        shutil.copytree(REPOSITORY / folder, folder)
+    notebook = nbformat.read("notebooks/cherokee.ipynb", 4)
+    nbclient.execute(notebook, cwd="notebooks")
+    shown = [kind for cell in notebook.cells for output in cell.get("outputs", ()) for kind in output.get("data", ())]
+    assert shown.count("image/png") == 2 and "text/html" in shown
+
+
+@pytest.mark.parametrize(
+    ("config", "column", "values"),
+    [
+        ("permits.yaml", "value", [8500, 14200, None]),
+        ("cases.toml", "icuAdmission", [False, True, None, False, True]),
+        ("jail_counts.yaml", "source", [*["state report"] * 2, *["rosters"] * 4, *["state report"] * 3]),
+    ],
+)
+def test_the_examples(project, config, column, values):
+    assert processor.run(REPOSITORY / "configs" / config, output="out").to_polars()[column].to_list() == values
+
+
+def test_the_jail_rosters(project):
+    table = processor.run(REPOSITORY / "configs/jail_rosters.yaml", output="out").to_polars()
+    assert set(table.filter(race_raw_text="A").select("county", "race").rows()) == {("north", "ASIAN"), ("south", "BLACK")}
+    removed = table.filter(custody_status="REMOVED_WITHOUT_INFO")["booking_id"]
+    assert removed.to_list() == ["N-1002", "N-1003", "7002", "7001", "7003"]

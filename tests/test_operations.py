@@ -1,0 +1,103 @@
+import pytest
+from conftest import UNLIMITED
+
+from processor.run import flow, runner
+
+FILES = {"a.csv": "k,day,n\nb,2020-01-02,1\na,2020-01-01,2\n", "b.csv": "k,day,n\nb,2020-01-01,\nb,2020-01-02,1\n"}
+MAP = ["k,k,string,all", "day,day,date,all", "n,n,int,all"]
+
+
+@pytest.fixture(params=["in memory", "on disk"], autouse=True)
+def where_tables_are_kept(request, monkeypatch):
+    if request.param == "on disk":
+        monkeypatch.setattr(runner, "_IN_MEMORY", 0)
+        monkeypatch.setattr(flow, "_BATCH_CELLS", 1)
+
+
+def run(project, settings, kind="append", files=FILES, **options):
+    return project.run(files, MAP, f"s: {{type: {kind}, files: {{csv: }}, {settings}}}", **options)
+
+
+def test_steps_run_in_order_and_every_dropped_row_is_counted(project):
+    ran = run(project, "sort: [double desc], distinct: true, include: double > 0, columns: {double: n * 2}")
+    assert ran.rows == [["a", "2020-01-01", "2", "4"], ["b", "2020-01-02", "1", "2"]]
+    assert ran.record["ledger"]["operations"][0]["reasons"] == {"left out by `include`": 1, "repeats dropped by `distinct`": 1}
+
+
+def test_include_by_values_compares_typed(project):
+    assert run(project, "include: {n: ['01', 2], day: 2020-01-02}").column("n") == ["1", "1"]
+
+
+def test_distinct_keeps_the_first_row(project):
+    assert run(project, "distinct: [k]").column("day") == ["2020-01-02", "2020-01-01"]
+
+
+def test_columns_by_cases(project):
+    ran = run(project, "columns: {size: [{value: big, when: n > 1}, {value: '01', when: {k: b}}], one: {when: {n: 1}}}")
+    assert [row[3:] for row in ran.rows] == [["01", "true"], ["big", "false"], ["01", ""], ["01", "true"]]
+
+
+def test_windows_and_aggregates_see_every_file(project):
+    ran = run(project, "columns: {total: SUM(n) OVER (PARTITION BY k), share: n / SUM(n)}")
+    assert [row[3:] for row in ran.rows] == [["2", "0.25"], ["2", "0.5"], ["2", ""], ["2", "0.25"]]
+
+
+def test_dividing_by_zero_is_a_problem(project):
+    run(project, "columns: {r: 1.0 * n / (n - 2), s: n / (n - 2)}").failed(1, "a.csv, line 3")
+
+
+@pytest.mark.parametrize(
+    ("check", "places", "words"),
+    [
+        ("unique: [k, day]", [("a.csv", "2"), ("b.csv", "3")], "k=b, day=2020-01-02"),
+        ("not-null: n", [("b.csv", "2")], "n=, k=b"),
+        ("assert: [n < 2]", [("a.csv", "3")], "n=2"),
+        ("rows: {min: 5}", [("config.yaml", "5")], "it has 4 rows"),
+        ("rows: {max: 3}", [("config.yaml", "5")], "it has 4 rows"),
+    ],
+)
+def test_a_failed_check_shows_the_offending_rows(project, check, places, words):
+    ran = run(project, f"checks: {{{check}}}").failed(1, words)
+    assert [(problem["file"], problem["line"]) for problem in ran.problems] == places
+
+
+def test_checks_that_hold(project):
+    checks = "{unique: [[day, n], [k, day]], not-null: k, rows: {min: 3, max: 3}, assert: n > 0}"
+    assert len(run(project, f"distinct: true, checks: {checks}").rows) == 3
+
+
+@pytest.mark.parametrize("settings", ["sort: nn", "include: {n: x}", "include: n + 1", "checks: {assert: nn > 0}", "checks: {unique: nn}"])
+def test_mistakes_in_steps_are_found_before_any_data_is_read(project, settings):
+    run(project, settings, files={"a.csv": b"PK\x03\x04 damaged"}).failed(2, "config.yaml, line 5")
+
+
+def test_aggregate(project):
+    ran = run(project, "key: k, values: {rows: COUNT(*), n: SUM(n), last: MAX(day)}", "aggregate")
+    assert ran.table == [["k", "rows", "n", "last"], ["b", "3", "2", "2020-01-02"], ["a", "1", "2", "2020-01-01"]]
+    assert run(project, "values: {mean: AVG(n), days: COUNT(DISTINCT day)}", "aggregate").rows == [[str(4 / 3), "2"]]
+    assert run(project, "key: [k, day], values: {n: SUM(n)}", "aggregate").column("n") == ["2", "2", ""]
+    run(project, "key: k, values: {n: n}", "aggregate").failed(2, "no aggregate")
+
+
+def test_pivot_and_back(project):
+    wide = "w: {type: pivot, files: {csv: }, key: k, names-from: day, values-from: n}"
+    project.run(FILES, MAP, wide).failed(1, "b.csv, line 3", "a repeated cell")
+    assert project.run(FILES, MAP, wide, extra=UNLIMITED).table == [["k", "2020-01-02", "2020-01-01"], ["b", "1", ""], ["a", "", "2"]]
+    long = wide + "\nl: {type: unpivot, files: {w: }, key: k, names-to: day, values-to: n, include: n > 0}"
+    assert project.run(FILES, MAP, long, extra=UNLIMITED).rows == [["b", "2020-01-02", "1"], ["a", "2020-01-01", "2"]]
+
+
+def test_unpivot_refuses_to_mix_types(project):
+    run(project, "key: k", "unpivot").failed(2, "day (date), n (int)")
+
+
+def test_a_key_gets_one_row_each_time_that_it_vanishes(project):
+    files = {"a.csv": "k,day,n\nx,,4\nx,,3\ny,,1\nx,,1\nx,,2\nx,,10\ny,,4\n"}
+    ran = run(project, "key: k, order: n", "snapshots", files)
+    assert [(k, n) for k, _, n, status in ran.rows if status == "REMOVED_WITHOUT_INFO"] == [("y", "2"), ("y", "10")]
+    assert ran.column("n") == ["1", "1", "2", "2", "3", "4", "4", "10", "10"]
+
+
+def test_an_operation_that_the_output_does_not_need_is_still_checked(project):
+    operations = "side: {type: append, files: {a.csv: }, checks: {rows: {max: 1}}}\ns: {type: append, files: {b.csv: }}"
+    project.run(FILES, MAP, operations).failed(1, "of side fails")

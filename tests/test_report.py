@@ -1,0 +1,105 @@
+import os
+import shutil
+
+import pytest
+import samples
+from conftest import REPOSITORY, UNLIMITED
+from playwright.sync_api import sync_playwright
+
+import processor
+
+
+def year(rows=40, key="{:06}", price=1, owner="someone"):
+    return samples.delimited(["id", "price", "owner"], [[key.format(n), (1000 + n) * price, owner] for n in range(rows)])
+
+
+@pytest.mark.parametrize("at", [2020, 2021, 2022])
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"owner": None}, "owner goes empty"),
+        ({"price": 100}, "median of price jumps"),
+        ({"key": "{:03}-000"}, "key id changes shape"),
+        ({"rows": 20}, "row count halves"),
+    ],
+)
+def test_each_kind_of_drift_is_flagged_in_its_year_alone(project, fault, words, at):
+    files = {f"{number}/a.csv": year(**(fault if number == at else {})) for number in (2020, 2021, 2022)}
+    ran = project.run(files, ["id,id,,", "price,price,int,", "owner,owner,,"])
+    (warning,) = ran.record["drift"]
+    assert words in warning and warning.count("a.csv") == 1 and f"{at}/a.csv" in warning and warning in ran.text
+
+
+def test_the_clean_sample_raises_no_alarm(project):
+    assert processor.run(REPOSITORY / "configs/cherokee.yaml", output="out").record["drift"] == []
+
+
+def test_what_changed_since_the_previous_run(project):
+    project.run({"a.csv": year()}, ["id,id,,", "price,price,int,"])
+    changes = project.run({"b.csv": year(5)}, ["id,id,,", "price,price,float,", "owner,owner,,"]).record["previous"]["changes"]
+    assert changes == [
+        "The var_map or a code list was edited.",
+        "1 file new: b.csv.",
+        "Rows went from 40 to 45 (+5).",
+        "New columns: owner.",
+        "price was int, and is float.",
+    ]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def opened(browser, project):
+    """The report, with its own ban on scripts switched off, so that only escaping protects it."""
+    context = browser.new_context(bypass_csp=True, offline=True, viewport={"width": 1100, "height": 800})
+    requests = []
+    context.on("request", lambda request: requests.append(request.url))
+
+    def open_report():
+        page = context.new_page()
+        page.goto((project.folder / "out/runs/t/r/report.html").as_uri())
+        assert len(requests) == 1
+        assert page.evaluate("document.documentElement.scrollWidth") <= 1100
+        return page
+
+    yield open_report
+    context.close()
+
+
+@pytest.mark.parametrize("allowed", [UNLIMITED, ""])
+def test_users_text_stays_text(project, opened, allowed):
+    hostile = '"><script>window.hit=1</script><img src=x onerror="window.hit=1">'
+    name = "<script>a.csv" if os.name != "nt" else "a.csv"
+    files = {name: samples.delimited(["id", hostile], [[hostile, hostile]]), "b.csv": "id\n1\n"}
+    cell = hostile.replace('"', '""')
+    var_map = ["id,id,,,", f'"{cell}","{cell}",,,race', f'"{cell}",n,int,,']
+    project.run(files, var_map, "m: {type: merge, key: id, files: {a.csv: , b.csv: }}", head=",codes", extra=f"description: '{hostile}'\n{allowed}")
+    page = opened()
+    assert page.evaluate("window.hit") is None and page.locator("script, img").count() == 0
+    assert hostile in page.inner_text("body") and name in page.inner_text("body")
+    assert ("Published" if allowed else "The run failed") in page.inner_text("#verdict h2")
+
+
+def test_it_is_light_and_dark_and_prints(project, opened):
+    project.run({"a.csv": year()}, ["id,id,,", "price,price,int,"])
+    page, backgrounds = opened(), set()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(backgrounds) == 2 and "40 rows" in page.locator("svg.flow").text_content()
+    assert page.pdf().startswith(b"%PDF")
+
+
+def test_500_files_by_200_columns(project, opened):
+    header = [f"c{n}" for n in range(200)]
+    files = {f"{n:03}.csv": samples.delimited(header, [["x" if (n + place) % 3 else None for place in range(200)]]) for n in range(500)}
+    assert len(project.run(files, [f"{name},{name},," for name in header]).rows) == 500
+    page = opened()
+    assert (page.locator(".grid tbody tr").count(), page.locator(".grid thead th").count()) == (500, 201)
+    assert (project.folder / "out/runs/t/r/report.html").stat().st_size < 5 << 20

@@ -1,0 +1,111 @@
+import datetime
+import random
+from decimal import Decimal
+
+import pytest
+from conftest import UNLIMITED
+
+
+@pytest.mark.parametrize(
+    ("kind", "format", "pairs"),
+    [
+        ("int", "", {"1,234": "1234", "(75)": "-75", "75-": "-75", "12.0": "12", "$ 5": "5", "007": "7", "N/A": ""}),
+        ("int", "", {"9223372036854775807": "9223372036854775807", "1 234": "1234", "−3": "-3", "1.14e+002": "114"}),
+        ("float", "", {"$1,234.50": "1234.5", "($2.5)": "-2.5", "-$3": "-3.0", ".5": "0.5", "1e3": "1000.0", "null": ""}),
+        ("float", "", {"1.234,5": "1234.5", "2,5": "2.5", "7": "7.0"}),
+        ("float", "percent", {"12.5%": "0.125", "7": "0.07"}),
+        ("float", "implied:2", {"12345": "123.45", "-5": "-0.05", "1.5": "1.5"}),
+        ("decimal(10,2)", "overpunch:2", {"0012L": "-1.23", "0012{": "1.20", "00123": "1.23", "}": "0.00"}),
+        ("decimal(10,2)", "", {"1.2": "1.20", "1.2300": "1.23", "0": "0.00", "99999999.99": "99999999.99"}),
+        ("bool", "", {"Yes": "true", "n": "false", "T": "true", "0": "false", "NA": ""}),
+        ("date", "", {"13/01/2020": "2020-01-13", "3/4/2020": "2020-04-03", "2020-05-06": "2020-05-06"}),
+        ("date", "", {"4-Mar-20": "2020-03-04", "Sept. 4th, 2020": "2020-09-04", "20200304": "2020-03-04"}),
+        ("date", "", {"04MAR2020": "2020-03-04", "Wednesday, March 4, 2020": "2020-03-04", "1/13/2020 9:05": "2020-01-13"}),
+        ("date", "%d.%m.%Y;%B %Y", {"03.04.2020": "2020-04-03", "Jun 2018": "2018-06-01"}),
+        ("date", "MMDDYYYY", {"03042020": "2020-03-04"}),
+        ("date", "excel", {"43832": "2020-01-02"}),
+        ("datetime", "", {"1/13/2020 12:05 AM": "2020-01-13 00:05:00", "2020-01-02T03:04:05.5+01:00": "2020-01-02 02:04:05.500"}),
+        ("datetime", "%Y%m%d %H%M", {"20200102 0304": "2020-01-02 03:04:00"}),
+    ],
+)
+def test_spellings(project, kind, format, pairs):
+    assert project.values(pairs, kind, format).column("v") == list(pairs.values())
+
+
+@pytest.mark.parametrize(
+    ("kind", "format", "texts"),
+    [
+        ("int", "", ["abc", "1.9", "9223372036854775808", "12,34,5", "1-2", "--1", "(1", "12E3", "5%", "0x10", "-"]),
+        ("float", "", ["1e400", "inf", "nan", "1e-400", "9007199254740993", "1.2.3", "5%"]),
+        ("decimal(4,2)", "", ["1.239", "100"]),
+        ("bool", "", ["maybe", "2"]),
+        ("date", "%m/%d/%Y", ["01/02/24", "02/30/2020", "13/01/2020"]),
+        ("date", "%Y%m%d", ["2020111"]),
+        ("date", "", ["2020-02-30", "soon", "2020", "1/2/202", "2020-01-02 25:00"]),
+        ("age-range", "", ["121", "50-40", "old", "-3", "45s"]),
+    ],
+)
+def test_nothing_is_rounded_wrapped_or_guessed(project, kind, format, texts):
+    ran = project.values(texts, kind, format, extra=UNLIMITED)
+    assert ran.problem_lines == list(range(2, len(texts) + 2))
+    assert not any(cell for row in ran.rows for cell in row)
+
+
+def test_a_bad_value_stops_the_run_with_its_line_and_remedy(project):
+    ran = project.values(["1", "abc"], "int").failed(1, 'a.csv, line 3: "abc"', "not an int", "`missing`")
+    assert ran.problems == [{"file": "a.csv", "line": "3", "column": "v", "raw": "abc", "reason": "not an int"}]
+    assert not (project.folder / "out/t.csv").exists()
+
+
+@pytest.mark.parametrize(("allowed", "status"), [("1", 1), ("2", 0), ("19%", 1), ("20%", 0)])
+def test_max_problems(project, allowed, status):
+    assert project.values([*"12345678xy"], "int", extra=f"max-problems: {allowed}").status == status
+
+
+def test_an_unclear_day_order_names_the_setting(project):
+    project.values(["01/01/2020", "03/04/2020"], "date").failed(1, "line 3", "date-format: '%m/%d/%Y'")
+    assert project.values(["03/04/2020"], "date", extra="date-format: '%d/%m/%Y'").rows == [["2020-04-03"]]
+
+
+def test_the_day_order_is_settled_by_the_whole_column(project):
+    texts = ["03/04/2020 10:00"] * 30_000 + ["13/04/2020 10:00"]
+    assert project.values(texts, "date").column("v")[0] == "2020-04-03"
+
+
+def test_an_unclear_decimal_mark_names_the_setting(project):
+    project.values(["1.234"], "float", delimiter=";").failed(1, "line 2", "`decimal")
+    project.values(["1,234", "5,678", "12,34"], "float").failed(1, "`decimal")
+    assert project.values(["1.234"], "float", delimiter=";", parser="{decimal: ','}").rows == [["1234.0"]]
+    assert project.values(["1.234", "2,5"], "float", delimiter=";").column("v") == ["1234.0", "2.5"]
+    assert project.values(["1.234", "2,5", "3,25"], "float", delimiter="\t").column("v") == ["1234.0", "2.5", "3.25"]
+
+
+@pytest.mark.parametrize("format", ["", "%m/%d/%y"])
+def test_two_digit_years(project, format):
+    year = datetime.date.today().year
+    texts = [f"1/13/{(year + ahead) % 100:02}" for ahead in (1, 2)]
+    assert project.values(texts, "date", format).column("v") == [f"{year + 1}-01-13", f"{year - 98}-01-13"]
+    assert project.values(["1/13/20"], "date", format, extra="two-digit-years-from: 1900").rows == [["1920-01-13"]]
+
+
+def test_ages(project):
+    ages = {"40": "40-40", "40-49 Years": "40-49", "40s": "40-49", "<20": "0-19", "80+": "80-120", "6 months": "0-0"}
+    ages |= {"Unknown": "-", "18 months": "1-1", "65 and over": "65-120", "Under 1 year": "0-0", "5 to 9": "5-9"}
+    ran = project.values(ages, "age-range")
+    assert ran.table[0] == ["v_min", "v_max"]
+    assert ["-".join(row) for row in ran.rows] == list(ages.values())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_amount_is_read_exactly_in_any_spelling(project, seed):
+    rng = random.Random(seed)
+    amounts = [Decimal(rng.randint(-(10 ** rng.randint(1, 17)), 10**12)) / 100 for _ in range(3000)]
+    marks = str.maketrans(",.", rng.choice([",.", ".,", " ,"]))
+
+    def spelt(amount):
+        digits = format(abs(amount), rng.choice([",.2f", ".2f"])).translate(marks)
+        return rng.choice(["-{}", "({})", "{}-", "-${}", "$({})"] if amount < 0 else ["{}", "${}", "{} €"]).format(digits)
+
+    texts = list(map(spelt, amounts))
+    assert list(map(Decimal, project.values(texts, "decimal(20,2)").column("v"))) == amounts
+    assert list(map(float, project.values(texts, "float").column("v"))) == list(map(float, amounts))

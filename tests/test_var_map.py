@@ -1,0 +1,137 @@
+import pytest
+from conftest import UNLIMITED
+
+MERGE = "m: {type: merge, key: id, files: {a.csv: , b.csv: }}"
+
+
+def test_only_mapped_columns_in_var_map_order(project):
+    var_map = ["sale_price,price,int,", "ID,id,,", "note,,,", "_line,_helper,int,", ",lacking,int,"]
+    assert project.run({"a.csv": "id,Sale Price,note\n1,5,x\n"}, var_map).table == [["price", "id", "lacking"], ["5", "1", ""]]
+
+
+def test_rows_for_a_file_replace_those_for_all_and_the_first_value_wins(project):
+    files = {"a.csv": "x,y,z\n,2,3\n1,2,3\n", "b.csv": "x,y,z\n1,2,3\n"}
+    ran = project.run(files, ["x,v,int,all", "y,v,int,all", "z,v,int,b.csv", "z,w,int,nowhere"])
+    assert ran.table == [["v"], ["2"], ["1"], ["3"]]
+    assert "1 var_map row skipped" in ran.text
+
+
+def test_an_absent_column_is_null_and_said(project):
+    ran = project.run({"a.csv": "id,price\n1,2\n", "b.csv": "id\n3\n"}, ["id,id,int,", "price,price,int,"])
+    assert ran.rows == [["1", "2"], ["3", ""]]
+    assert "price is null in b.csv" in ran.text
+
+
+def test_a_renamed_column_is_a_problem_whose_remedy_works(project):
+    files = {"2020/A.csv": "id,SALEPRICE\n1,2\n", "2021/A.csv": "id,SALE_PRICE_AMT\n3,4\n"}
+    var_map, mend = ["id,id,int,", "SALEPRICE,price,int,"], "SALE_PRICE_AMT,price,int,2021/A.csv"
+    project.run(files, var_map).failed(1, "2021/A.csv", "map.csv, line 3", mend)
+    assert project.run(files, [*var_map, mend]).column("price") == ["2", "4"]
+    assert project.run(files, [*var_map, ",price,int,2021/A.csv"]).column("price") == ["2", ""]
+
+
+def test_a_column_mapped_only_for_other_files_is_named(project):
+    ran = project.run({"a.csv": "id,v\n1,2\n", "b.csv": "id,v\n3,4\n"}, ["id,id,,", "v,v,,a.csv"])
+    assert '"v" is mapped only for other files, and is not read from 1 file: b.csv' in ran.text
+
+
+def test_a_file_with_no_mapped_column_is_an_error(project):
+    project.run({"a.csv": "x,y\n1,2\n"}, ["id,id,,", "_file,file,,"]).failed(1, "a.csv", "none of the var_map's columns", "x, y")
+
+
+@pytest.mark.parametrize("row", ["no;street;type,address,,", "address,no;street;type,,"])
+def test_parts_are_joined_by_one_space(project, row):
+    assert project.run({"a.csv": "no,street,type\n1,OAK,RD\n,ELM,\n"}, [row]).column("address") == ["1 OAK RD", "ELM"]
+
+
+@pytest.mark.parametrize("var_map", [["no,_no,int,a", "st,_st,,b", "_no;_st,address,,all"], ["no;st,address,,all"]])
+def test_parts_wait_for_a_merge(project, var_map):
+    ran = project.run({"a.csv": "id,no\n1,7\n2,8\n", "b.csv": "id,st\n1,OAK\n"}, ["id,id,,", *var_map], MERGE)
+    assert ran.table == [["id", "address"], ["1", "7 OAK"], ["2", "8"]]
+    assert "Notes" not in ran.text
+
+
+def formulas(project, *rows, files=None, **settings):
+    files = files or {"a.csv": "id,s,d\n7,ab-12,2020-03-04\n"}
+    return project.run(files, ["id,id,int,", "s,s,,", "d,d,date,", *rows], head=",formula", **settings)
+
+
+@pytest.mark.parametrize(
+    ("formula", "kind", "value"),
+    [
+        ("'GA'", "string", "GA"),
+        ("id * 2 + 1", "int", "15"),
+        ("id / 2", "decimal(4,2)", "3.50"),
+        ("CASE WHEN d > '2020-01-01' THEN 'late' END", "string", "late"),
+        ("SUBSTR(s, 1, 2)", "string", "ab"),
+        (r"REGEXP_EXTRACT(s, '(\d+)', 1)", "int", "12"),
+        ("LPAD(CAST(id AS VARCHAR), 4, '0')", "string", "0007"),
+        ("EXTRACT(YEAR FROM d)", "int", "2020"),
+        ("d - DATE '2020-03-01'", "int", "3"),
+        ("CAST(id AS INT) * 1000000000", "int", "7000000000"),
+        ("id > 1", "bool", "true"),
+    ],
+)
+def test_formulas(project, formula, kind, value):
+    assert formulas(project, f',v,"{kind}",,"{formula}"').column("v") == [value]
+
+
+@pytest.mark.parametrize("formula", ["id / 2", "id * 9223372036854775807", "id / 0"])
+def test_a_result_that_does_not_fit_its_type_is_a_problem(project, formula):
+    ran = formulas(project, f",v,int,,{formula}", extra=UNLIMITED)
+    assert (ran.column("v"), ran.problem_lines) == ([""], [2])
+
+
+def test_a_formula_that_fails_on_a_value_names_its_line(project):
+    files = {"a.csv": "id,s,d\n1,5,\n2,x,\n3,6,\n"}
+    formulas(project, ",v,int,,CAST(s AS INT)", files=files).failed(1, "a.csv, line 3", "s=x", "TRY_CAST")
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("idd + 1", 'Did you mean "id"'),
+        ("id +", "cannot be computed"),
+        ("id + s", "cannot be computed"),
+        ("d", "no int"),
+        ("nosuch(id)", "unsupported function"),
+        ("SUM(id)", "aggregate"),
+        ("id IN (SELECT id FROM read_csv('map.csv'))", "cannot hold a query or read a file"),
+        ("(FROM 'map.csv')", "cannot hold a query"),
+        ("1) FROM read_csv('map.csv') WHERE (1", "brackets"),
+        ("1 /* ' */", "cannot be read"),
+        ("__import__('os').getcwd()", "cannot be computed"),
+    ],
+)
+def test_a_mistake_in_a_formula_is_found_before_any_data_is_read(project, formula, words):
+    ran = formulas(project, f',v,int,,"{formula}"', files={"a.xlsx": b"PK\x03\x04 damaged"})
+    ran.failed(2, "map.csv, line 5", words)
+
+
+def test_a_cycle_of_formulas(project):
+    formulas(project, ",a,int,,b + 1", ",b,int,,a + 1").failed(2, "map.csv, line 5", "cycle")
+
+
+def test_a_later_row_infers_what_is_unset(project):
+    files = {"a.csv": "land,bldg,total\n1,2,\n1,2,9\n"}
+    var_map = [",double,int,,total * 2", "total,total,int,", ",total,int,,land + _b", "land,land,int,", "bldg,_b,int,"]
+    assert project.run(files, var_map, head=",formula").rows == [["6", "3", "1"], ["18", "9", "1"]]
+
+
+def test_a_formula_waits_for_a_merge_and_applies_only_to_its_files(project):
+    files = {"a1.csv": "id,x\n1,1\n", "a2.csv": "id,x\n2,1\n", "b.csv": "id,y\n1,10\n2,10\n"}
+    var_map = ["id,id,,", "x,x,int,a", "y,y,int,b", ",v,int,a1,x + y", ",v,int,a2,x - y"]
+    operations = "s: {type: append, files: {^a: }}\nm: {type: merge, key: id, files: {s: , b.csv: }}"
+    assert project.run(files, var_map, operations, head=",formula").column("v") == ["11", "-9"]
+
+
+def test_a_python_function_takes_the_source_column(project):
+    project.write("parsers/f.py", "def shout(column):\n    return column.str.upper()")
+    assert formulas(project, "s,v,,,python:shout").column("v") == ["AB-12"]
+    formulas(project, "s,v,,,python:shoot").failed(2, "map.csv, line 5", 'Did you mean "shout"')
+
+
+def test_country(project):
+    files = {"a.csv": "id,city\n1,x\n"}
+    assert project.run(files, ["id,id,,"], extra="country: Canada").rows == [["1", "CA", "60.0", "-95.0"]]
+    assert project.run(files, ["city,city,,"], extra="country: NO").table == [["city", "country"], ["x", "NO"]]

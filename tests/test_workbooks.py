@@ -1,0 +1,134 @@
+import datetime
+import io
+import re
+import zipfile
+
+import openpyxl
+import pytest
+import samples
+import xlwt
+from conftest import UNLIMITED
+from openpyxl.utils.datetime import MAC_EPOCH
+
+V = ["n,n,int,all", "v,v,string,all"]
+
+
+def book(*sheets, edit=lambda workbook: None):
+    workbook = openpyxl.Workbook()
+    for number, rows in enumerate(sheets):
+        sheet = workbook.create_sheet(f"S{number}") if number else workbook.active
+        for row in rows:
+            sheet.append(row)
+    edit(workbook)
+    workbook.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def formatted(value, code):
+    return book([["n", "v"], [1, value]], edit=lambda workbook: setattr(workbook.active["B2"], "number_format", code))
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "xlsb", "ods"])
+def test_cells_are_the_text_that_they_show(project, kind):
+    cells = {60614: "60614", None: "", 98765432.1: "98765432.1", -122.41638281234: "-122.41638281234", 0.1 + 0.2: "0.3"}
+    cells |= {1e-7: "0.0000001", 1.5e-12: "0.0000000000015", 1e20: "1" + "0" * 20, "1.50": "1.50"}
+    cells |= {n + 0.5: f"{n}.5" for n in range(1001)} | {"12A": "12A", "007": "007"}
+    content = getattr(samples, kind)(["n", "v"], list(enumerate(cells)))
+    assert project.run({f"a.{kind}": content}, V).column("v") == list(cells.values())
+
+
+@pytest.mark.parametrize(
+    "write",
+    [formatted, lambda value, code: samples.xls(["v", "n"], [[value, "1"]], [code]), lambda value, code: samples.xlsb(["n", "v"], [["1", value]], code)],
+    ids=["xlsx", "xls", "xlsb"],
+)
+@pytest.mark.parametrize(
+    ("value", "code", "text"),
+    [(501, "00000", "00501"), (5011234, "00000\\-0000", "00501-1234"), (0.075, "0.0%", "7.5%"), (1234.567, "$#,##0.00", "1234.567"), (43832, "m/d/yy", "2020-01-02")],
+)
+def test_number_formats(project, write, value, code, text):
+    assert project.run({"a.xls": write(value, code)}, V).column("v") == [text]
+
+
+def test_a_percentage_is_its_number(project):
+    assert project.run({"a.xlsx": formatted(0.075, "0%")}, ["v,v,float,"]).rows == [["0.075"]]
+
+
+def test_error_cells_and_unsaved_formulas_are_problems(project):
+    files = {"a.xlsx": book([["n", "v", "unmapped"], [1, "#N/A"], [2, "=1+1"], [3, "x", "#REF!"], [4, "#DIV/0!"]])}
+    ran = project.run(files, V, extra=UNLIMITED)
+    assert ran.column("v") == ["", "", "x", ""]
+    assert [re.search(r"cell (\w\d)", problem["reason"])[1] for problem in ran.problems] == ["B2", "B3", "B5"]
+    assert project.run(files, V, extra="missing: ['#N/A', '#DIV/0!']").problem_lines == [3]
+
+
+def test_error_cells_in_xls(project):
+    workbook = xlwt.Workbook()
+    sheet = workbook.add_sheet("s")
+    sheet.write(2, 1, "v")
+    sheet.row(3).set_cell_error(1, 7)
+    workbook.save(data := io.BytesIO())
+    project.run({"a.xls": data.getvalue()}, V[1:]).failed(1, "line 4", "#DIV/0!", "cell B4")
+
+
+@pytest.mark.parametrize("edit", [lambda workbook: None, lambda workbook: setattr(workbook, "epoch", MAC_EPOCH)])
+def test_dates_are_those_that_excel_shows_whatever_the_format_for_typed_ones(project, edit):
+    rows = [["v"], [datetime.datetime(2020, 3, 4, 5, 6, 7)], [datetime.date(1950, 1, 2)], ["05/06/2020"]]
+    ran = project.run({"a.xlsx": book(rows, edit=edit)}, ["v,v,datetime,"], extra="date-format: '%d/%m/%Y'")
+    assert ran.column("v") == ["2020-03-04 05:06:07", "1950-01-02 00:00:00", "2020-06-05 00:00:00"]
+
+
+def test_a_merged_header(project):
+    rows = [["id", 2024, None, None], [None, "land", "bldg", "note"], [1, 2, 3, "x"]]
+    content = book(rows, edit=lambda workbook: [workbook.active.merge_cells(span) for span in ("A1:A2", "B1:C1")])
+    var_map = ["id,id,,", "2024 land,land,,", "2024 bldg,bldg,,", "note,note,,"]
+    assert project.run({"a.xlsx": content}, var_map, parser="{header: [1, 2]}").rows == [["1", "2", "3", "x"]]
+
+
+def test_sheets_with_the_header_are_stacked_and_others_named(project):
+    files = {"a.xlsx": book([["Title"], [], ["n", "v"], [1, "a"]], [["Notes"], ["n", "is a number"]], [["v", "n"], ["b", 2]])}
+    var_map = [*V, "_sheet,sheet,,", "_line,line,,"]
+    ran = project.run(files, var_map)
+    assert ran.rows == [["1", "a", "Sheet", "4"], ["2", "b", "S2", "2"]]
+    assert '"S1"' in ran.text
+    assert project.run(files, var_map, parser="{sheet: S2}").column("n") == ["2"]
+    project.run(files, var_map, parser="{sheet: S9}").failed(1, "It has Sheet, S1, S2")
+
+
+def test_a_total_in_an_unmapped_column_is_seen(project):
+    project.run({"a.xlsx": book([["x", "n"], ["a", 1], ["Total", 1]])}, V[:1]).failed(1, "line 3", "is a total")
+
+
+def test_other_spellings_of_the_xml(project):
+    rows = """<row><c t="inlineStr"><is><t>n</t></is></c><c t='inlineStr'><is><r><t>v</t></r><rPh><t>x</t></rPh></is></c></row>
+      <row r="3">
+        <c s="0" r="A3">
+          <v>1</v>
+        </c><c t="str"><f>A1</f><v>a &amp; b_x000D_
+c</v></c></row>
+      <row><c><f>1+1</f><v>2.0</v></c><c t="b"><v>1</v></c></row>
+      <row><c t="n"><v>3</v></c><c t="inlineStr"><is><t xml:space="preserve"><![CDATA[<c>]]></t></is></c></row>
+      <row><c><v>4</v></c><c t="str"><f>""</f><v></v></c></row>"""
+    sheet = re.sub(r"<(/?)(?!c>\]\])(?=\w)", r"<\1x:", f'<worksheet xmlns:x="urn:x"><sheetData>{rows}</sheetData></worksheet>')
+    with zipfile.ZipFile(io.BytesIO(book([]))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()} | {"xl/worksheets/sheet1.xml": sheet}
+    ran = project.run({"a.xlsx": samples.zipped(parts)}, [*V, "_line,line,,"])
+    assert ran.rows == [["1", "a & b\nc", "3"], ["2", "TRUE", "4"], ["3", "<c>", "5"], ["4", "", "6"]]
+
+
+XML_2003 = """<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"
+ xmlns:ss="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet ss:Name="s"><Table>
+<Row><Cell><Data ss:Type="String">n</Data></Cell><Cell ss:Index="3"><Data ss:Type="String">v</Data></Cell></Row>
+<Row><Cell ss:MergeAcross="1"><Data ss:Type="Number">1</Data></Cell><Cell><Data ss:Type="String">007</Data></Cell></Row>
+</Table></Worksheet></Workbook>"""
+
+
+@pytest.mark.parametrize("content", ["n\tv\n1\t007\n", samples.html_table(["n", "v"], [[1, "007"]]), XML_2003], ids=["tabs", "html", "xml"])
+@pytest.mark.parametrize("parser", ["default", "excel"])
+def test_other_things_named_xls_are_read_as_what_they_are(project, content, parser):
+    assert project.run({"a.xls": content}, V, parser=parser).rows == [["1", "007"]]
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls"])
+def test_a_damaged_workbook(project, kind):
+    project.run({f"a.{kind}": getattr(samples, kind)(["n"], [[1]])[:700]}, V).failed(1, f"a.{kind}", "cannot be read")
