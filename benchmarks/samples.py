@@ -23,7 +23,9 @@ def fixed_width(header, rows, size=len):
     """The records, and their _fdf layout. `size` says whether they are padded by characters or by bytes."""
     widths = widths_of(header, rows, size)
     cells = ([str(cell or "") for cell in row] for row in rows)
-    records = ["".join(cell + " " * (width - size(cell)) for cell, width in zip(row, widths, strict=True)) for row in cells]
+    records = [
+        "".join(cell + " " * (width - size(cell)) for cell, width in zip(row, widths, strict=True)) for row in cells
+    ]
     return records, "".join(f"{name} C {width} 0\n" for name, width in zip(header, widths, strict=True))
 
 
@@ -132,7 +134,9 @@ def xlsb(header, rows, number_format="General"):
                 cells.append(record(5, struct.pack("<IId", place, 1, cell)))
     size = record(148, struct.pack("<4I", 0, len(rows), 0, len(header) - 1))
     shared = b"".join(record(19, b"\0" + string(text)) for text in strings)
-    styles = record(615, struct.pack("<I", 1)) + record(44, struct.pack("<H", 164) + string(number_format)) + record(616)
+    styles = (
+        record(615, struct.pack("<I", 1)) + record(44, struct.pack("<H", 164) + string(number_format)) + record(616)
+    )
     styles += record(617, struct.pack("<I", 2)) + b"".join(record(47, struct.pack("<HH12x", 0, n)) for n in (0, 164))
     base = "http://schemas.openxmlformats.org"
 

@@ -136,4 +136,3 @@ def public():
     if not folder.is_dir():
         pytest.skip("../shared/data is absent")
     return folder
-

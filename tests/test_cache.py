@@ -15,7 +15,9 @@ MAP = ["a,a,string,all"]
 def reads(monkeypatch):
     """The workbooks that are really opened."""
     opened, real = [], xlsx.read
-    monkeypatch.setattr(xlsx, "read", lambda request, archive: opened.append(request.file.name) or real(request, archive))
+    monkeypatch.setattr(
+        xlsx, "read", lambda request, archive: opened.append(request.file.name) or real(request, archive)
+    )
     return opened
 
 
@@ -28,7 +30,10 @@ def test_renaming_and_retyping_read_nothing_again_but_a_new_column_does(project,
 
 def test_an_edit_that_keeps_size_and_time_is_seen(project):
     def write(number):
-        with zipfile.ZipFile(project.write("book.zip", samples.xlsx(["a"], [[number]]))) as packed, zipfile.ZipFile(path, "w") as stored:
+        with (
+            zipfile.ZipFile(project.write("book.zip", samples.xlsx(["a"], [[number]]))) as packed,
+            zipfile.ZipFile(path, "w") as stored,
+        ):
             for name in packed.namelist():
                 stored.writestr(name, packed.read(name))
         os.utime(path, (1e9, 1e9))
@@ -49,7 +54,9 @@ def test_changed_settings_and_layouts_are_seen(project):
         assert project.run(files, MAP, f"s: {{type: append, files: {{pdf: {{pages: {page}}}}}}}").rows == [[value]]
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data.replace(b"first", b"wrong"), lambda data: b""])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: data.replace(b"first", b"wrong"), lambda data: b""]
+)
 def test_a_damaged_entry_is_not_used(project, private_cache, damage):
     project.run({"a.xlsx": samples.xlsx(["a"], [["first"]])}, MAP)
     (entry,) = private_cache.iterdir()
@@ -63,7 +70,10 @@ def test_it_is_private_and_bounded_and_can_be_cleared(project, private_cache, mo
     project.run({f"{n}.xlsx": samples.xlsx(["a"], [[f"{n} {row}" * 20] for row in range(3000)]) for n in range(4)}, MAP)
     assert 0 < sum(entry.stat().st_size for entry in private_cache.iterdir()) <= 1 << 20
     if sys.platform != "win32":
-        assert {stat.S_IMODE(path.stat().st_mode) for path in (private_cache, *private_cache.iterdir())} == {0o700, 0o600}
+        assert {stat.S_IMODE(path.stat().st_mode) for path in (private_cache, *private_cache.iterdir())} == {
+            0o700,
+            0o600,
+        }
     project.command("cache", "clear").failed(0, "Entries: 0")
 
 

@@ -28,7 +28,12 @@ def test_a_cluster_gives_the_output_and_ledger_of_a_local_run(project, monkeypat
     for year in range(2020, 2025):
         files[f"{year}/a.xlsx"] = samples.xlsx(["id", "x"], [[n, n * year if n % 40 else "bad"] for n in range(100)])
         files[f"{year}/b.csv"] = samples.delimited(["id", "y"], [[n % 120, n] for n in range(200)])
-    local = project.run(files, ["id,id,int,", "x,x,int,", "y,y,int,", "name,name,,", "_group,year,int,a.xlsx"], OPERATIONS, extra=UNLIMITED)
+    local = project.run(
+        files,
+        ["id,id,int,", "x,x,int,", "y,y,int,", "name,name,,", "_group,year,int,a.xlsx"],
+        OPERATIONS,
+        extra=UNLIMITED,
+    )
     expected = local.table, local.problems, local.record["ledger"]
     if kill:
         flag.touch()

@@ -42,7 +42,11 @@ def test_predicates_come_last_and_a_blank_value_ignores(project):
 def test_a_value_goes_to_its_own_field_only_where_that_is_unset(project):
     files = {"a.csv": "v,race\nB,\nB,W\nM,Hispanic\n"}
     ran = coded(project, [], "gender", ["gender,B,BLACK,,race"], files, ["race,race,,,race", ",ethnicity,,,ethnicity"])
-    assert [ran.column(name) for name in ("v", "race", "ethnicity")] == [["", "", "MALE"], ["BLACK", "WHITE", ""], ["", "", "HISPANIC"]]
+    assert [ran.column(name) for name in ("v", "race", "ethnicity")] == [
+        ["", "", "MALE"],
+        ["BLACK", "WHITE", ""],
+        ["", "", "HISPANIC"],
+    ]
 
 
 def test_a_file_without_the_status_column_is_present_without_info(project):

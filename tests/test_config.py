@@ -76,7 +76,9 @@ def test_paths_may_start_at_the_working_directory(project):
 @pytest.mark.parametrize("pattern", ["'residential2000\\LAND'", '"residential2000\\LAND"', "'residential2000\\\\LAND'"])
 def test_a_backslash_separates_folders(project, pattern):
     files = {"residential2000/LAND.csv": "id\n7\n", "other.csv": "id\n8\n"}
-    assert project.run(files, ["id,id,int,all"], f"s:\n  type: append\n  files:\n    {pattern}: default").rows == [["7"]]
+    assert project.run(files, ["id,id,int,all"], f"s:\n  type: append\n  files:\n    {pattern}: default").rows == [
+        ["7"]
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252"])

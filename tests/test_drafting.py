@@ -28,7 +28,10 @@ def test_cherokee_is_merged_by_year(project):
 
 def test_types_lose_nothing(project):
     header = ["Case No", "Ward", "Zip", "Count", "Price", "Long", "Day", "Unclear", "Mixed", "Open", "=Sum"]
-    rows = [[n, f"0{n % 9}", 30114, n, f"${n},000.50", 10**17 + n, f"{n}/1/2020", "3/4/2020", n, "Yes", "-"] for n in range(1, 30)]
+    rows = [
+        [n, f"0{n % 9}", 30114, n, f"${n},000.50", 10**17 + n, f"{n}/1/2020", "3/4/2020", n, "Yes", "-"]
+        for n in range(1, 30)
+    ]
     rows[-1][3], rows[-1][8] = "-", "12A"
     table, var_map = drafted(project, {"a.csv": samples.delimited(header, rows), "README.txt": "Some notes.\nAsk us."})
     kinds = "string string string int float string date string string bool string"
@@ -41,7 +44,10 @@ def test_drifting_headers_are_lined_up_and_marked(project):
     def year(number, *header):
         return samples.delimited(header, [[f"P{n}", n * number, f"owner {n}", f"{header[3]} {n}"] for n in range(20)])
 
-    files = {"2020/sales.csv": year(1, "PARID", "SALEPRICE", "OWNER", "Roof"), "2021/sales.csv": year(1000, "parid", "SALE_PRICE_AMT", "GRANTEE", "Colour")}
+    files = {
+        "2020/sales.csv": year(1, "PARID", "SALEPRICE", "OWNER", "Roof"),
+        "2021/sales.csv": year(1000, "parid", "SALE_PRICE_AMT", "GRANTEE", "Colour"),
+    }
     table, var_map = drafted(project, files)
     assert table.columns == ["parid", "sale_price_amt", "grantee", "roof", "colour", "from_file"]
     assert table["grantee"].null_count() == table["sale_price_amt"].null_count() == 0
@@ -52,7 +58,10 @@ def test_drifting_headers_are_lined_up_and_marked(project):
 def test_a_new_year_needs_no_edit_and_shared_columns_do_not_clash(project):
     def year(number):
         parcels, owners = [[f"P{n}", f"a{n}", n] for n in range(9)], [[f"P{n}", f"b{n}"] for n in range(7)]
-        return {f"parcels_{number}.csv": samples.delimited(["pin", "name", "acres"], parcels), f"owners_{number}.csv": samples.delimited(["PIN", "name"], owners)}
+        return {
+            f"parcels_{number}.csv": samples.delimited(["pin", "name", "acres"], parcels),
+            f"owners_{number}.csv": samples.delimited(["PIN", "name"], owners),
+        }
 
     table, _ = drafted(project, year(2020) | year(2021))
     assert (table.columns, table.height) == (["pin", "name", "acres", "owners_name", "file_year"], 18)
@@ -96,7 +105,12 @@ def test_peek(project, name, words):
 
 def test_check_says_what_will_happen_and_writes_nothing(project):
     ran = project.command("check", REPOSITORY / "configs/cherokee.yaml", "--output", "out")
-    ran.failed(0, "joins these on parcel_id and tax_year", "2021: digest2021-Cherokee/d_owner.txt", "owner_name (string): OWNER_NAME in")
+    ran.failed(
+        0,
+        "joins these on parcel_id and tax_year",
+        "2021: digest2021-Cherokee/d_owner.txt",
+        "owner_name (string): OWNER_NAME in",
+    )
     assert not (project.folder / "out").exists() and "is null" not in ran.text
 
 
@@ -105,10 +119,23 @@ def test_check_lists_every_mistake_that_it_can_see(project):
     operations = "s: {type: append, files: {a.csv: , c.csv: , zzz: }}\nm: {type: merge, key: id, files: {s: , b.csv: }}"
     project.set_up(files, ["id,id,,", "SALEPRICE,price,int,", "v,v,,", "w,w,itn,"], operations)
     ran = project.command("check", "config.yaml")
-    ran.failed(2, '"zzz" matches no file', '"itn"', "c.csv, line 1", 'b.csv has no column for the key "id"', "SALE_PRICE_AMT,price")
+    ran.failed(
+        2,
+        '"zzz" matches no file',
+        '"itn"',
+        "c.csv, line 1",
+        'b.csv has no column for the key "id"',
+        "SALE_PRICE_AMT,price",
+    )
 
 
 def test_fields_needs_no_data(project):
     found = json.loads(project.command("fields", REPOSITORY / "configs", "--field", "gender", "--json").text)
-    assert [supply["config"] for supply in found] == ["cases", "jail_census", "jail_counts", "jail_rosters", "line_lists"]
+    assert [supply["config"] for supply in found] == [
+        "cases",
+        "jail_census",
+        "jail_counts",
+        "jail_rosters",
+        "line_lists",
+    ]
     project.command("fields", REPOSITORY / "configs/nyc_sales.yaml").failed(0, "sale_price", "SALE PRICE")

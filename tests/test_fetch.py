@@ -29,7 +29,10 @@ class Site(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url, self.requests = f"http://127.0.0.1:{self.server_port}", []
-        self.pages = {"/": page("reports-2020/", "about", "mailto:x.pdf", "file:///x.pdf"), "/reports-2020/": page("a.pdf", "b.pdf#top", "../")}
+        self.pages = {
+            "/": page("reports-2020/", "about", "mailto:x.pdf", "file:///x.pdf"),
+            "/reports-2020/": page("a.pdf", "b.pdf#top", "../"),
+        }
         self.pages |= {"/reports-2020/a.pdf": report(10), "/reports-2020/b.pdf": report(20)}
 
     def add(self, link, answer):
@@ -63,7 +66,9 @@ def site(project, monkeypatch):
     monkeypatch.setattr(web, "ATTEMPTS", 2)
     with Site() as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        set_up(project, f"page: '{server.url}/', follow: 'reports-\\d{{4}}', links: '\\.pdf$|get', granularity: monthly")
+        set_up(
+            project, f"page: '{server.url}/', follow: 'reports-\\d{{4}}', links: '\\.pdf$|get', granularity: monthly"
+        )
         yield server
         server.shutdown()
 
@@ -157,7 +162,10 @@ def test_a_run_killed_mid_download_resumes(project, site):
 def test_names_stay_inside_the_folder_and_apart(project, site):
     site.add("old/A.pdf", report(30))
     site.add("..%2F..%2Fup.pdf", report(40))
-    site.add("get?id=1", lambda handler: handler.answer(200, report(50), Content_Disposition='attachment; filename="..\\\\../.a.pdf"'))
+    site.add(
+        "get?id=1",
+        lambda handler: handler.answer(200, report(50), Content_Disposition='attachment; filename="..\\\\../.a.pdf"'),
+    )
     assert sorted(project.again().column("held"))[::2] == ["10", "20", "30", "40", "50"]
     assert {path.parent for path in project.folder.rglob("*.pdf")} == {project.folder / "data/pdfs"}
 
@@ -179,7 +187,9 @@ def test_a_url_is_asked_for_conditionally_and_credentials_stay_out(project, site
     assert project.again().column("held") == ["2"]
     site.pages.clear()
     said = project.again().failed(1, "404").text + project.command("check", "config.yaml").text
-    written = b"".join(path.read_bytes() for path in project.folder.rglob("*") if path.is_file() and path.name != "config.yaml")
+    written = b"".join(
+        path.read_bytes() for path in project.folder.rglob("*") if path.is_file() and path.name != "config.yaml"
+    )
     assert not [secret for secret in ("s3cret", "k3y") if secret in said or secret.encode() in written]
 
 
@@ -208,7 +218,9 @@ def test_where_a_page_may_lead(source, target, allowed):
 def test_a_public_page_cannot_lead_to_a_private_address(project, site, monkeypatch, by_redirect):
     """Both names are the test's own server. Only `localhost` is passed off as public."""
     real = web._addresses
-    monkeypatch.setattr(web, "_addresses", lambda host: [ip_address("93.184.216.34")] if host == "localhost" else real(host))
+    monkeypatch.setattr(
+        web, "_addresses", lambda host: [ip_address("93.184.216.34")] if host == "localhost" else real(host)
+    )
     private = f"{site.url}/reports-2020/a.pdf"
     site.pages["/public"] = (lambda handler: handler.answer(302, Location=private)) if by_redirect else page(private)
     set_up(project, f"page: 'http://localhost:{site.server_port}/public', links: pdf")

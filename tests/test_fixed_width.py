@@ -17,7 +17,8 @@ def run(project, records, fdf=FDF, var_map=MAP, **settings):
 
 @pytest.mark.parametrize(
     "records",
-    [RECORDS.replace("\n", end) for end in ("\r\n", "\r", "", "\n\n")] + [RECORDS[:-1], RECORDS + "\x1a", RECORDS.encode("utf-16")],
+    [RECORDS.replace("\n", end) for end in ("\r\n", "\r", "", "\n\n")]
+    + [RECORDS[:-1], RECORDS + "\x1a", RECORDS.encode("utf-16")],
 )
 def test_any_line_ends(project, records):
     assert run(project, records, parser="cherokee").rows == TABLE
@@ -48,7 +49,9 @@ def test_trimmed_ends_are_fine_but_lost_or_added_characters_are_not(project):
 
 
 def test_the_wrong_layout_stops_the_run(project):
-    run(project, RECORDS, "ID C 4 0\nAMOUNT N 5 0\n", extra=UNLIMITED).failed(1, "d.txt, line 1", "15 characters", "ends at 9")
+    run(project, RECORDS, "ID C 4 0\nAMOUNT N 5 0\n", extra=UNLIMITED).failed(
+        1, "d.txt, line 1", "15 characters", "ends at 9"
+    )
     run(project, RECORDS.replace("\n", "") + "0").failed(1, "not a whole number of records")
 
 
@@ -91,7 +94,9 @@ LAYOUTS = {
     "pictures.txt": "Name\tPicture\nID\tX(4)\nNAME\tXXXXXX\nAMOUNT\tS9(5)\n",
     "numbered.txt": "Record layout\n1) ID (4)\n2) NAME (6)\n3) AMOUNT (5)\n",
     "copybook.cpy": "01 REC.\n  05 ID PIC X(4).\n  05 NAME PIC X(6).\n  05 AMOUNT PIC 9(5).\n",
-    "stata.dct": 'infile dictionary {\n _column(1) str4 ID %4s "Id"\n _column(5) str6 NAME %6s\n _column(11) long AMOUNT %5f\n}',
+    "stata.dct": (
+        'infile dictionary {\n _column(1) str4 ID %4s "Id"\n _column(5) str6 NAME %6s\n _column(11) long AMOUNT %5f\n}'
+    ),
     "book.xlsx": samples.xlsx(["File: other.txt"], [HEADINGS, FIELDS[0], [], ["File: d.txt"], HEADINGS, *FIELDS]),
     "table.docx": word([HEADINGS, *FIELDS]),
     "list.docx": word("ID (4)", "NAME (6)", "AMOUNT (5)"),
@@ -128,7 +133,12 @@ def test_section_chooses_a_table(project):
 
 
 def test_the_nearest_layout_is_used(project):
-    files = {"2020/d.txt": "AB\n", "2020/layout.txt": "1) ID (1)\n2) X (1)", "2021/d.txt": "AB\n", "2021/layout.txt": "1) X (1)\n2) ID (1)"}
+    files = {
+        "2020/d.txt": "AB\n",
+        "2020/layout.txt": "1) ID (1)\n2) X (1)",
+        "2021/d.txt": "AB\n",
+        "2021/layout.txt": "1) X (1)\n2) ID (1)",
+    }
     assert project.run(files, MAP[:1], parser="{layout: layout}").rows == [["A"], ["B"]]
 
 

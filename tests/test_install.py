@@ -26,5 +26,11 @@ def test_the_installed_command_runs_the_example(project, source):
     run(sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", target, package)
     command = shutil.which("processor", path=os.pathsep.join(str(target / name) for name in ("bin", "Scripts")))
     for config in ("cherokee", "jail_rosters"):  # the second needs the packaged code lists
-        run(command, REPOSITORY / f"configs/{config}.yaml", "--output", "out", env=os.environ | {"PYTHONPATH": str(target)})
+        run(
+            command,
+            REPOSITORY / f"configs/{config}.yaml",
+            "--output",
+            "out",
+            env=os.environ | {"PYTHONPATH": str(target)},
+        )
     assert len(read_csv("out/cherokee.csv")) == 180

@@ -63,8 +63,13 @@ def test_keys_that_nearly_match_are_pointed_out(project, keys, words):
 
 def test_a_missing_key_stops_the_run_whatever_max_problems_says(project):
     files = {"2020/a.csv": "id,year,x\n1,2020,1\n", "2020/b.csv": "id,y\n1,2\n"}
-    var_map, operation = [*MAP, "year,year,int,all"], "m: {type: merge, groups: [2020], key: [id, year], files: {a.csv: , b.csv: }}"
-    project.run(files, var_map, operation, extra="max-problems: unlimited").failed(1, "2020/b.csv", "_group,year,int,all")
+    var_map, operation = (
+        [*MAP, "year,year,int,all"],
+        "m: {type: merge, groups: [2020], key: [id, year], files: {a.csv: , b.csv: }}",
+    )
+    project.run(files, var_map, operation, extra="max-problems: unlimited").failed(
+        1, "2020/b.csv", "_group,year,int,all"
+    )
     assert project.run(files, [*var_map, "_group,year,int,all"], operation).rows == [["1", "1", "2", "2020"]]
     merge(project, "id,x\n1,1\n", "id,y\n,1\n").failed(1, "empty in every row of")
 
@@ -94,7 +99,10 @@ def test_a_shared_column_becomes_one(project):
 
 
 def test_files_of_one_pattern_are_parts_or_tables_but_nothing_between(project):
-    files, operation = {"a.csv": "id,x\n1,1\n", "b.csv": "id,x\n2,2\n", "c.csv": "id,y\n2,3\n"}, "m: {type: merge, key: id, files: {csv: }}"
+    files, operation = (
+        {"a.csv": "id,x\n1,1\n", "b.csv": "id,x\n2,2\n", "c.csv": "id,y\n2,3\n"},
+        "m: {type: merge, key: id, files: {csv: }}",
+    )
     assert project.run(files, MAP, operation).rows == [["1", "1", ""], ["2", "2", "3"]]
     project.run({"d.csv": "id,x,y\n3,3,3\n"}, MAP, operation).failed(1, "`groups`", "`append` first")
 

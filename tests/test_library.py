@@ -41,7 +41,9 @@ def test_a_failed_run_raises_with_its_problems(project):
 
 
 def test_a_plain_run_imports_nothing_heavy(project):
-    said = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], CHEROKEE, "--output", "out"], capture_output=True, text=True)
+    said = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], CHEROKEE, "--output", "out"], capture_output=True, text=True
+    )
     imported = {line.split("|")[-1].strip() for line in said.stderr.splitlines()}
     assert said.returncode == 0 and "polars" in imported
     assert not imported & {"pandas", "pyarrow", "pdfplumber", "httpx", "rich", "distributed", "bs4"}
@@ -83,6 +85,9 @@ def test_the_examples(project, config, column, values):
 
 def test_the_jail_rosters(project):
     table = processor.run(REPOSITORY / "configs/jail_rosters.yaml", output="out").to_polars()
-    assert set(table.filter(race_raw_text="A").select("county", "race").rows()) == {("north", "ASIAN"), ("south", "BLACK")}
+    assert set(table.filter(race_raw_text="A").select("county", "race").rows()) == {
+        ("north", "ASIAN"),
+        ("south", "BLACK"),
+    }
     removed = table.filter(custody_status="REMOVED_WITHOUT_INFO")["booking_id"]
     assert removed.to_list() == ["N-1002", "N-1003", "7002", "7001", "7003"]

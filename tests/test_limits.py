@@ -17,7 +17,10 @@ MB = 1 << 20
 
 def capped(project):
     deadline = time.monotonic() + TIME_CAP
-    with open("said.txt", "w") as said, psutil.Popen([*COMMAND, "config.yaml"], stderr=said, stdout=subprocess.DEVNULL) as run:
+    with (
+        open("said.txt", "w") as said,
+        psutil.Popen([*COMMAND, "config.yaml"], stderr=said, stdout=subprocess.DEVNULL) as run,
+    ):
         while run.poll() is None:
             if run.memory_info().rss > MEMORY_CAP or time.monotonic() > deadline:
                 run.kill()
@@ -65,7 +68,11 @@ def test_hostile_files_are_refused(project, name):
 
 @pytest.mark.parametrize(
     "text",
-    ["x0: &a0 [x, x]\n" + "".join(f"x{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(30)), "x: &a [*a]", "x: " + "[" * 100_000],
+    [
+        "x0: &a0 [x, x]\n" + "".join(f"x{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(30)),
+        "x: &a [*a]",
+        "x: " + "[" * 100_000,
+    ],
     ids=["aliases", "itself", "brackets"],
 )
 def test_hostile_configs_are_refused(project, text):

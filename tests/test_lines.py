@@ -31,14 +31,19 @@ def test_steps(project, steps, lines):
 
 
 def test_plucked_fields_keep_their_quotes(project):
-    assert piped(project, '"a, ""b""",5" pipe,c\n1,2,3\n', "- pluck-columns: [3, 1, 2]") == ['c,"a, ""b""",5" pipe', "3,1,2"]
+    assert piped(project, '"a, ""b""",5" pipe,c\n1,2,3\n', "- pluck-columns: [3, 1, 2]") == [
+        'c,"a, ""b""",5" pipe',
+        "3,1,2",
+    ]
 
 
 @pytest.mark.parametrize("seed", range(25))
 def test_a_transform_is_what_pythons_re_gives(project, seed):
     rng = random.Random(seed)
     lines = ["".join(rng.choices("ab1 ,é<", k=rng.randint(1, 9))) for _ in range(40)]
-    pattern = rng.choice([r"(a)*", r"(\w)\b", r"(a)|b", r"(?=(b))", r"(.)\1", r"^(.*)$", r"([^,]*)$", r"(\<)", r"(a{,2})b", r"(b?)\b"])
+    pattern = rng.choice(
+        [r"(a)*", r"(\w)\b", r"(a)|b", r"(?=(b))", r"(.)\1", r"^(.*)$", r"([^,]*)$", r"(\<)", r"(a{,2})b", r"(b?)\b"]
+    )
     limit = rng.choice([0, 1, 2])
     steps = [{"transform": {"pattern": pattern, "replacement": "[$1]$", "limit": limit}}]
     assert piped(project, "\n".join(lines), steps) == [re.sub(pattern, r"[\1]$", line, count=limit) for line in lines]
@@ -48,7 +53,9 @@ def test_show_prints_each_step(project):
     piped(project, "a\nb\n", "- select: b", "--show").failed(0, "input: 2 lines", "step 1 (select): 1 line\n      2  b")
 
 
-@pytest.mark.parametrize(("steps", "words"), [("- pluck-columns: [2]", "no column 2"), ("- merge: {trigger: a, before: 1}", "runs past")])
+@pytest.mark.parametrize(
+    ("steps", "words"), [("- pluck-columns: [2]", "no column 2"), ("- merge: {trigger: a, before: 1}", "runs past")]
+)
 def test_a_line_that_a_step_cannot_take_is_a_problem(project, steps, words):
     piped(project, "a\n", steps).failed(1, "in.txt, line 1", words)
 
@@ -76,19 +83,38 @@ def test_an_instruction_file_as_a_parser_setting(project):
 
 @pytest.mark.parametrize(
     ("old", "new", "words"),
-    [("pluckColumns", "pluck", "line 8"), ('"$1"', '"$2"', "no group 2"), ('"after": 1,', '"after": 1', "line 5: this is not valid JSON")],
+    [
+        ("pluckColumns", "pluck", "line 8"),
+        ('"$1"', '"$2"', "no group 2"),
+        ('"after": 1,', '"after": 1', "line 5: this is not valid JSON"),
+    ],
 )
 def test_mistakes_in_an_instruction_file(project, old, new, words):
     project.write("steps.json", INSTRUCTIONS.replace(old, new))
-    project.command("lines", project.write("a.txt", "x"), "b.txt", "--instructions", "steps.json").failed(2, "steps.json", words)
+    project.command("lines", project.write("a.txt", "x"), "b.txt", "--instructions", "steps.json").failed(
+        2, "steps.json", words
+    )
 
 
 def test_gbe_in_and_out(project):
-    text = 'Account,2020,2021,Fund\n#GBE#,{"nPeriods": 2, "nCategories": 1}\n5,1,2,A\n5,3,,A\n#GBE#,"{""nPeriods"": 1}"\n6,4,x,B\n'
+    text = (
+        'Account,2020,2021,Fund\n#GBE#,{"nPeriods": 2, "nCategories": 1}\n5,1,2,A\n5,3,,A\n#GBE#,"{""nPeriods"": '
+        '1}"\n6,4,x,B\n'
+    )
     var_map = ["account,account,,", "period,period,,", "amount,amount,int,", "Fund,fund,,"]
     ran = project.run({"a.csv": text}, var_map, parser="gbe", output="formats: [csv, gbe]")
-    rows = [["5", "2020", "1", "A"], ["5", "2021", "2", "A"], ["5", "2020", "3", "A"], ["5", "2021", "", "A"], ["6", "2020", "4", "B"]]
+    rows = [
+        ["5", "2020", "1", "A"],
+        ["5", "2021", "2", "A"],
+        ["5", "2020", "3", "A"],
+        ["5", "2021", "", "A"],
+        ["6", "2020", "4", "B"],
+    ]
     assert ran.rows == rows
-    assert read_csv("out/t.gbe")[:3] == [["account", "2020", "2021", "fund"], ["#GBE#", '{"nPeriods": 2}'], ["5", "1", "2", "A"]]
+    assert read_csv("out/t.gbe")[:3] == [
+        ["account", "2020", "2021", "fund"],
+        ["#GBE#", '{"nPeriods": 2}'],
+        ["5", "1", "2", "A"],
+    ]
     assert project.run({"a.csv": (project.folder / "out/t.gbe").read_bytes()}, var_map).rows[:5] == rows
     project.run({}, var_map[:2], output="formats: gbe").failed(2, "Map amount")

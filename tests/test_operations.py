@@ -21,7 +21,10 @@ def run(project, settings, kind="append", files=FILES, **options):
 def test_steps_run_in_order_and_every_dropped_row_is_counted(project):
     ran = run(project, "sort: [double desc], distinct: true, include: double > 0, columns: {double: n * 2}")
     assert ran.rows == [["a", "2020-01-01", "2", "4"], ["b", "2020-01-02", "1", "2"]]
-    assert ran.record["ledger"]["operations"][0]["reasons"] == {"left out by `include`": 1, "repeats dropped by `distinct`": 1}
+    assert ran.record["ledger"]["operations"][0]["reasons"] == {
+        "left out by `include`": 1,
+        "repeats dropped by `distinct`": 1,
+    }
 
 
 def test_include_by_values_compares_typed(project):
@@ -66,7 +69,9 @@ def test_checks_that_hold(project):
     assert len(run(project, f"distinct: true, checks: {checks}").rows) == 3
 
 
-@pytest.mark.parametrize("settings", ["sort: nn", "include: {n: x}", "include: n + 1", "checks: {assert: nn > 0}", "checks: {unique: nn}"])
+@pytest.mark.parametrize(
+    "settings", ["sort: nn", "include: {n: x}", "include: n + 1", "checks: {assert: nn > 0}", "checks: {unique: nn}"]
+)
 def test_mistakes_in_steps_are_found_before_any_data_is_read(project, settings):
     run(project, settings, files={"a.csv": b"PK\x03\x04 damaged"}).failed(2, "config.yaml, line 5")
 
@@ -82,7 +87,11 @@ def test_aggregate(project):
 def test_pivot_and_back(project):
     wide = "w: {type: pivot, files: {csv: }, key: k, names-from: day, values-from: n}"
     project.run(FILES, MAP, wide).failed(1, "b.csv, line 3", "a repeated cell")
-    assert project.run(FILES, MAP, wide, extra=UNLIMITED).table == [["k", "2020-01-02", "2020-01-01"], ["b", "1", ""], ["a", "", "2"]]
+    assert project.run(FILES, MAP, wide, extra=UNLIMITED).table == [
+        ["k", "2020-01-02", "2020-01-01"],
+        ["b", "1", ""],
+        ["a", "", "2"],
+    ]
     long = wide + "\nl: {type: unpivot, files: {w: }, key: k, names-to: day, values-to: n, include: n > 0}"
     assert project.run(FILES, MAP, long, extra=UNLIMITED).rows == [["b", "2020-01-02", "1"], ["a", "2020-01-01", "2"]]
 

@@ -12,7 +12,24 @@ from test_workbooks import book
 
 HEADER = ["id", "one", "two", "three"]
 MAP = [f"{name},{name},string,all" for name in HEADER]
-PIECES = ["007", "NA", "1.50", "PEÑA", "é", "€5", 'say "x"', "a,b", "a;b", "<b>", "&amp;", "=1+1", "x|y", "'", "\\", "Z"]
+PIECES = [
+    "007",
+    "NA",
+    "1.50",
+    "PEÑA",
+    "é",
+    "€5",
+    'say "x"',
+    "a,b",
+    "a;b",
+    "<b>",
+    "&amp;",
+    "=1+1",
+    "x|y",
+    "'",
+    "\\",
+    "Z",
+]
 
 
 def table(rng):
@@ -48,7 +65,10 @@ WRITERS = {
     "json": lambda rng, rows: {"a.json": samples.json_list(HEADER, rows)},
     "jsonl": lambda rng, rows: {"a.jsonl": samples.json_lines(HEADER, rows)},
     "html": lambda rng, rows: {"a.html": samples.html_table(HEADER, rows)},
-} | {kind: lambda rng, rows, kind=kind: {f"a.{kind}": getattr(samples, kind)(HEADER, rows)} for kind in ("dbf", "xlsx", "xls", "xlsb", "ods")}
+} | {
+    kind: lambda rng, rows, kind=kind: {f"a.{kind}": getattr(samples, kind)(HEADER, rows)}
+    for kind in ("dbf", "xlsx", "xls", "xlsb", "ods")
+}
 
 
 def as_output(rows):
@@ -99,7 +119,10 @@ def test_one_damaged_record_is_reported_at_its_line_and_all_others_arrive(projec
 
 
 def test_json_keeps_digits_and_flattens_keys(project):
-    text = '{"count": 2, "data": [\n{"a": {"b": 1.10, "c": [1, "x"]}, "n": 12345678901234567890},\n{"a": null, "n": true}]}'
+    text = (
+        '{"count": 2, "data": [\n{"a": {"b": 1.10, "c": [1, "x"]}, "n": 12345678901234567890},\n{"a": null, "n": '
+        "true}]}"
+    )
     ran = project.run({"a.json": text}, ["a.b,b,,", "a.c,c,,", "n,n,,", "_line,line,,"])
     assert ran.rows == [["1.10", '[1, "x"]', "12345678901234567890", "2"], ["", "", "true", "3"]]
 
@@ -124,7 +147,9 @@ def test_html_spans_and_the_table_that_has_the_names(project):
 def test_dbf_types_stars_and_deleted_records(project):
     rows = [["a", "1.14e+002", "20200304", "T"], ["b", "****", None, "?"], ["gone", "1", None, "F"]]
     content = samples.dbf(HEADER, rows, "CNDL").replace(b" gone", b"*gone")
-    ran = project.run({"a.dbf": content}, ["id,id,,", "one,one,int,", "two,two,date,", "three,three,bool,"], extra=UNLIMITED)
+    ran = project.run(
+        {"a.dbf": content}, ["id,id,,", "one,one,int,", "two,two,date,", "three,three,bool,"], extra=UNLIMITED
+    )
     assert ran.rows == [["a", "114", "2020-03-04", "true"], ["b", "", "", ""]]
     assert [(problem["line"], problem["raw"]) for problem in ran.problems] == [("2", "****")]
     assert ran.record["ledger"]["files"][0]["reasons"] == {"marked as deleted": 1}
@@ -138,5 +163,7 @@ def test_a_dbf_follows_its_code_page_file(project):
 
 def test_parquet_values_are_checked_like_any_others(project):
     frame = pl.DataFrame({"f": [60614.0, 1.5], "d": [datetime.date(2020, 1, 2), None], "s": [{"a": " x"}, {"a": ""}]})
-    ran = project.run({"a.parquet": parquet(frame)}, ["f,text,,", "f,whole,int,", "d,d,date,", "s.a,a,,"], extra=UNLIMITED)
+    ran = project.run(
+        {"a.parquet": parquet(frame)}, ["f,text,,", "f,whole,int,", "d,d,date,", "s.a,a,,"], extra=UNLIMITED
+    )
     assert (ran.rows, ran.problem_lines) == ([["60614", "60614", "2020-01-02", "x"], ["1.5", "", "", ""]], [2])

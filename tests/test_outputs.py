@@ -44,8 +44,14 @@ def test_load_gives_back_exactly_what_a_run_made(project, kind):
 
 def test_a_second_run_gives_the_same_bytes(project):
     rows = [[n % 5000, f"text {n % 977}", n / 7] for n in range(150_000)]
-    files = {"a.csv": samples.delimited(["k", "s", "x"], rows), "b.csv": samples.delimited(["k", "y"], [[n, n] for n in range(9000)])}
-    var_map, operation = ["k,k,int,", "s,s,,", "x,x,float,", "y,y,int,"], "m: {type: merge, key: k, files: {a.csv: , b.csv: }}"
+    files = {
+        "a.csv": samples.delimited(["k", "s", "x"], rows),
+        "b.csv": samples.delimited(["k", "y"], [[n, n] for n in range(9000)]),
+    }
+    var_map, operation = (
+        ["k,k,int,", "s,s,,", "x,x,float,", "y,y,int,"],
+        "m: {type: merge, key: k, files: {a.csv: , b.csv: }}",
+    )
     project.set_up(files, var_map, operation, output="formats: [csv, parquet]")
     outputs = []
     for workers in ("1", "3"):
@@ -74,7 +80,12 @@ def test_xlsx_keeps_text_as_text_and_goes_on_to_more_sheets(project, monkeypatch
     processor.run(config)
     first, second = openpyxl.load_workbook("out/t.xlsx")
     assert (first["A2"].value, first["A2"].data_type, first["A3"].value) == ("=1+1", "s", "007")
-    assert [cell.value for cell in first[2]][1:5] == ["9007199254740993", 0.1 + 0.2, 12.5, datetime.datetime(2020, 1, 2)]
+    assert [cell.value for cell in first[2]][1:5] == [
+        "9007199254740993",
+        0.1 + 0.2,
+        12.5,
+        datetime.datetime(2020, 1, 2),
+    ]
     assert [row[0] for row in second.values] == ["s", "<r>x</r>"]
     assert processor.load(config).to_polars()["d"][1] == datetime.date(1850, 1, 2)
 
@@ -110,7 +121,10 @@ def test_if_one_format_cannot_be_published_none_is(project):
 
 
 def test_a_run_killed_while_writing_leaves_the_earlier_output_whole(project):
-    stall = "import time, pandas\ndef slow(path):\n    if 'z' in path[-5:]:\n        time.sleep(60)\n    return pandas.read_csv(path)"
+    stall = (
+        "import time, pandas\ndef slow(path):\n    if 'z' in path[-5:]:\n        time.sleep(60)\n    return "
+        "pandas.read_csv(path)"
+    )
     project.write("parsers/slow.py", stall)
     before = project.run({"a.csv": "n\n1\n"}, ["n,n,int,"], parser="slow").table
     project.write("data/b.csv", "n\n" + "7\n" * 600_000)
@@ -128,7 +142,9 @@ def test_a_run_killed_while_writing_leaves_the_earlier_output_whole(project):
 
 
 def test_two_runs_at_once_both_publish_whole(project):
-    project.set_up({"a.xlsx": samples.xlsx(["n"], [[n] for n in range(5000)])}, ["n,n,int,"], output="formats: [csv, parquet]")
+    project.set_up(
+        {"a.xlsx": samples.xlsx(["n"], [[n] for n in range(5000)])}, ["n,n,int,"], output="formats: [csv, parquet]"
+    )
     runs = [subprocess.Popen([*COMMAND, "config.yaml", "r"]) for _ in range(3)]
     assert [run.wait() for run in runs] == [0, 0, 0]
     assert pl.read_csv("out/t.csv").equals(pl.read_parquet("out/t.parquet"))
@@ -150,7 +166,10 @@ def s3(monkeypatch):
 
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
-    settings = {"AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()), "AWS_DEFAULT_REGION": "us-east-1"}
+    settings = {
+        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
+        "AWS_DEFAULT_REGION": "us-east-1",
+    }
     settings |= {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_EC2_METADATA_DISABLED": "true"}
     for name, value in settings.items():
         monkeypatch.setenv(name, value)

@@ -14,10 +14,19 @@ def test_a_total_is_never_a_record_in_silence(project, ending):
 
 def test_totals_checks_the_sums_after_skip(project):
     text = "name,n,share\nA,1,25%\nSubtotal,1,\nB,2,70%\nTotal,3,100%\nPrinted on Monday\n"
-    project.set_up({"a.csv": text}, [*MAP, "share,share,float,all,percent"], head=",format", parser="{totals: ^Total, skip: Subtotal|Printed}")
+    project.set_up(
+        {"a.csv": text},
+        [*MAP, "share,share,float,all,percent"],
+        head=",format",
+        parser="{totals: ^Total, skip: Subtotal|Printed}",
+    )
     ran = project.again()
     assert ran.rows == [["A", "1", "0.25"], ["B", "2", "0.7"]]
-    assert ran.record["ledger"]["files"][0]["reasons"] == {"titles and header": 1, "matched `skip`": 2, "printed total": 1}
+    assert ran.record["ledger"]["files"][0]["reasons"] == {
+        "titles and header": 1,
+        "matched `skip`": 2,
+        "printed total": 1,
+    }
 
 
 def test_a_wrong_total_is_explained(project):
@@ -26,7 +35,10 @@ def test_a_wrong_total_is_explained(project):
     assert len(run(project, text, "{totals: {row: Total, tolerance: 1}}").rows) == 2
 
 
-@pytest.mark.parametrize(("ending", "words"), [("", "matches no row"), ("Total,1\nTotal,1\n", "more than one"), ("Total,\n", "checks nothing")])
+@pytest.mark.parametrize(
+    ("ending", "words"),
+    [("", "matches no row"), ("Total,1\nTotal,1\n", "more than one"), ("Total,\n", "checks nothing")],
+)
 def test_totals_cannot_pass_without_checking(project, ending, words):
     run(project, "name,n\nA,1\n" + ending, "{totals: Total}").failed(1, words)
 

@@ -22,23 +22,38 @@ EXPECTED = [[str(cell or "") for cell in row] for row in ROWS]
 @pytest.mark.parametrize("rows_a_page", [11, 40])
 def test_a_table_that_crosses_pages(project, ruled, rotated, rows_a_page):
     content = samples.pdf(HEADER, [*ROWS, TOTAL], "Report for March 4, 2020", ruled, rows_a_page, rotated)
-    ran = project.run({"a.pdf": content}, [*MAP, "day,day,date,"], parser="{totals: ^Total, capture: 'for (?P<day>.+)'}")
+    ran = project.run(
+        {"a.pdf": content}, [*MAP, "day,day,date,"], parser="{totals: ^Total, capture: 'for (?P<day>.+)'}"
+    )
     assert ran.rows == [[*row, "2020-03-04"] for row in EXPECTED]
 
 
 def test_pages_and_columns(project):
     files, var_map = {"a.pdf": samples.pdf(HEADER, ROWS)}, ["a,a,,", "c,c,int,"]
-    assert project.run(files, var_map, parser="{pages: 3, columns: [a, b, c, d]}").rows == [[row[0], row[2]] for row in EXPECTED[80:]]
+    assert project.run(files, var_map, parser="{pages: 3, columns: [a, b, c, d]}").rows == [
+        [row[0], row[2]] for row in EXPECTED[80:]
+    ]
     project.run(files, var_map, parser="{pages: 2-4}").failed(1, "page 4, but it has 3")
 
 
 @pytest.mark.parametrize("style", ["GRID", "INNERGRID", "LINEBELOW", "LINEAFTER", "BOX"])
 @pytest.mark.parametrize("repeats", [0, 1])
 def test_tables_as_a_report_writer_lays_them_out(project, style, repeats):
-    cells = [["County\nname", *HEADER[1:]], *([cell if cell is not None else "" for cell in row] for row in [*ROWS, TOTAL])]
-    table = Table(cells, repeatRows=repeats, style=[(style, (0, 0), (-1, -1), 0.5, colors.black), ("ALIGN", (2, 0), (-1, -1), "RIGHT")])
+    cells = [
+        ["County\nname", *HEADER[1:]],
+        *([cell if cell is not None else "" for cell in row] for row in [*ROWS, TOTAL]),
+    ]
+    table = Table(
+        cells,
+        repeatRows=repeats,
+        style=[(style, (0, 0), (-1, -1), 0.5, colors.black), ("ALIGN", (2, 0), (-1, -1), "RIGHT")],
+    )
     text = getSampleStyleSheet()
-    story = [Paragraph("Jail report", text["Title"]), table, Paragraph("Counts are as of the 1st of the month, and may be revised.", text["BodyText"])]
+    story = [
+        Paragraph("Jail report", text["Title"]),
+        table,
+        Paragraph("Counts are as of the 1st of the month, and may be revised.", text["BodyText"]),
+    ]
     SimpleDocTemplate(data := io.BytesIO()).build(story)
     var_map = ["County name,county,,", "name,county,,", *MAP[1:]]
     assert project.run({"a.pdf": data.getvalue()}, var_map, parser="{totals: ^Total}").rows == EXPECTED
@@ -51,7 +66,9 @@ def drawn(lines, grid=None, font="Helvetica"):
         for place, text in enumerate(line):
             page.drawString(55 + 120 * place, 700 - 15 * number, text)
     if grid:
-        page.grid([50 + 120 * place for place in range(len(lines[0]) + 1)], [711 - 15 * number for number in range(grid + 1)])
+        page.grid(
+            [50 + 120 * place for place in range(len(lines[0]) + 1)], [711 - 15 * number for number in range(grid + 1)]
+        )
     page.save()
     return data.getvalue()
 
@@ -61,7 +78,11 @@ SMALL_MAP = ["County,county,,", "Held,held,int,"]
 
 
 def test_split_digits_and_a_last_row_with_no_rule(project):
-    assert project.run({"a.pdf": drawn(SMALL, grid=3)}, SMALL_MAP).rows == [["North", "35972"], ["South", "7"], ["West", "8"]]
+    assert project.run({"a.pdf": drawn(SMALL, grid=3)}, SMALL_MAP).rows == [
+        ["North", "35972"],
+        ["South", "7"],
+        ["West", "8"],
+    ]
 
 
 def test_text_that_lands_in_no_row_is_a_problem(project):
@@ -72,7 +93,10 @@ def test_text_that_lands_in_no_row_is_a_problem(project):
 
 def test_a_typewritten_table(project):
     lines = [["County        Held   Beds"], ["-" * 25], ["North End    1,200     10"], ["South            7      2"]]
-    assert project.run({"a.pdf": drawn(lines, font="Courier")}, SMALL_MAP).rows == [["North End", "1200"], ["South", "7"]]
+    assert project.run({"a.pdf": drawn(lines, font="Courier")}, SMALL_MAP).rows == [
+        ["North End", "1200"],
+        ["South", "7"],
+    ]
 
 
 @pytest.mark.parametrize("grid", [None, 3])
@@ -82,7 +106,9 @@ def test_a_table_of_words_alone(project, grid):
 
 
 def test_wrapped_text_in_a_ruled_cell(project):
-    table = Table([["County", "Held"], ["North\nEnd", 1], ["South", 2]], style=[("GRID", (0, 0), (-1, -1), 0.5, colors.black)])
+    table = Table(
+        [["County", "Held"], ["North\nEnd", 1], ["South", 2]], style=[("GRID", (0, 0), (-1, -1), 0.5, colors.black)]
+    )
     SimpleDocTemplate(data := io.BytesIO()).build([table])
     assert project.run({"a.pdf": data.getvalue()}, SMALL_MAP).rows == [["North End", "1"], ["South", "2"]]
 
@@ -95,5 +121,8 @@ def test_a_scan_says_so(project):
 
 
 def test_a_pipeline_takes_a_pdfs_text(project):
-    parser = r"{columns: [County, Held], lines: [{select: ^\w+ \d \d$}, {transform: {pattern: ' (\d).*', replacement: ',$1'}}]}"
+    parser = (
+        r"{columns: [County, Held], lines: [{select: ^\w+ \d \d$}, {transform: {pattern: ' (\d)"
+        r".*', replacement: ',$1'}}]}"
+    )
     assert project.run({"a.pdf": drawn(SMALL)}, SMALL_MAP, parser=parser).rows == [["South", "7"], ["West", "8"]]

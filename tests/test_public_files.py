@@ -8,12 +8,20 @@ from conftest import REPOSITORY
 
 import processor
 
-NYC = [(6736, 4_482_582_017), (8269, 5_541_630_136), (8371, 3_479_918_778), (7692, 6_286_765_326), (5920, 4_572_375_098)]
+NYC = [
+    (6736, 4_482_582_017),
+    (8269, 5_541_630_136),
+    (8371, 3_479_918_778),
+    (7692, 6_286_765_326),
+    (5920, 4_572_375_098),
+]
 
 
 @pytest.fixture
 def run(project, public):
-    return lambda config, folder: processor.run(REPOSITORY / "configs" / config, root_path=public / folder, output="out")
+    return lambda config, folder: processor.run(
+        REPOSITORY / "configs" / config, root_path=public / folder, output="out"
+    )
 
 
 def sums(table, by, *columns):
@@ -58,7 +66,9 @@ def read(project, path, var_map, parser="default"):
 
 def test_nsfg(project, public):
     layout = (public / "nsfg/2002FemPreg.dct").as_posix()
-    outcomes = read(project, public / "nsfg/2002FemPreg.dat.gz", ["outcome,o,int,", "finalwgt,w,float,"], f"{{layout: '{layout}'}}").column("o")
+    outcomes = read(
+        project, public / "nsfg/2002FemPreg.dat.gz", ["outcome,o,int,", "finalwgt,w,float,"], f"{{layout: '{layout}'}}"
+    ).column("o")
     assert (len(outcomes), outcomes.count("1")) == (13_593, 9148)
 
 
@@ -76,21 +86,31 @@ def test_pennsylvania(project, public):
     ran = read(project, public / "jail_reports/pa_2017.xlsx", ["County Name,county,,", "2017-01-31,held,int,"], parser)
     assert sum(int(cell or 0) for cell in ran.column("held")) == 20_193
     var_map = ["County Name,county,,", "Security Staff P/T,part_time,,"]
-    ran = read(project, public / "jail_reports/pa_2017.xlsx", var_map, "{sheet: Facility, header: [2, 3], skip: ^Totals}")
+    ran = read(
+        project, public / "jail_reports/pa_2017.xlsx", var_map, "{sheet: Facility, header: [2, 3], skip: ^Totals}"
+    )
     assert ran.rows[1] == ["Allegheny *", "1"]
 
 
 def test_the_word_layout(project, public):
     record = "AGENCY".ljust(110) + "42" + "03042020".ljust(188) + "MERIT".ljust(75) + "51000.50".rjust(15) + "092\n"
     layout = (public / "layouts/I155 File Layout_Nov_2013.docx").as_posix()
-    var_map = ["Age,age,int,", "Last Salary Increase Action,action,,", "Current Salary / Last Salary,salary,float,", "Position County,county,,"]
+    var_map = [
+        "Age,age,int,",
+        "Last Salary Increase Action,action,,",
+        "Current Salary / Last Salary,salary,float,",
+        "Position County,county,,",
+    ]
     ran = project.run({"a.txt": record}, var_map, parser=f"{{layout: '{layout}'}}")
     assert ran.rows == [["42", "MERIT", "51000.5", "092"]] and "it is 60 wide" in ran.text
 
 
 def test_line_lists(run):
     result = run("public/line_lists.yaml", "line_lists")
-    tallies = [pl.len(), *((pl.col(c) == v).sum().alias(v) for c, v in [("gender", "MALE"), ("gender", "FEMALE"), ("outcome", "DEATH")])]
+    tallies = [
+        pl.len(),
+        *((pl.col(c) == v).sum().alias(v) for c, v in [("gender", "MALE"), ("gender", "FEMALE"), ("outcome", "DEATH")]),
+    ]
     assert result.to_polars().group_by("place").agg(tallies).sort("place").rows() == [
         ("British Columbia", 1998, 954, 1039, 0),
         ("Hong Kong", 15_347, 7369, 7975, 216),
@@ -110,14 +130,27 @@ def test_jail_census(run):
 
 def test_jail_reports(run):
     table = run("public/jail_reports.yaml", "jail_reports").to_polars()
-    georgia, florida, texas, texas_2003, kentucky = sums(table, "report", "population", "capacity", "pretrial_felons", "available_beds")
-    assert (georgia[:3], florida[:2], texas[3:], texas_2003[4], kentucky[1]) == ((159, 37_697, 48_073), (67, 52_388), (29_050, 20_315), 7044, 24_174)
+    georgia, florida, texas, texas_2003, kentucky = sums(
+        table, "report", "population", "capacity", "pretrial_felons", "available_beds"
+    )
+    assert (georgia[:3], florida[:2], texas[3:], texas_2003[4], kentucky[1]) == (
+        (159, 37_697, 48_073),
+        (67, 52_388),
+        (29_050, 20_315),
+        7044,
+        24_174,
+    )
     dates = table.drop_nulls("report_date").unique("report", maintain_order=True)["report_date"].cast(pl.String)
     assert dates.to_list() == ["2018-06-07", "2018-01-01", "2017-12-01", "2003-10-01", "2018-12-20"]
 
 
 def test_texas_2003_prints_a_wrong_total(project, public):
-    ran = read(project, public / "jail_reports/tx_2003-10.pdf", ["Available Beds,beds,int,", "Federal,federal,int,"], "{totals: ^Total}")
+    ran = read(
+        project,
+        public / "jail_reports/tx_2003-10.pdf",
+        ["Available Beds,beds,int,", "Federal,federal,int,"],
+        "{totals: ^Total}",
+    )
     assert len(ran.failed(1, "prints 7042", "sum to 7044", "page 9").problems) == 1
 
 
@@ -131,7 +164,9 @@ def test_asheville_line_for_line(project, public, run):
     table = run("public/asheville.yaml", "asheville").to_polars()
     for expected in sorted((public / "asheville/expected").iterdir()):
         is_budget = expected.name.startswith("2016")
-        raw = public / "asheville/raw" / ("16-budget_data.csv" if is_budget else expected.name.replace("_processed", ""))
+        raw = (
+            public / "asheville/raw" / ("16-budget_data.csv" if is_budget else expected.name.replace("_processed", ""))
+        )
         steps = REPOSITORY / f"configs/public/asheville_{'budget' if is_budget else 'actuals'}.lines.yaml"
         project.command("lines", raw, "lines.csv", "--instructions", steps)
         lines = expected.read_text().splitlines()[1:]

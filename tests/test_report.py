@@ -10,7 +10,9 @@ import processor
 
 
 def year(rows=40, key="{:06}", price=1, owner="someone"):
-    return samples.delimited(["id", "price", "owner"], [[key.format(n), (1000 + n) * price, owner] for n in range(rows)])
+    return samples.delimited(
+        ["id", "price", "owner"], [[key.format(n), (1000 + n) * price, owner] for n in range(rows)]
+    )
 
 
 @pytest.mark.parametrize("at", [2020, 2021, 2022])
@@ -36,7 +38,9 @@ def test_the_clean_sample_raises_no_alarm(project):
 
 def test_what_changed_since_the_previous_run(project):
     project.run({"a.csv": year()}, ["id,id,,", "price,price,int,"])
-    changes = project.run({"b.csv": year(5)}, ["id,id,,", "price,price,float,", "owner,owner,,"]).record["previous"]["changes"]
+    changes = project.run({"b.csv": year(5)}, ["id,id,,", "price,price,float,", "owner,owner,,"]).record["previous"][
+        "changes"
+    ]
     assert changes == [
         "The var_map or a code list was edited.",
         "1 file new: b.csv.",
@@ -79,7 +83,13 @@ def test_users_text_stays_text(project, opened, allowed):
     files = {name: samples.delimited(["id", hostile], [[hostile, hostile]]), "b.csv": "id\n1\n"}
     cell = hostile.replace('"', '""')
     var_map = ["id,id,,,", f'"{cell}","{cell}",,,race', f'"{cell}",n,int,,']
-    project.run(files, var_map, "m: {type: merge, key: id, files: {a.csv: , b.csv: }}", head=",codes", extra=f"description: '{hostile}'\n{allowed}")
+    project.run(
+        files,
+        var_map,
+        "m: {type: merge, key: id, files: {a.csv: , b.csv: }}",
+        head=",codes",
+        extra=f"description: '{hostile}'\n{allowed}",
+    )
     page = opened()
     assert page.evaluate("window.hit") is None and page.locator("script, img").count() == 0
     assert hostile in page.inner_text("body") and name in page.inner_text("body")
@@ -98,7 +108,10 @@ def test_it_is_light_and_dark_and_prints(project, opened):
 
 def test_500_files_by_200_columns(project, opened):
     header = [f"c{n}" for n in range(200)]
-    files = {f"{n:03}.csv": samples.delimited(header, [["x" if (n + place) % 3 else None for place in range(200)]]) for n in range(500)}
+    files = {
+        f"{n:03}.csv": samples.delimited(header, [["x" if (n + place) % 3 else None for place in range(200)]])
+        for n in range(500)
+    }
     assert len(project.run(files, [f"{name},{name},," for name in header]).rows) == 500
     page = opened()
     assert (page.locator(".grid tbody tr").count(), page.locator(".grid thead th").count()) == (500, 201)

@@ -6,7 +6,10 @@ MERGE = "m: {type: merge, key: id, files: {a.csv: , b.csv: }}"
 
 def test_only_mapped_columns_in_var_map_order(project):
     var_map = ["sale_price,price,int,", "ID,id,,", "note,,,", "_line,_helper,int,", ",lacking,int,"]
-    assert project.run({"a.csv": "id,Sale Price,note\n1,5,x\n"}, var_map).table == [["price", "id", "lacking"], ["5", "1", ""]]
+    assert project.run({"a.csv": "id,Sale Price,note\n1,5,x\n"}, var_map).table == [
+        ["price", "id", "lacking"],
+        ["5", "1", ""],
+    ]
 
 
 def test_rows_for_a_file_replace_those_for_all_and_the_first_value_wins(project):
@@ -36,7 +39,9 @@ def test_a_column_mapped_only_for_other_files_is_named(project):
 
 
 def test_a_file_with_no_mapped_column_is_an_error(project):
-    project.run({"a.csv": "x,y\n1,2\n"}, ["id,id,,", "_file,file,,"]).failed(1, "a.csv", "none of the var_map's columns", "x, y")
+    project.run({"a.csv": "x,y\n1,2\n"}, ["id,id,,", "_file,file,,"]).failed(
+        1, "a.csv", "none of the var_map's columns", "x, y"
+    )
 
 
 @pytest.mark.parametrize("row", ["no;street;type,address,,", "address,no;street;type,,"])

@@ -39,12 +39,22 @@ def test_cells_are_the_text_that_they_show(project, kind):
 
 @pytest.mark.parametrize(
     "write",
-    [formatted, lambda value, code: samples.xls(["v", "n"], [[value, "1"]], [code]), lambda value, code: samples.xlsb(["n", "v"], [["1", value]], code)],
+    [
+        formatted,
+        lambda value, code: samples.xls(["v", "n"], [[value, "1"]], [code]),
+        lambda value, code: samples.xlsb(["n", "v"], [["1", value]], code),
+    ],
     ids=["xlsx", "xls", "xlsb"],
 )
 @pytest.mark.parametrize(
     ("value", "code", "text"),
-    [(501, "00000", "00501"), (5011234, "00000\\-0000", "00501-1234"), (0.075, "0.0%", "7.5%"), (1234.567, "$#,##0.00", "1234.567"), (43832, "m/d/yy", "2020-01-02")],
+    [
+        (501, "00000", "00501"),
+        (5011234, "00000\\-0000", "00501-1234"),
+        (0.075, "0.0%", "7.5%"),
+        (1234.567, "$#,##0.00", "1234.567"),
+        (43832, "m/d/yy", "2020-01-02"),
+    ],
 )
 def test_number_formats(project, write, value, code, text):
     assert project.run({"a.xls": write(value, code)}, V).column("v") == [text]
@@ -86,7 +96,9 @@ def test_a_merged_header(project):
 
 
 def test_sheets_with_the_header_are_stacked_and_others_named(project):
-    files = {"a.xlsx": book([["Title"], [], ["n", "v"], [1, "a"]], [["Notes"], ["n", "is a number"]], [["v", "n"], ["b", 2]])}
+    files = {
+        "a.xlsx": book([["Title"], [], ["n", "v"], [1, "a"]], [["Notes"], ["n", "is a number"]], [["v", "n"], ["b", 2]])
+    }
     var_map = [*V, "_sheet,sheet,,", "_line,line,,"]
     ran = project.run(files, var_map)
     assert ran.rows == [["1", "a", "Sheet", "4"], ["2", "b", "S2", "2"]]
@@ -109,7 +121,9 @@ c</v></c></row>
       <row><c><f>1+1</f><v>2.0</v></c><c t="b"><v>1</v></c></row>
       <row><c t="n"><v>3</v></c><c t="inlineStr"><is><t xml:space="preserve"><![CDATA[<c>]]></t></is></c></row>
       <row><c><v>4</v></c><c t="str"><f>""</f><v></v></c></row>"""
-    sheet = re.sub(r"<(/?)(?!c>\]\])(?=\w)", r"<\1x:", f'<worksheet xmlns:x="urn:x"><sheetData>{rows}</sheetData></worksheet>')
+    sheet = re.sub(
+        r"<(/?)(?!c>\]\])(?=\w)", r"<\1x:", f'<worksheet xmlns:x="urn:x"><sheetData>{rows}</sheetData></worksheet>'
+    )
     with zipfile.ZipFile(io.BytesIO(book([]))) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()} | {"xl/worksheets/sheet1.xml": sheet}
     ran = project.run({"a.xlsx": samples.zipped(parts)}, [*V, "_line,line,,"])
@@ -123,7 +137,9 @@ XML_2003 = """<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:of
 </Table></Worksheet></Workbook>"""
 
 
-@pytest.mark.parametrize("content", ["n\tv\n1\t007\n", samples.html_table(["n", "v"], [[1, "007"]]), XML_2003], ids=["tabs", "html", "xml"])
+@pytest.mark.parametrize(
+    "content", ["n\tv\n1\t007\n", samples.html_table(["n", "v"], [[1, "007"]]), XML_2003], ids=["tabs", "html", "xml"]
+)
 @pytest.mark.parametrize("parser", ["default", "excel"])
 def test_other_things_named_xls_are_read_as_what_they_are(project, content, parser):
     assert project.run({"a.xls": content}, V, parser=parser).rows == [["1", "007"]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import polars as pl
@@ -48,7 +49,7 @@ class Table:
     def of(cls, frame: pl.DataFrame) -> Self:
         return cls((Block(frame),), frame.height)
 
-    @property
+    @cached_property
     def schema(self) -> dict[str, pl.DataType]:
         return {name: dtype for block in self.blocks for name, dtype in block.frame.schema.items()}
 
@@ -71,7 +72,8 @@ class Table:
         return pl.DataFrame([found[name] for name in order if name in found])
 
     def without(self, names: Iterable[str]) -> "Table":
-        gone = set(names)
+        if not (gone := self.schema.keys() & names):
+            return self
         blocks = [Block(b.frame.drop([n for n in b.frame.columns if n in gone]), b.rows) for b in self.blocks]
         return Table(tuple(block for block in blocks if block.frame.width), self.height)
 

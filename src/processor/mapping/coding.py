@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from processor.config.code_lists import Code, built_in_codes
-from processor.mapping.spelling import factorized
+from processor.mapping.spelling import evaluate, factorized
 
 
 @dataclass
@@ -56,7 +56,7 @@ def code_texts(texts: pl.Series, name: str, codes: Sequence[Code], file: str) ->
 
     def column(target: str) -> pl.Series:
         values = [code.value or None if code and code.target == target else None for code in found]
-        return pl.Series(values, dtype=pl.String).gather(index)
+        return evaluate(index, pl.lit(pl.Series(values, dtype=pl.String)).gather(pl.first()))
 
     coded = Coded(
         column(""), {target: column(target) for target in sorted({code.target for code in found if code} - {""})}

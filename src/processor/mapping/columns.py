@@ -63,7 +63,7 @@ def map_table(
         two_digit_years_from=parser.two_digit_years_from,
     )
     mapper = replace(mapper, spelling=spelling, file=file)
-    origin = Table.of(text.cells.select(LINE, pl.lit(file).alias(FILE)))
+    origin = Table.of(text.cells[LINE].to_frame().with_columns(pl.lit(file).alias(FILE)))
     constants = {**constants, **text.captures, "_file": file, "_sheet": sheet.name or None}
     sources = _Sources(text, constants, mapper, origin)
     mapped = Mapped(origin, mapper)
@@ -125,7 +125,7 @@ class _Sources:
 
     def __init__(self, text: TextTable, constants: Mapping[str, str | None], mapper: Mapper, origin: Table) -> None:
         self.text, self.constants, self.mapper, self.height = text, constants, mapper, origin.height
-        self.found = False
+        self.found, self._read = False, set(text.cells.columns)
         self._reported: set[str] = set()
 
     def has(self, name: str, row: Row) -> bool:
@@ -144,7 +144,7 @@ class _Sources:
             return repeated(name, self.constants[name], self.height)
         self.found = True
         place = self.text.header.positions[name]
-        if str(place) not in self.text.cells:
+        if str(place) not in self._read:
             return nulls(name, pl.String(), self.height)
         column = self._without_errors(self.text.cells[str(place)], name, row)
         decimals = self.text.sheet.implied.get(place)

@@ -37,6 +37,8 @@ def is_bookkeeping(column: str) -> bool:
 
 def glued(parts: list[pl.Series]) -> pl.Series:
     texts = pl.DataFrame([as_text(part).alias(str(place)) for place, part in enumerate(parts)])
+    if not any(part.has_nulls() for part in parts):
+        return texts.select(pl.concat_str(pl.all(), separator=" ")).to_series()
     return texts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None)).to_series()
 
 

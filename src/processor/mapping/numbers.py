@@ -37,12 +37,13 @@ def read_numbers(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spe
         texts = evaluate(texts, _unpunched(pl.first()))
 
     # The plain cast reads most files whole. Only what it leaves is parsed.
-    values = pl.Series(dtype=kind.dtype).clear(len(texts))
     if not shift and kind.kind == "int":
         values = texts.cast(pl.Int64, strict=False)
     elif not shift and kind.kind == "float" and spelling.decimal != "," and not spelling.mark_is_open:
         values = texts.cast(pl.Float64, strict=False)
         values = where((values.abs() < _EXACT_FLOATS) & ((values != 0) | (texts.str.len_bytes() < 6)), values)
+    else:
+        values = pl.Series(dtype=kind.dtype).clear(len(texts))
     if values.null_count() == texts.null_count():
         return Typed([values])
     rest = None if values.null_count() == len(values) else (values.is_null() & texts.is_not_null()).arg_true()
@@ -51,9 +52,11 @@ def read_numbers(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spe
     def parse(some: pl.Series) -> pl.Series:
         nonlocal mark
         fits = some.str.contains(_grammar(mark, percent))
-        if not spelling.decimal and (spelling.mark_is_open or not fits.all()):
+        if not spelling.decimal and (spelling.mark_is_open or some.filter(~fits).str.contains(",|\\..*\\.").any()):
             mark = _mark(texts.drop_nulls().unique(maintain_order=True), percent, spelling)
             fits = some.str.contains(_grammar(mark, percent))
+        if not fits.any():
+            return pl.Series(dtype=kind.dtype).clear(len(some))
         return _parsed(where(fits, some), kind, mark, style, shift)
 
     if rest is None:

@@ -37,7 +37,7 @@ def factorized(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct texts, and each row's position among them."""
     # Dates and codes repeat, so a sample usually holds them all and saves a pass.
     distinct = texts.gather_every(1 + len(texts) // 20_000).drop_nulls().unique(maintain_order=True)
-    index = texts.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.UInt32)
+    index = evaluate(texts, pl.first().cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.UInt32))
     if index.null_count() > texts.null_count():
         rows = (index.is_null() & texts.is_not_null()).arg_true()
         rest = texts.gather(rows)
@@ -49,8 +49,11 @@ def factorized(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def by_distinct(texts: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Read each text once, if texts repeat enough for that to pay."""
-    sample = texts.gather_every(1 + len(texts) // 5000).drop_nulls()
-    if len(texts) < 2000 or sample.n_unique() > 0.9 * len(sample):
+    if len(texts) < 2000:
+        return read(texts)
+    sample = texts.sample(min(len(texts), 5000), seed=0).drop_nulls()
+    # n draws from d texts repeat about n * n / 2d times.
+    if len(sample) ** 2 > (len(sample) - sample.n_unique()) * len(texts):
         return read(texts)
     distinct, index = factorized(texts)
     return read(distinct).gather(index)
@@ -63,4 +66,6 @@ def where(condition: pl.Series, values: pl.Series) -> pl.Series:
 
 def evaluate(texts: pl.Series, expression: pl.Expr) -> pl.Series:
     """An expression over `pl.first()`."""
-    return texts.to_frame("text").select(expression).to_series()
+    frame = texts.to_frame("text")
+    # The streaming engine uses every core, but takes longer to start.
+    return (frame.lazy().select(expression).collect() if len(texts) > 100_000 else frame.select(expression)).to_series()

@@ -7,10 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from processor.tables import HIDDEN
-
 Rows = NDArray[np.uint32]
-_ROW = HIDDEN + "row"
 NONE = np.uint32(0xFFFF_FFFF)
 
 
@@ -69,12 +66,37 @@ def pair(left: pl.DataFrame, right: pl.DataFrame) -> Pairing:
     key = [
         name for name in left.columns if left.width == 1 or not _is_constant(left[name], right[name])
     ] or left.columns[:1]
-    left, right = left.select(key), right.select(key).with_row_index(_ROW)
-    numbers = right.lazy().select(pl.when(pl.all_horizontal(pl.col(key).is_not_null())).then(pl.first(_ROW).over(key)))
-    own = numbers.collect(engine="in-memory").to_series()
-    firsts = right.filter(own == right[_ROW])
-    found = left.lazy().join(firsts.lazy(), on=key, how="left", maintain_order="left").select(_ROW)
-    return _pairing(_numbers(found.collect(engine="in-memory").to_series()), _numbers(own))
+    both = pl.concat([right.select(key), left.select(key)], rechunk=True)
+    firsts = _first_equals(both)
+    firsts[firsts >= right.height] = NONE
+    if any(column.has_nulls() for column in both):
+        firsts[both.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy()] = NONE
+    return _pairing(firsts[right.height :], firsts[: right.height])
+
+
+def _first_equals(keys: pl.DataFrame, seed: int = 0) -> Rows:
+    """For each row, the first row with its key.
+
+    Sorting hashes, with the row number in their low bits, is several times as fast as a hash table of texts.
+    """
+    bits = np.uint64(keys.height.bit_length())
+    hashes = keys.to_series().hash(seed) if keys.width == 1 else keys.hash_rows(seed)
+    packed = hashes.to_numpy() >> bits << bits | np.arange(keys.height, dtype=np.uint64)
+    packed.sort()
+    rows = (packed & ((np.uint64(1) << bits) - np.uint64(1))).astype(np.uint32)
+    packed >>= bits
+    repeats = np.flatnonzero(packed[1:] == packed[:-1]) + 1
+    run_starts = np.maximum.accumulate(np.where(np.diff(repeats, prepend=-1) > 1, repeats - 1, 0))
+    firsts = np.arange(keys.height, dtype=np.uint32)
+    firsts[rows[repeats]] = rows[run_starts]
+    # Equal hashes prove nothing. Rows that differ from their run's first are settled among themselves.
+    later = np.flatnonzero(firsts != np.arange(keys.height, dtype=np.uint32)).astype(np.uint32)
+    differs = np.zeros(len(later), bool)
+    for column in keys:
+        differs |= column.gather(later).ne_missing(column.gather(firsts[later])).to_numpy()
+    if len(clashes := later[differs]):
+        firsts[clashes] = clashes[_first_equals(keys.gather(clashes), seed + 1)]
+    return firsts
 
 
 def _pairing(left: Rows, right: Rows) -> Pairing:
@@ -85,10 +107,6 @@ def _is_constant(left: pl.Series, right: pl.Series) -> bool:
     if not len(left) or not len(right) or left[0] != right[-1] or left.has_nulls() or right.has_nulls():
         return False
     return bool((left == left.head(1)).all() and (right == left.head(1)).all())
-
-
-def _numbers(rows: pl.Series) -> Rows:
-    return rows.fill_null(int(NONE)).to_numpy()
 
 
 def as_rows(rows: Rows) -> pl.Series:

@@ -13,7 +13,7 @@ from polars.io.plugins import register_io_source
 from processor.outputs.model import Format, Target
 from processor.tables import Table
 
-_ROW_GROUP = 128 * 1024
+_ROW_GROUP = 100_000
 
 
 class _Writer:
@@ -37,8 +37,7 @@ class _Writer:
             "descriptions": json.dumps(dict(target.descriptions), ensure_ascii=False),
         }
         options: dict[str, Any] = {
-            "compression": "zstd",
-            "compression_level": 1,
+            "compression": "snappy",
             "row_group_size": _ROW_GROUP,
             "metadata": metadata,
         }

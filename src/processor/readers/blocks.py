@@ -4,6 +4,9 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import IO, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,7 +16,9 @@ from processor.errors import DataError, Where
 from processor.readers.model import Request
 from processor.texts import decoded
 
-BLOCK_BYTES = 4 * limits.MB
+T = TypeVar("T")
+
+BLOCK_BYTES = 8 * limits.MB
 HEAD_BYTES = 256 * 1024
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _UTF_8_LETTER = re.compile(rb"\xc3[\x80-\x91\x95-\xbf]")
@@ -32,7 +37,7 @@ class Blocks:
             if self._request.parser.encoding is None and start.startswith(_WIDE):
                 self.encoding = decoded(start)[1]
             if self._request.parser.encoding is None and self.encoding == "utf-8":
-                blocks = map(self._recoded, self._cut(stream.read))
+                blocks = map(self._recoded, self._cut(partial(_read_lines, stream)))
             else:
                 text = io.TextIOWrapper(stream, self.encoding, newline="")
                 blocks = map(bytes, self._cut(lambda size: self._declared(text, size)))
@@ -101,7 +106,26 @@ class Blocks:
         return Where(self._request.file.name, line)
 
 
+def _read_lines(stream: IO[bytes], size: int) -> bytes:
+    """Where seeking is free, up to a line end, which saves copying each block to cut it."""
+    if isinstance(getattr(stream, "raw", None), io.FileIO):
+        start = stream.tell()
+        stream.seek(size, io.SEEK_CUR)
+        size += len(stream.readline(1 << 16))
+        stream.seek(start)
+    return stream.read(size)
+
+
 _EBCDIC = ("cp037", "cp273", "cp500", "cp1140")
+
+
+def one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """Make each item on another thread, while the one before it is used."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 def with_line_feeds(block: bytes) -> bytes:

@@ -10,7 +10,7 @@ import polars as pl
 
 from processor import problems
 from processor.errors import DataError
-from processor.readers.fixed_slices import as_binary, field_bytes
+from processor.readers.fixed_slices import field_bytes
 from processor.readers.grids import line_numbers, stored_number
 from processor.readers.headers import columns_to_read, named_header
 from processor.readers.model import BLANK, Format, Request, Sheet
@@ -110,10 +110,11 @@ def _column(raw: np.ndarray, own: _Field, encoding: str | None, request: Request
             "Take it out of the var_map, or export the table as CSV."
         )
     raw[raw == 0] = 32
+    binary = pl.Series(raw).cast(pl.List(pl.UInt8)).cast(pl.Binary)
     if raw.max() < 128:
-        text = as_binary(raw).cast(pl.String)
+        text = binary.cast(pl.String)
     else:
-        joined = b"\0".join(as_binary(raw).to_list())
+        joined = b"\0".join(binary.to_list())
         text = pl.Series((joined.decode(encoding, "replace") if encoding else decoded(joined)[0]).split("\0"))
     text = text.str.strip_chars().replace("", None)
     if own.kind == "D":

@@ -9,6 +9,7 @@ from processor.texts import trimmed
 
 Cuts = Mapping[str, tuple[int, int]]  # column: offset and width
 PAD = "\x1f"
+WORTH_ARROW = 2 << 20  # bytes in a file
 
 
 def field_bytes(data: bytes, count: int, stride: int, offset: int, width: int) -> np.ndarray:
@@ -16,14 +17,20 @@ def field_bytes(data: bytes, count: int, stride: int, offset: int, width: int) -
     return np.ndarray(count, f"V{width}", data, offset, (stride,)).copy().view(np.uint8).reshape(count, width)
 
 
-def as_binary(fields: np.ndarray) -> pl.Series:
-    return pl.Series(fields).cast(pl.List(pl.UInt8)).cast(pl.Binary)
-
-
 def cut_ascii(data: bytes, stride: int, cuts: Cuts) -> pl.DataFrame:
-    count = len(data) // stride
-    columns = [as_binary(field_bytes(data, count, stride, *cut)).alias(name) for name, cut in cuts.items()]
-    return pl.DataFrame(columns).select_seq(trimmed(pl.all().cast(pl.String)))
+    """Three times as fast as `cut_lines`, once pyarrow is imported."""
+    import pyarrow
+    from pyarrow import compute
+
+    count, columns = len(data) // stride, []
+    for name, (offset, width) in cuts.items():
+        buffers = (
+            np.arange(0, count * width + 1, width, dtype=np.int32),
+            field_bytes(data, count, stride, offset, width),
+        )
+        padded = pyarrow.StringArray.from_buffers(count, *map(pyarrow.py_buffer, buffers))
+        columns.append(pl.Series(name, compute.ascii_trim_whitespace(padded)))
+    return pl.DataFrame(columns).select_seq(pl.all().replace("", None))
 
 
 def widened(lines: pl.Series) -> pl.Series:

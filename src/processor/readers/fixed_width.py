@@ -12,14 +12,16 @@ from processor import problems
 from processor.config import values
 from processor.config.rules import optional, required
 from processor.errors import DataError, Where
-from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, lines_of
-from processor.readers.fixed_slices import cut_ascii, cut_lines
+from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, lines_of, one_ahead
+from processor.readers.fixed_slices import WORTH_ARROW, cut_ascii, cut_lines
 from processor.readers.fixed_widths import Evidence
 from processor.readers.grids import line_numbers, no_cells, rows_of
 from processor.readers.headers import columns_to_read, named_header
 from processor.readers.layouts.choose import layout_for
 from processor.readers.layouts.model import Layout
 from processor.readers.model import ABOVE, BLANK, TAIL_ROWS, Format, Request, Row, Sheet
+
+_PIECE = 1 << 19  # that stays in the processor's cache
 
 
 def read(request: Request) -> list[Sheet]:
@@ -28,7 +30,8 @@ def read(request: Request) -> list[Sheet]:
     positions = columns_to_read(named_header(names, request), request)
     body = _Body(request, layout, list(range(len(names))) if positions is None else positions)
     blocks = Blocks(request)
-    for block in islice(_with_line_ends(blocks, request, layout), 1 if request.head_only else None):
+    texts = islice(_with_line_ends(blocks, request, layout), 1 if request.head_only else None)
+    for block in one_ahead(texts) if request.is_alone else texts:
         if blocks.encoding != "utf-8":
             body.evidence.widths = "characters"
         body.take(block)
@@ -95,7 +98,7 @@ class _Body:
 
     def take(self, block: bytes) -> None:
         count = self._take_regular(block) or self._take_lines(lines_of(block))
-        if block.strip():
+        if not block.isspace():
             self._last = block, self.line, count
         self.line += count
 
@@ -105,11 +108,12 @@ class _Body:
         ending = b"\r\n" if block[length : length + 1] == b"\r" else b"\n"
         stride = length + len(ending)
         count, left = divmod(len(block), stride)
-        if left or self.line <= self._above:
+        if left or self.line <= self._above or self.request.file.size < WORTH_ARROW:
             return 0
         codes = np.frombuffer(block, np.int8)
         records = codes.reshape(count, stride)
-        if np.count_nonzero(codes < 32) != count * len(ending) or (records[:, length:] != list(ending)).any():
+        controls = sum(np.count_nonzero(codes[at : at + _PIECE] < 32) for at in range(0, len(codes), _PIECE))
+        if controls != count * len(ending) or (records[:, length:] != list(ending)).any():
             return 0
         if any((records[:, offset : offset + width] != 32).any() for offset, width in self.layout.gaps):
             return 0

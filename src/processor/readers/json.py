@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import polars as pl
@@ -18,6 +19,7 @@ from processor.readers.model import BLANK, Format, Request, Row, Sheet
 from processor.texts import split_lines
 
 _GAP = re.compile(r"[\s,:]*")
+_BETWEEN_RECORDS = re.compile(r"\s*,\s*")
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".geojson")
 
 
@@ -69,7 +71,8 @@ def _by_line(text: str, decoder: json.JSONDecoder) -> _Records:
     records = _Records()
     for line, record in enumerate(text.removesuffix("\n").split("\n"), 1):
         try:
-            records.values.append(decoder.decode(record))
+            value, end = decoder.raw_decode(record) if record[:1] == "{" else (None, -1)
+            records.values.append(value if end == len(record) else decoder.decode(record))
             records.lines.append(line)
         except json.JSONDecodeError as error:
             if record.strip():
@@ -131,11 +134,27 @@ class _Document:
         else:
             self._value()
 
+    def _take_run(self, records: _Records) -> bool:
+        """Take the well-formed records that come next, in a loop with nothing else in it."""
+        text, decode, position, line = self.text, self.decoder.raw_decode, self.position, self.line
+        with suppress(json.JSONDecodeError):
+            while True:
+                value, end = decode(text, position)
+                if not (gap := _BETWEEN_RECORDS.match(text, end)):
+                    break
+                records.values.append(value)
+                records.lines.append(line)
+                line += text.count("\n", position, position := gap.end())
+        moved, self.position = position > self.position, position
+        return moved
+
     def _list(self, name: str) -> _Records:
         records = _Records(name)
         self.position += 1
         while self._next() != "]":
             start, line = self.position, self.line
+            if self._take_run(records):
+                continue
             try:
                 records.values.append(self._value())
                 records.lines.append(line)
@@ -188,7 +207,7 @@ def _columns(
     if len(keys) > limits.COLUMNS or len(keys) * len(records) > limits.GRID_CELLS:
         raise too_wide(request)
     for key in keys:
-        values = [record.get(key) for record in records]
+        values = list(map(dict.get, records, repeat(key)))
         kinds = set(map(type, values)) - {type(None)}
         if dict in kinds:
             nested = [value if type(value) is dict else {} for value in values]

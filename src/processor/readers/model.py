@@ -59,6 +59,7 @@ class Request:
     head_only: bool = False  # the first records will do
     cache: Cache = field(default_factory=NoCache)
     workers: int = 1
+    is_alone: bool = False  # it is large, and no other file of its size keeps the other cores busy
 
     @property
     def head_rows(self) -> int:

@@ -11,7 +11,7 @@ import polars as pl
 from processor import problems
 from processor.config.line_steps import Filter, Merge, Pipeline, Pluck, Step, Transform
 from processor.readers.model import BLANK
-from processor.regexes import for_polars, matches
+from processor.regexes import for_ascii, for_polars, matches
 from processor.tables import LINE
 
 TEXT = "text"
@@ -67,18 +67,29 @@ def _rewritten(texts: pl.Series, transform: Transform | None) -> pl.Series:
         new = "".join(
             f"${{{own}}}" if isinstance(own, int) else own.replace("$", "$$") for own in transform.replacement
         )
+        if (texts.str.len_bytes() == texts.str.len_chars()).all():
+            pattern = for_ascii(pattern)
         # The empty group keeps Polars from taking both as literals, which would leave $$ as it is.
-        replace = pl.col(TEXT).str.replace if transform.limit else pl.col(TEXT).str.replace_all
+        replace = (
+            pl.col(TEXT).str.replace if transform.limit or _is_anchored(transform) else pl.col(TEXT).str.replace_all
+        )
         return texts.to_frame(TEXT).lazy().select(replace(f"{pattern}(?:)", new)).collect().to_series()
     new = "".join(rf"\g<{own}>" if isinstance(own, int) else own.replace("\\", r"\\") for own in transform.replacement)
     return pl.Series(TEXT, [transform.regex.sub(new, text, transform.limit) for text in texts.to_list()], pl.String)
 
 
+def _is_anchored(transform: Transform) -> bool:
+    """Whether it can match only once."""
+    return transform.regex.pattern.startswith("^") and "|" not in transform.regex.pattern
+
+
 def _may_be_empty(transform: Transform) -> bool:
     pattern = transform.regex.pattern
-    if pattern.startswith("^") and "|" not in pattern:  # it matches once at most
+    if _is_anchored(transform):
         return False
-    unanchored = re.sub(r"\\[bBAZ]|(\\.|\[\^?(?:\\.|.)(?:\\.|[^\]])*\])|[$^]", lambda found: found[1] or "(?:)", pattern)
+    unanchored = re.sub(
+        r"\\[bBAZ]|(\\.|\[\^?(?:\\.|.)(?:\\.|[^\]])*\])|[$^]", lambda found: found[1] or "(?:)", pattern
+    )
     return re.fullmatch(unanchored, "", transform.regex.flags) is not None
 
 
@@ -101,15 +112,13 @@ def _merged(step: Step, merge: Merge, outcome: Outcome) -> pl.DataFrame:
 def _plucked(step: Step, columns: Sequence[int], outcome: Outcome) -> pl.DataFrame:
     """Fields keep their quotes, so the result is CSV again."""
     lines, last = outcome.lines, max(columns)
-    plain = pl.col(TEXT).str.split_exact(",", last - 1)
-    cells = lines.lazy().select(plain.struct.unnest()).select(f"field_{n - 1}" for n in sorted(set(columns))).collect()
+    fields = pl.col(TEXT).str.split_exact(",", last - 1).alias("fields")
+    picked = pl.concat_str([pl.col("fields").struct[n - 1] for n in columns], separator=",")
+    text = lines.lazy().select(fields).select(picked.alias(TEXT)).collect().to_series()
     if len(quoted := lines[TEXT].str.contains('"', literal=True).arg_true()):
-        fields = (lines[TEXT].gather(quoted) + ",").str.extract_all(r' *"(?:[^"]|"")*" *,|[^,]*,')
-        cells = pl.DataFrame(
-            cells[f"field_{n - 1}"].scatter(quoted, fields.list.get(n - 1, null_on_oob=True).str.strip_suffix(","))
-            for n in sorted(set(columns))
-        )
-    text = cells.select(pl.concat_str([f"field_{n - 1}" for n in columns], separator=",").alias(TEXT)).to_series()
+        cells = (lines[TEXT].gather(quoted) + ",").str.extract_all(r' *"(?:[^"]|"")*" *,|[^,]*,')
+        with_commas = [pl.first().list.get(n - 1, null_on_oob=True) for n in columns]
+        text.scatter(quoted, cells.to_frame().select(pl.concat_str(with_commas).str.strip_suffix(",")).to_series())
     cause = f"the line has no column {last} for `{step.name}` ({step.where})"
     outcome.set_aside(text.is_null(), cause, "Add a `select` or `discard` step before it, or correct its numbers.")
     return lines.with_columns(text).drop_nulls(TEXT)

@@ -24,6 +24,7 @@ from processor.run.scheduling import Scheduler, appetite
 from processor.tables import HIDDEN, Schema, Table
 
 _BATCH_CELLS = 500_000
+_LARGE_FILE = 500 << 20
 
 
 @dataclass
@@ -105,6 +106,7 @@ class Flow:
             frozenset(map(str, keys)),
             self.cache,
             1 if scheduler.is_cluster else scheduler.workers,
+            min(_LARGE_FILE, sum(job.match.file.size for job in stage.jobs) // scheduler.workers),
             self.store if scheduler.is_cluster else None,
             self.head_only,
         )

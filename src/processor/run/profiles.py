@@ -52,12 +52,14 @@ class OutputProfile:
         self.schema, self.rows = schema, 0
         self.filled: Counter[str] = Counter()
         self._sample = pl.DataFrame(schema=schema)
-        self._step = 1
+        self._step, self._most = 1, max(200, min(2 * _SAMPLE, 100_000 // len(schema)))
 
     def add(self, table: Table) -> None:
         self.filled.update(table.filled(self.schema))
-        while (self.rows + table.height) // self._step > 2 * _SAMPLE:
-            self._step, self._sample = self._step * 2, self._sample.gather_every(2)
+        while (self.rows + table.height) // self._step > self._most:
+            self._step *= 2
+            if self._sample.height:
+                self._sample = self._sample.gather_every(2)
         rows = np.arange(-self.rows % self._step, table.height, self._step)
         # Not exactly every nth, which would keep hitting the same month of a monthly table.
         rows = np.minimum(rows + (rows + self.rows) // self._step * 7919 % self._step, table.height - 1).astype(

@@ -10,6 +10,7 @@ from processor.config.patterns import file_pattern
 from processor.config.var_map import VarMap, csv_row
 from processor.errors import ProcessorError, listed
 from processor.ledger import FileAccount, Findings
+from processor.limits import MB
 from processor.mapping.columns import Lack, map_table, wanted_names
 from processor.mapping.derive import derive, settle
 from processor.mapping.rows import Mapper
@@ -35,6 +36,7 @@ class Setting:
     keys: frozenset[str]  # of any operation, for drift
     cache: Cache
     workers: int
+    bytes_a_worker: int  # a larger file is read on more than one thread
     handover: Store | None  # on a cluster, where results go
     head_only: bool
 
@@ -76,9 +78,18 @@ def _read(outcome: Outcome, setting: Setting) -> None:
     job, account, findings = outcome.job, outcome.account, outcome.findings
     match, parser = job.match, job.match.input.parser
     captured = [*match.captures, *(name for regex in parser.capture for name in regex.groupindex)]
+    is_alone = setting.workers > 1 and match.file.size > max(MB, setting.bytes_a_worker)
     wanted = wanted_names(job.rows, captured)
     request = Request(
-        match.file, parser, wanted, match.layout, match.code_page, setting.head_only, setting.cache, setting.workers
+        match.file,
+        parser,
+        wanted,
+        match.layout,
+        match.code_page,
+        setting.head_only,
+        setting.cache,
+        setting.workers,
+        is_alone,
     )
     reading = read_file(request)
     account.format = reading.format

@@ -246,7 +246,8 @@ class _Run:
         config, recorder, destination = self.config, self.recorder, self.destination
         result.record = recorder.describe(self.plan, self.profile, publish.file_names(config), error)
         result.problems = problems.for_users(recorder.problems())
-        text = json.dumps(result.record, indent=None if len(recorder.books.files) > 100 else 1, ensure_ascii=False)
+        is_small = sum(len(file.columns) + 5 for file in recorder.books.files) < 1000  # indenting is slow
+        text = json.dumps(result.record, indent=1 if is_small else None, ensure_ascii=False)
         files = {**recorder.texts(), "report.html": self.options.report(result.record), "run.json": text}
         with publish.explained(config):
             if not error:

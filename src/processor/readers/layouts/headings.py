@@ -23,9 +23,7 @@ _ROLES = {
     "position": rf"{_OF}(?:positions?|pos|location|loc|columns|cols|range)",
     "name": rf"{_OF}(?:name|title)|(?:data )?(?:field|variable|element|item|column)",
 }
-_HEADING = re.compile(
-    "|".join(rf"(?P<{role}>(?:{text})\.?:?(?![^\s|]))" for role, text in _ROLES.items()), re.IGNORECASE
-)
+_HEADING = "(?i)" + "|".join(rf"(?P<{role}>(?:{text})\.?:?(?![^\s|]))" for role, text in _ROLES.items())
 _RANGE = r"\d+(?:\s*(?:[-–—:]|to|thru)\s*\d+)?"
 _CELLS = {"start": r"\d+", "end": r"\d+", "length": r"\d+(?:[.,]\d+)?", "position": _RANGE, "number": r"\d+[.)]?"}
 _CELLS |= {"type": r"(?:PIC )?\S+(?: ?\([\d, ]+\))?", "decimals": r"\d+"}
@@ -50,7 +48,7 @@ def sized(text: str) -> tuple[int | None, int]:
 
 
 def _roles_in(line: str) -> list[str | None]:
-    return [match.lastgroup for match in re.finditer(rf"{_HEADING.pattern}|[^\s|]+", line[:400], re.IGNORECASE)]
+    return [match.lastgroup for match in re.finditer(rf"{_HEADING}|[^\s|]+", line[:400])]
 
 
 @dataclass(frozen=True)
@@ -60,14 +58,16 @@ class Headings:
     @classmethod
     def find(cls, cells: Sequence[str]) -> "Headings | None":
         texts = [" ".join(cell.split()) for cell in cells]
+        if len(texts) == 1 and re.search(r"\d", texts[0]):
+            return None
         if len(texts) == 1:
             found = _roles_in(cells[0])
             if "name" not in found:  # "Field Start" may be one heading, or two
                 found = _roles_in(cells[0].replace(" ", "  ", 1))
-            if found.count(None) * 2 > len(found) or re.search(r"\d", texts[0]):
+            if found.count(None) * 2 > len(found):
                 return None
         else:
-            found = [match.lastgroup if (match := _HEADING.fullmatch(text)) else None for text in texts]
+            found = [match.lastgroup if (match := re.fullmatch(_HEADING, text)) else None for text in texts]
         roles = [role or "" for role in found]
         if roles.count("name") > 1:  # Field | Name: the first is its number
             roles[roles.index("name")] = "number"

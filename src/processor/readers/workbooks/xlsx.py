@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from processor import limits, problems
+from processor.readers.blocks import one_ahead
 from processor.readers.grids import no_cells
 from processor.readers.headers import columns_to_read, find_header, too_wide
 from processor.readers.model import BLANK, TAIL_ROWS, Request, Row, Sheet, Span
@@ -41,12 +42,12 @@ class _Worksheet:
     def read(self) -> Sheet:
         request = self.request
         merged = self._merged() if len(request.parser.header or ()) > 1 else None
-        blocks = self._blocks()
+        blocks = one_ahead(self._blocks()) if request.is_alone else self._blocks()
         head: list[Row] = []
         first = []
         for cells in blocks:
             first.append(cells)
-            head += self._rows(cells, np.unique(cells.lines), request.head_rows - len(head))
+            head += self._rows(cells, _distinct(cells.lines), request.head_rows - len(head))
             if len(head) >= request.head_rows:
                 break
         width = max((len(row.cells) for row in head), default=0)
@@ -134,15 +135,17 @@ class _Worksheet:
             others = np.flatnonzero(np.isin(cells.lines, unseen))
             has_text = cells.texts(others, self.book, self.request)[0].is_not_null().to_numpy()
             kept = np.union1d(kept, cells.lines[others][has_text])
-        columns = np.unique(places) if positions is None else np.array(positions, np.int32)
+        columns = np.flatnonzero(np.bincount(places)) if positions is None else np.array(positions, np.int32)
         if len(columns) * len(kept) > limits.GRID_CELLS:
             raise too_wide(self.request)
         grid = np.full((len(columns), len(kept)), len(texts), np.uint32)  # where a null is appended
-        grid[np.searchsorted(columns, places), np.searchsorted(kept, lines)] = filled
-        texts = texts.extend_constant(None, 1).rechunk()
-        return pl.DataFrame(
-            [pl.Series(LINE, kept), *(texts.gather(rows).alias(str(n)) for n, rows in zip(columns, grid, strict=True))]
-        )
+        index_of = np.zeros(columns.max(initial=0) + 1, np.intp)
+        index_of[columns] = np.arange(len(columns))
+        row_of = np.searchsorted(kept, _distinct(lines))[np.cumsum(np.diff(lines, prepend=np.uint32(0)) != 0) - 1]
+        grid[index_of[places], row_of] = filled
+        by_column = texts.extend_constant(None, 1).rechunk().gather(grid.ravel())
+        parts = (by_column.slice(n * len(kept), len(kept)).alias(str(place)) for n, place in enumerate(columns))
+        return pl.DataFrame([pl.Series(LINE, kept), *parts])
 
 
 def _distinct(ordered: NDArray[np.uint32]) -> NDArray[np.uint32]:

@@ -5,6 +5,7 @@ So NumPy finds each cell and its column, and Polars reads the text of those that
 """
 
 import re
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,21 +16,19 @@ from processor.readers.workbooks.shown import NO_VALUE, shown
 from processor.readers.workbooks.xlsx_parts import Book, rich_text, unescaped
 
 _ENDS_NAME = np.isin(np.arange(256), list(b" \t\r\n>/"))
-_USUAL_START = np.frombuffer(b' r="', "<u4")[0]
+_ROW_NUMBER = re.compile(rb"""<row(?:\s[^>]*?)?\sr=["'](\d+)""")
+_TAG_BYTES = 32  # enough for <c r="ABC1048576" s="123" t="s">
+_PIECE = 1 << 18  # that stays in the processor's cache
+Offsets = NDArray[np.intp]
 
 
 class Cells:
     """`lines` and `places` hold each cell's row number and column."""
 
     def __init__(self, block: bytes, last_line: int) -> None:
-        codes = np.frombuffer(block + b" " * 16, np.uint8).copy()
-        opens = codes[:-16] == ord("<")
-        cell_at = np.flatnonzero(opens & (codes[1:-15] == ord("c")))
-        cell_at = cell_at[_ENDS_NAME[codes[cell_at + 2]]]
-        row_at = np.flatnonzero(opens & (codes[1:-15] == ord("r")))
-        row_at = row_at[
-            (codes[row_at + 2] == ord("o")) & (codes[row_at + 3] == ord("w")) & _ENDS_NAME[codes[row_at + 4]]
-        ]
+        self._block = block if len(block) > _TAG_BYTES else block.ljust(_TAG_BYTES + 1)
+        self._binary = pl.lit(pl.Series([self._block]))
+        cell_at, row_at = _tags(np.frombuffer(self._block, np.uint8))
         row_lines = []
         for at in row_at.tolist():
             number = _ROW_NUMBER.match(block, at)
@@ -38,67 +37,106 @@ class Cells:
         first_cells = np.searchsorted(cell_at, row_at)
         counts = np.diff(first_cells, append=len(cell_at))
         self.lines: NDArray[np.uint32] = np.repeat(np.array(row_lines, np.uint32), counts)
+        self._starts, self._ends = cell_at, np.append(cell_at[1:], len(block))
+        if (self._words(cell_at + 2, "<u4") == _word(b' r="')).all():
+            self.places = _column_numbers(self._words(cell_at + 6, "<u4").view(np.uint8).reshape(-1, 4))
+        else:
+            self.places = self._unusual_places(np.repeat(first_cells, counts))
 
-        # One line of text for each cell; its own line breaks wait as two control characters, which XML forbids.
-        self._has_breaks = b"\n" in block or b"\r" in block
-        if self._has_breaks:
-            codes[codes == 10], codes[codes == 13] = 1, 2
-        codes[cell_at] = 10
-        codes[0] = 32 if len(cell_at) == 0 or cell_at[0] else 10
-        self._xml = pl.read_lines(codes.tobytes()).to_series().slice(1)
-        self.places = self._places(codes, cell_at, np.repeat(first_cells, counts))
+    def _words(self, offsets: Offsets, dtype: str) -> NDArray[Any]:
+        """The bytes at each offset, as one value. Those too near the block's end are wrong, and match nothing."""
+        count = len(self._block) - np.dtype(dtype).itemsize + 1
+        return np.ndarray(count, dtype, self._block, 0, (1,))[np.minimum(offsets, count - 1)]
 
-    def _places(
-        self, codes: NDArray[np.uint8], cell_at: NDArray[np.intp], row_starts: NDArray[np.intp]
-    ) -> NDArray[np.int32]:
-        starts = np.ndarray(len(codes) - 11, "V9", codes, 2, (1,))[cell_at].view(np.uint8).reshape(-1, 9)
-        if (np.ascontiguousarray(starts[:, :4]).view("<u4") == _USUAL_START).all():
-            return _column_numbers(starts[:, 4:7])
-        letters = self._xml.str.extract(r"""^c[^>]*[\s\x01\x02]r=["']\$?([A-Za-z]{1,3})""").str.to_uppercase()
-        padded = letters.fill_null("").str.pad_end(3, "0").str.join().item().encode()
+    def _cut(self, starts: Offsets, ends: Offsets) -> pl.Series:
+        if not len(starts):
+            return pl.Series(dtype=pl.String)
+        return pl.select(
+            self._binary.bin.slice(pl.Series(starts), pl.Series(ends - starts)).cast(pl.String)
+        ).to_series()
+
+    def _unusual_places(self, row_starts: Offsets) -> NDArray[np.int32]:
+        letters = self._cut(self._starts, self._ends).str.extract(r"""^[^>]*\sr=["']\$?([A-Za-z]{1,3})""")
+        padded = letters.str.to_uppercase().fill_null("").str.pad_end(3, "0").str.join().item().encode()
         places = _column_numbers(np.frombuffer(padded, np.uint8).reshape(-1, 3))
         # A cell with no reference follows the one before it.
         index = np.arange(len(places))
         anchors = np.maximum.accumulate(np.where((places >= 0) | (index == row_starts), index, 0))
         return (np.maximum(places[anchors], 0) + index - anchors).astype(np.int32)
 
-    def texts(self, chosen: NDArray[np.intp], book: Book, request: Request) -> tuple[pl.Series, NDArray[np.intp]]:
+    def texts(self, chosen: Offsets, book: Book, request: Request) -> tuple[pl.Series, Offsets]:
         """The chosen cells as text, and which of them hold an error or a formula with no value."""
-        xml = self._xml.gather(chosen)
-        if self._has_breaks:
-            xml = xml.str.replace_many(["\x01", "\x02"], ["\n", "\r"])
-        tag, content = xml.str.splitn(">", 2).struct.unnest()
-        value = content.str.strip_prefix("<v>").str.splitn("<", 2).struct.field("field_0")
-        is_shared = tag.str.ends_with(' t="s"')
-        # All but plain numbers and shared strings: formulas, inline text, errors, other spellings of the XML.
-        is_usual = content.str.starts_with("<v>") & (
-            is_shared | ~tag.str.contains("t=", literal=True) | tag.str.ends_with(' t="n"')
-        )
-        others = (~is_usual & ~tag.str.ends_with("/")).arg_true()
-        kinds = tag.gather(others).str.extract(r"""\st=["'](\w+)""").fill_null("n")
-        own = content.gather(others).str.replace(r"(?s)</c>.*", "")
-        own_value = own.str.extract(r"<v(?:\s[^>]*)?>([^<]*)").replace("", None)
-        value = value.zip_with(is_usual, value.clear(len(value))).scatter(others, own_value)
-        is_shared = is_shared.scatter(others, kinds == "s")
-        is_number = (~is_shared).scatter(others, kinds == "n") & value.is_not_null()
+        starts, ends = self._starts[chosen], self._ends[chosen]
+        tags = self._words(starts, f"V{_TAG_BYTES}").view(np.uint8).reshape(-1, _TAG_BYTES)
+        length = np.argmax(tags == ord(">"), axis=1) * (starts < len(self._block) - _TAG_BYTES)
+        closes, type_at = starts + length, np.argmax(tags == ord("t"), axis=1)
+        # Nearly every cell is <c ...><v>12</v></c>: a number or, with t="s" last in its tag, a shared string.
+        is_plain = (self._words(closes, "<u4") == _word(b"><v>")) & (self._words(ends - 8, "<u8") == _word(b"</v></c>"))
+        kinds = self._words(closes - 4, "<u4") * (type_at == length - 5)
+        is_shared = is_plain & (kinds == _word(b'="s"'))
+        is_number = is_plain & ((type_at == 0) | (type_at > length) | (kinds == _word(b'="n"')))
+        is_empty = (length > 0) & (self._words(closes - 1, "u1") == ord("/"))
+        shared, numbers, others = map(np.flatnonzero, (is_shared, is_number, ~(is_shared | is_number | is_empty)))
 
-        texts = book.strings.gather(value.zip_with(is_shared, value.clear(len(value))).cast(pl.UInt32))
-        numbers = is_number.arg_true()
-        texts.scatter(numbers, _numbers(value.gather(numbers), tag.gather(numbers), book, request))
-        if not len(others):
-            return texts, others.to_numpy()
-        worded = unescaped(own_value).zip_with(~kinds.is_in(["n", "s"]), texts.gather(others))
-        worded = rich_text(own).zip_with(kinds == "inlineStr", worded)
-        worded = own_value.replace({"1": "TRUE", "0": "FALSE"}).zip_with(kinds == "b", worded)
-        worded = (
-            own_value.str.replace("T", " ").str.replace(r"( 00:00:00(\.0+)?)?Z?$", "").zip_with(kinds == "d", worded)
-        )
-        unsaved = own.str.contains(r"<f[\s>/]") & own_value.is_null() & ~kinds.is_in(["str", "inlineStr"])
-        texts.scatter(others, worded.scatter(unsaved.arg_true(), NO_VALUE))
-        return texts, others.filter(unsaved | (kinds == "e") & own_value.is_not_null()).to_numpy()
+        number_tags = self._cut(starts[numbers], closes[numbers]) if book.styles else None
+        rest, is_error = _other_cells(self._cut(starts[others], ends[others]), book, request)
+        pieces = [
+            book.strings.gather(self._cut(closes[shared] + 4, ends[shared] - 8).replace("", None).cast(pl.UInt32)),
+            _numbers(self._cut(closes[numbers] + 4, ends[numbers] - 8).replace("", None), number_tags, book, request),
+            rest,
+            pl.Series([None], dtype=pl.String),
+        ]
+        order = np.full(len(chosen), len(shared) + len(numbers) + len(others), np.uint32)
+        order[np.concatenate([shared, numbers, others])] = np.arange(len(shared) + len(numbers) + len(others))
+        return pl.concat(pieces, rechunk=True).gather(order), others[is_error]
 
 
-_ROW_NUMBER = re.compile(rb"""<row(?:\s[^>]*?)?\sr=["'](\d+)""")
+def _word(text: bytes) -> int:
+    return int.from_bytes(text, "little")
+
+
+def _tags(codes: NDArray[np.uint8]) -> tuple[Offsets, Offsets]:
+    """Where the cells begin, and the rows."""
+    found = []
+    for start in range(0, len(codes) - 5, _PIECE):
+        piece = codes[start : min(start + _PIECE, len(codes) - 5) + 1]
+        letters = piece[1:]
+        found.append(np.flatnonzero((piece[:-1] == ord("<")) & ((letters == ord("c")) | (letters == ord("r")))) + start)
+    at = np.concatenate(found)
+    is_cell = codes[at + 1] == ord("c")
+    cells, rows = at[is_cell], at[~is_cell]
+    is_row = (codes[rows + 2] == ord("o")) & (codes[rows + 3] == ord("w")) & _ENDS_NAME[codes[rows + 4]]
+    return cells[_ENDS_NAME[codes[cells + 2]]], rows[is_row]
+
+
+def _other_cells(xml: pl.Series, book: Book, request: Request) -> tuple[pl.Series, NDArray[np.bool_]]:
+    """Formulas, inline text, errors, and any other spelling of the XML."""
+    if not len(xml):
+        return xml, np.zeros(0, bool)
+    tags, content = xml.str.splitn(">", 2).struct.unnest()
+    content = content.str.splitn("</c>", 2).struct.field("field_0").set(tags.str.ends_with("/"), "")
+    kinds = tags.str.extract(r"""\st=["'](\w+)""").fill_null("n")
+    values = content.str.extract(r"<v(?:\s[^>]*)?>([^<]*)").replace("", None)
+    texts = values.clear(len(values))
+    for kind in kinds.unique():
+        own = values.gather(rows := (kinds == kind).arg_true())
+        if kind == "n":
+            own = _numbers(own, tags.gather(rows), book, request)
+        elif kind == "s":
+            own = book.strings.gather(own.str.strip_chars().cast(pl.UInt32))
+        elif kind == "inlineStr":
+            own = rich_text(content.gather(rows))
+        elif kind == "b":
+            own = own.replace({"1": "TRUE", "0": "FALSE"})
+        elif kind == "d":
+            own = own.str.replace("T", " ").str.replace(r"( 00:00:00(\.0+)?)?Z?$", "")
+        else:
+            own = unescaped(own)
+        texts.scatter(rows, own)
+    # A formula that gives "" has an empty value; one that was never computed has none.
+    is_text = kinds.is_in(["str", "inlineStr"]) & content.str.contains("<v|<is")
+    unsaved = content.str.contains(r"<f[\s>/]") & values.is_null() & ~is_text
+    return texts.set(unsaved, NO_VALUE), (unsaved | (kinds == "e") & values.is_not_null()).to_numpy()
 
 
 def _column_numbers(letters: NDArray[np.uint8]) -> NDArray[np.int32]:
@@ -108,14 +146,14 @@ def _column_numbers(letters: NDArray[np.uint8]) -> NDArray[np.int32]:
     return numbers
 
 
-def _numbers(stored: pl.Series, tags: pl.Series, book: Book, request: Request) -> pl.Series:
+def _numbers(stored: pl.Series, tags: pl.Series | None, book: Book, request: Request) -> pl.Series:
     texts = stored.clone()
-    fractions = (stored.str.to_integer(strict=False).is_null()).arg_true()
+    fractions = (stored.cast(pl.Int64, strict=False).is_null() & stored.is_not_null()).arg_true()
     if len(fractions):
         raw = stored.gather(fractions).str.strip_chars()
         numbers = raw.cast(pl.Float64, strict=False)
         texts.scatter(fractions, shown(numbers, "", book.from_1904, request).fill_null(raw))
-    if book.styles:
+    if book.styles and tags is not None:
         indexes = tags.str.extract(r"""\ss=["'](\d+)""").cast(pl.Int64).fill_null(0)
         styles = indexes.replace_strict(book.styles, default=None, return_dtype=pl.String)
         for style in styles.drop_nulls().unique():

@@ -62,8 +62,9 @@ def read_book(archive: zipfile.ZipFile) -> Book:
         styles = {index: style_of(code) for index, code in enumerate(codes) if style_of(code)}
     strings = [pl.Series(dtype=pl.String)]
     for block in xml_blocks(archive, parts["sharedStrings"], b"</si>") if "sharedStrings" in parts else ():
-        items = pl.Series([block.decode()]).str.extract_all(r"(?s)<si\b[^>]*/>|<si\b.*?</si>").explode().drop_nulls()
-        strings.append(rich_text(items))
+        items = re.sub(rb"<si\s[^>/]*>", b"<si>", block).replace(b"</sst>", b"").rstrip()
+        items = re.sub(rb"<si\s*/>", b"<si></si>", items)
+        strings.append(rich_text("<si>" + pl.Series([items.decode()]).str.split("<si>").explode()[1:]))
     from_1904 = any(own.get("date1904") in ("1", "true") for own in root.iterfind("{*}workbookPr"))
     return Book(sheets, frozenset(hidden), styles, pl.concat(strings).rechunk(), from_1904)
 
@@ -76,13 +77,16 @@ def xml_blocks(archive: zipfile.ZipFile, part: str, boundary: bytes, size: int =
             data = decoded(data + stream.read())[0].encode()
         root = re.search(rb"<(\w+:)?(?:worksheet|sst)\b", data)
         prefix = root[1] if root else None
+        marker, rest = boundary.replace(b"</", b"</" + (prefix or b"")), b""
         while data:
             more = stream.read(size)
-            marker = boundary.replace(b"</", b"</" + (prefix or b""))
-            end = len(data) if not more else data.rfind(marker) + len(marker) if marker in data else 0
-            block, data = data[:end], data[end:] + more
-            if len(data) > size + limits.LINE_BYTES * 4:
-                raise ValueError(f"one of its rows passes the limit of {limits.LINE_BYTES * 4 // limits.MB} MB")
+            end = data.rfind(marker) + len(marker) if more else len(data)
+            if more and end < len(marker):
+                rest, data = rest + data, more
+                if len(rest) > limits.LINE_BYTES * 4:
+                    raise ValueError(f"one of its rows passes the limit of {limits.LINE_BYTES * 4 // limits.MB} MB")
+                continue
+            block, rest, data = b"".join([rest, memoryview(data)[:end]]), data[end:], more
             if prefix:
                 block = block.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</")
             if b"!" in block and b"<!" in block:
@@ -96,6 +100,8 @@ def _escaped(section: re.Match[bytes]) -> bytes:
 
 def rich_text(elements: pl.Series) -> pl.Series:
     """The text of <si> and <is> elements: their runs, without phonetic readings."""
+    if elements.str.contains(r"^<(?:si|is)><t(?: [^>/]*)?>[^<]*</t></(?:si|is)>$").all():
+        return unescaped(elements.str.splitn(">", 3).struct.field("field_2").str.head(-len("</t></si>")))
     runs = elements.str.replace_all(r"(?s)<rPh\b.*?</rPh>", "").str.extract_all(r"<t(?:\s[^>]*[^/>])?>[^<]*")
     return unescaped(runs.list.join("").str.replace_all(r"<[^>]*>", ""))
 
