@@ -8,6 +8,7 @@ import timeit
 
 import numpy as np
 import polars as pl
+
 import samples
 from timing import HERE, confirm_equal, heading, options, product, python, row, scratch, set_up, side_by_side
 
@@ -31,7 +32,8 @@ def codes(folder, given):
         folder, [f"{name},{name},,,{name}" for name in LISTS], extra="codes-path: codes.csv", formats="parquet"
     )
     peer = f"""import polars as pl
-columns = [c for n, m in {LISTS}.items() for c in (pl.col(n).replace_strict(m, default=None), pl.col(n).alias(n + '_raw_text'))]
+pairs = [(pl.col(n).replace_strict(m, default=None), pl.col(n).alias(n + '_raw_text')) for n, m in {LISTS}.items()]
+columns = [column for pair in pairs for column in pair]
 pl.scan_csv('data/a.csv', infer_schema=False).select(columns).sink_parquet('peer.parquet')"""
     times = side_by_side({"ours": product(config), "peer": python("-c", peer)}, folder, given.rounds)
     confirm_equal(pl.read_parquet(folder / "out/table.parquet"), pl.read_parquet(folder / "peer.parquet"), "codes")

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import polars as pl
+
 from timing import HERE, confirm_equal, heading, library, once, options, product, python, row, scratch, side_by_side
 
 WORKLOADS = ("digest", "workbooks", "exports")

@@ -9,6 +9,7 @@ import random
 import subprocess
 
 import polars as pl
+
 import samples
 from timing import HERE, confirm_equal, heading, options, product, python, row, scratch, set_up, side_by_side
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+
 from timing import heading, library, options, product, python, row, scratch, set_up, side_by_side
 
 SCAN = "pl.scan_csv('data/*.csv')"

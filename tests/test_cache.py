@@ -4,8 +4,8 @@ import sys
 import zipfile
 
 import pytest
-import samples
 
+import samples
 from processor.readers.workbooks import xlsx
 
 MAP = ["a,a,string,all"]

@@ -2,9 +2,10 @@ import os
 import socket
 
 import pytest
+from distributed import LocalCluster
+
 import samples
 from conftest import REPOSITORY, UNLIMITED
-from distributed import LocalCluster
 
 PARSER = """import os, pandas
 def fragile(path):
@@ -42,7 +43,7 @@ def test_a_cluster_gives_the_output_and_ledger_of_a_local_run(project, monkeypat
         assert any("read_job" in name for name in cluster.scheduler.task_prefixes)
     assert (remote.table, remote.problems, remote.record["ledger"]) == expected
     assert not flag.exists()
-    assert sorted(os.listdir("out")) == [".lock", "runs", "t.csv"]
+    assert sorted(os.listdir("out")) == ["runs", "t.csv"]
 
 
 def test_an_address_that_is_no_scheduler(project):

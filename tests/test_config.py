@@ -2,8 +2,9 @@ import json
 
 import jsonschema
 import pytest
-import samples
 import yaml
+
+import samples
 from conftest import REPOSITORY
 
 FILES = {"a.csv": "id,v\n1,x\n"}

@@ -1,8 +1,9 @@
 import random
 
 import pytest
-from conftest import UNLIMITED
 
+import samples
+from conftest import UNLIMITED
 from processor.readers import blocks
 
 AB = ["a,a,string,all", "b,b,string,all"]
@@ -107,3 +108,12 @@ def test_records_and_their_lines_survive_any_block_boundary(project, monkeypatch
     ending = rng.choice(["\n", "\r\n", "\r"])
     ran = project.run({"a.csv": text.replace("\n", ending)}, [*AB, "_line,line,int,all"], extra=UNLIMITED)
     assert (ran.rows, ran.problem_lines) == (expected, broken)
+
+
+def test_a_large_file_is_read_the_same_on_several_threads(project, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 100_000)
+    rows = [[str(n), "two\nlines" if n % 3 else "plain text"] for n in range(80_000)]
+    text = samples.delimited(["a", "b"], rows).replace("\n60000,plain", '\n60000,"plain')
+    project.set_up({"a.csv": text}, AB, extra=UNLIMITED)
+    ran = project.again("--workers", "2")
+    assert (ran.rows, ran.problem_lines) == (rows[:60_000] + rows[60_001:], [100_002])

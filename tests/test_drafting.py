@@ -2,11 +2,11 @@ import json
 
 import polars as pl
 import pytest
-import samples
 import yaml
-from conftest import REPOSITORY, read_csv
 
 import processor
+import samples
+from conftest import REPOSITORY, read_csv
 
 
 def drafted(project, files, *options):

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
 
 import pytest
+
 import samples
 from conftest import COMMAND
-
 from processor.sources import web
 
 MODIFIED = "Wed, 04 Mar 2020 05:06:07 GMT"

@@ -2,7 +2,9 @@ import random
 import sqlite3
 from collections import Counter
 
+import polars as pl
 import pytest
+
 import samples
 
 MAP = ["id,id,string,all", "x,x,int,all", "y,y,int,all"]
@@ -115,3 +117,13 @@ def test_results_join_by_group_and_lookup_tables_whole(project):
     """
     ran = project.run(files | {"names.csv": "id,name\n1,one\n"}, [*MAP, "name,name,,"], operations)
     assert ran.rows == [["1", "2020", "2020", "one"], ["1", "2021", "2021", "one"]]
+
+
+def test_keys_with_one_hash_are_still_told_apart(project, monkeypatch):
+    real = pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda keys, seed: real(keys, seed) // 2**61 * 2**61)
+    a, b = (
+        samples.delimited(["id", name], [[n, n] for n in range(start, start + 40)])
+        for name, start in (("x", 0), ("y", 20))
+    )
+    assert merge(project, a, b, "join-type: inner").rows == [[str(n)] * 3 for n in range(20, 40)]

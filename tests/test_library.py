@@ -6,9 +6,9 @@ import sys
 import nbclient
 import nbformat
 import pytest
-from conftest import COMMAND, REPOSITORY
 
 import processor
+from conftest import COMMAND, REPOSITORY
 from processor.run import runner
 
 CHEROKEE = REPOSITORY / "configs/cherokee.yaml"

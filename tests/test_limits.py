@@ -8,6 +8,7 @@ import zipfile
 
 import psutil
 import pytest
+
 import samples
 from conftest import COMMAND
 

@@ -3,6 +3,7 @@ import re
 
 import pytest
 import yaml
+
 from conftest import UNLIMITED, read_csv
 
 
@@ -65,7 +66,8 @@ INSTRUCTIONS = r"""{
   "commands": [
     /* a record is on two lines */
     {"name": "mergeTransform", "specification": {"trigger": "/^http:\\/\\/(\\d+)/", "after": 1, "separator": ",",
-      "transforms": [{"pattern": "/.*\\/(\\d+)/", "replacement": "$1"}, {"pattern": "/ /", "replacement": "", "limit": -1}]}},
+      "transforms": [{"pattern": "/.*\\/(\\d+)/", "replacement": "$1"},
+                     {"pattern": "/ /", "replacement": "", "limit": -1}]}},
     {"name": "discard", "specification": "/./", "run": false},
     {"name": "pluckColumns", "specification": [1, 3], "run": true}
   ]
@@ -84,7 +86,7 @@ def test_an_instruction_file_as_a_parser_setting(project):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("pluckColumns", "pluck", "line 8"),
+        ("pluckColumns", "pluck", "line 9"),
         ('"$1"', '"$2"', "no group 2"),
         ('"after": 1,', '"after": 1', "line 5: this is not valid JSON"),
     ],

@@ -1,6 +1,6 @@
 import pytest
-from conftest import UNLIMITED
 
+from conftest import UNLIMITED
 from processor.run import flow, runner
 
 FILES = {"a.csv": "k,day,n\nb,2020-01-02,1\na,2020-01-01,2\n", "b.csv": "k,day,n\nb,2020-01-01,\nb,2020-01-02,1\n"}

@@ -6,6 +6,7 @@ import random
 
 import polars as pl
 import pytest
+
 import samples
 from conftest import UNLIMITED
 from test_workbooks import book

@@ -11,10 +11,10 @@ from decimal import Decimal
 import openpyxl
 import polars as pl
 import pytest
-import samples
-from conftest import COMMAND, UNLIMITED
 
 import processor
+import samples
+from conftest import COMMAND, UNLIMITED
 from processor.outputs import xlsx
 
 HEADER = ["s", "i", "f", "m", "d", "t", "b"]

@@ -1,14 +1,15 @@
 import io
 
 import pytest
-import samples
-from conftest import UNLIMITED
 from PIL import Image
 from reportlab.lib import colors
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
+
+import samples
+from conftest import UNLIMITED
 
 HEADER = ["County name", "Note", "Held", "Beds"]
 ROWS = [[f"St. Place {n}", "late" if n == 50 else None, n * 37, None if n % 9 == 0 else n] for n in range(1, 100)]

@@ -4,9 +4,9 @@ import shutil
 
 import polars as pl
 import pytest
-from conftest import REPOSITORY
 
 import processor
+from conftest import REPOSITORY
 
 NYC = [
     (6736, 4_482_582_017),

@@ -2,11 +2,11 @@ import os
 import shutil
 
 import pytest
-import samples
-from conftest import REPOSITORY, UNLIMITED
 from playwright.sync_api import sync_playwright
 
 import processor
+import samples
+from conftest import REPOSITORY, UNLIMITED
 
 
 def year(rows=40, key="{:06}", price=1, owner="someone"):

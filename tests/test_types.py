@@ -3,6 +3,7 @@ import random
 from decimal import Decimal
 
 import pytest
+
 from conftest import UNLIMITED
 
 

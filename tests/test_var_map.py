@@ -1,4 +1,5 @@
 import pytest
+
 from conftest import UNLIMITED
 
 MERGE = "m: {type: merge, key: id, files: {a.csv: , b.csv: }}"

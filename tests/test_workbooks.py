@@ -5,10 +5,11 @@ import zipfile
 
 import openpyxl
 import pytest
-import samples
 import xlwt
-from conftest import UNLIMITED
 from openpyxl.utils.datetime import MAC_EPOCH
+
+import samples
+from conftest import UNLIMITED
 
 V = ["n,n,int,all", "v,v,string,all"]
 
@@ -112,7 +113,8 @@ def test_a_total_in_an_unmapped_column_is_seen(project):
 
 
 def test_other_spellings_of_the_xml(project):
-    rows = """<row><c t="inlineStr"><is><t>n</t></is></c><c t='inlineStr'><is><r><t>v</t></r><rPh><t>x</t></rPh></is></c></row>
+    rows = """<row><c t="inlineStr"><is><t>n</t></is></c>
+      <c t='inlineStr'><is><r><t>v</t></r><rPh><t>x</t></rPh></is></c></row>
       <row r="3">
         <c s="0" r="A3">
           <v>1</v>
@@ -148,3 +150,20 @@ def test_other_things_named_xls_are_read_as_what_they_are(project, content, pars
 @pytest.mark.parametrize("kind", ["xlsx", "xls"])
 def test_a_damaged_workbook(project, kind):
     project.run({f"a.{kind}": getattr(samples, kind)(["n"], [[1]])[:700]}, V).failed(1, f"a.{kind}", "cannot be read")
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "xlsb", "ods"])
+def test_stored_numbers_and_typed_ones_with_a_decimal_comma(project, kind):
+    files = {f"a.{kind}": getattr(samples, kind)(["v"], [[1.234], ["1.234"], ["2,5"]])}
+    project.run(files, ["v,v,float,"]).failed(1, "`decimal")
+    assert project.run(files, ["v,v,float,"], parser="{decimal: ','}").column("v") == ["1.234", "1234.0", "2.5"]
+
+
+def test_a_1904_xls(project):
+    workbook = xlwt.Workbook()
+    workbook.dates_1904 = True
+    sheet = workbook.add_sheet("s")
+    sheet.write(0, 0, "v")
+    sheet.write(1, 0, 1, xlwt.easyxf(num_format_str="m/d/yy"))
+    workbook.save(data := io.BytesIO())
+    assert project.run({"a.xls": data.getvalue()}, ["v,v,date,"]).rows == [["1904-01-02"]]

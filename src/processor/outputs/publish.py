@@ -9,7 +9,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
@@ -42,12 +42,16 @@ def explained(config: Config) -> Iterator[None]:
         ) from error
 
 
+def folder_lock(folder: Path) -> AbstractContextManager[None]:
+    return locked(folder / "runs" / ".lock")
+
+
 @contextmanager
 def staging_folder(folder: Path) -> Iterator[Path]:
     """Also clears away those of runs that were killed."""
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "runs").mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        with locked(folder / ".lock"):
+        with folder_lock(folder):
             for old in folder.glob(f"{_STAGING}*"):
                 with suppress(OSError):
                     with locked(old / ".lock", 0):

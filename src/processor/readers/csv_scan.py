@@ -41,7 +41,7 @@ def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) 
     may_open[0] |= _ONE
 
     def misplaced(inside: Bits) -> Bits:
-        return quotes & ~(may_close ^ (inside & (may_open ^ may_close)))
+        return np.asarray(quotes & ~(may_close ^ (inside & (may_open ^ may_close))))
 
     inside = _running_parity(quotes) if quotes.any() else quotes
     is_open = _bit_at(inside, feeds_at)

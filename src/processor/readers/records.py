@@ -61,11 +61,13 @@ def _record_texts(cells: pl.DataFrame) -> pl.Series:
 
 def _drop_repeated_headers(table: TextTable) -> None:
     """Files that were glued together, or printed in pages, repeat their header."""
+    have = set(table.cells.columns)
     for row in table.sheet.head:
         if row.line not in table.header.lines or sum(map(bool, row.cells)) < 2:
             continue
         texts = {str(place): cell for place, cell in enumerate(row.cells) if cell}
-        read = [name for name in table.cells.columns if name in texts]
+        places = table.header.positions.values() or range(len(row.cells))
+        read = [name for name in dict.fromkeys(map(str, places)) if name in texts and name in have]
         if len(read) > 1 and (table.cells[read[0]] == texts[read[0]]).any():
             same = table.cells.select(pl.all_horizontal(pl.col(name).eq_missing(texts[name]) for name in read))
             _drop(table, same.to_series(), "repeats of the header")

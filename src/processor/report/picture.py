@@ -1,5 +1,6 @@
 """Lay out the flow of rows from files, through operations, to the output."""
 
+import re
 from dataclasses import dataclass, field
 
 from processor.errors import counted
@@ -49,7 +50,7 @@ def picture(record: Record) -> Picture | None:
             own = files.get((operation["name"], name), [])
             source = None if own else results.get(name)
             if source is None:
-                title = own[0]["file"] if len(own) == 1 else name
+                title = _title(name, own)
                 subtitle = (
                     f"{counted(len(own), 'file')}, {sum(file['rows_in'] for file in own):,} in" if own else "input"
                 )
@@ -79,6 +80,14 @@ def picture(record: Record) -> Picture | None:
             )
         )
     return _laid_out(boxes)
+
+
+def _title(name: str, files: list[Record]) -> str:
+    """What the files' names have in common, which says more to most readers than their pattern."""
+    if not files:
+        return name
+    stems = {re.sub(r"\d[\d-]*", "…", file["file"].rsplit("/", 1)[-1]) for file in files}
+    return str(files[0]["file"]) if len(files) == 1 else ", ".join(sorted(stems)[:3])
 
 
 def _laid_out(boxes: list[Box]) -> Picture:

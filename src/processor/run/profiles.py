@@ -21,8 +21,10 @@ _SHAPES = str.maketrans(
 _LIKE_A_KEY = re.compile(r"(^|_)(id|key|parid|pin|apn|fips)$", re.IGNORECASE)
 
 
-def profile(table: Table, origins: Mapping[str, str], keys: Collection[str]) -> dict[str, ColumnProfile]:
-    schema = {name: dtype for name, dtype in table.schema.items() if is_output(name)}
+def profile(
+    table: Table, origins: Mapping[str, str], keys: Collection[str], columns: Schema
+) -> dict[str, ColumnProfile]:
+    schema = {name: dtype for name, dtype in columns.items() if name in table.schema and is_output(name)}
     filled = table.filled(schema)
     profiles = {name: ColumnProfile(origins.get(name, ""), filled[name]) for name in schema}
     numbers = [name for name, dtype in schema.items() if dtype.is_numeric() and filled[name]]

@@ -119,7 +119,7 @@ def _read(outcome: Outcome, setting: Setting) -> None:
         tables[0] if len(tables) == 1 else Table.of(pl.concat([own.frame() for own in tables], how="diagonal_relaxed"))
     )
     _require_keys(table, outcome, setting)
-    account.columns = profile(table, origins, setting.keys)
+    account.columns = profile(table, origins, setting.keys, setting.columns)
     part = Part.of(table, match.group, frozenset([job.number]))
     outcome.parts = setting.handover.keep(part) if setting.handover else [part]
 

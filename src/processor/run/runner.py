@@ -18,7 +18,6 @@ from processor.config.model import Config, ConfigInput
 from processor.config.values import file_name
 from processor.errors import ConfigError, DataError, Mistakes, ProcessorError, counted, first_line, shown
 from processor.limits import MB
-from processor.locks import locked
 from processor.mapping.country import country_columns
 from processor.outputs import publish
 from processor.outputs.destination import open_destination
@@ -251,7 +250,7 @@ class _Run:
         files = {**recorder.texts(), "report.html": self.options.report(result.record), "run.json": text}
         with publish.explained(config):
             if not error:
-                with locked(destination.folder / ".lock"):
+                with publish.folder_lock(destination.folder):
                     destination.publish(self.staging)
                     publish.write_whole(recorder.folder.parent / PUBLISHED, text)
                 result.output_paths = [

@@ -1,6 +1,8 @@
 """The rows of a layout document: text, CSV, a workbook, Word or PDF."""
 
+import hashlib
 import io
+import threading
 
 from processor.config.model import Parser
 from processor.errors import Where
@@ -15,8 +17,22 @@ from processor.readers.model import Request, Row, Sheet
 from processor.sources.files import SourceFile, checked_zip
 from processor.texts import split_lines
 
+_lock = threading.Lock()
+_latest: dict[bytes, list[Listing]] = {}
+
 
 def read_listings(file: SourceFile, request: Request) -> list[Listing]:
+    """One document often describes many files, so the latest is remembered, by its content."""
+    with _lock:
+        with explained(file, "a layout"):
+            content = hashlib.sha256(file.read()).digest()
+        if content not in _latest:
+            _latest.clear()
+            _latest[content] = _read(file, request)
+        return _latest[content]
+
+
+def _read(file: SourceFile, request: Request) -> list[Listing]:
     own = Request(file, Parser(Where(file.name)), cache=request.cache, workers=request.workers)
     with explained(file, "a layout"):
         start = file.read(2048)

@@ -34,8 +34,8 @@ def read(request: Request, archive: zipfile.ZipFile | None) -> list[Sheet]:
         if regex and not regex.search(name):
             sheets.append(Sheet(no_cells([]), 0, name))
             continue
-        as_text, as_float = (
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind) for kind in ("string", "float")
+        as_text, as_float, as_truth = (
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind) for kind in ("string", "float", "boolean")
         )
         batch, failed = as_text.to_arrow_with_errors()
         texts, numbers = pl.DataFrame(batch), as_float.to_polars()
@@ -47,18 +47,15 @@ def read(request: Request, archive: zipfile.ZipFile | None) -> list[Sheet]:
         ]
         look = looks[index] if looks else None
         columns = [pl.Series(dtype=pl.String).clear(texts.height)] * first
-        for place, (text, number) in enumerate(zip(texts, numbers, strict=True), first):
-            # fastexcel prints a fraction to nine places. Text that only looks like a number is left alone.
-            fractions = (text.str.contains(r"^-?\d+(\.\d{0,8}[1-9])?$") & (number != number.round())).fill_null(False)
-            printed = fractions & (
-                text.str.contains(r"\.\d{8}")
-                | (text.cast(pl.Float64, strict=False) != number)
-                | (request.parser.decimal == ",")
-            )
-            text = shown(number, "", False, request).zip_with(printed, text.str.strip_suffix(" 00:00:00"))
+        for place, (text, number, truth) in enumerate(zip(texts, numbers, as_truth.to_polars(), strict=True), first):
+            # fastexcel prints a number to nine places, and parses text as one. Only stored values have a truth.
+            is_truth = (truth.is_not_null() & text.is_in(["true", "false"])).fill_null(False)
+            is_number = truth.is_not_null() & number.is_not_null() & ~is_truth
+            text = text.str.to_uppercase().zip_with(is_truth, text.str.strip_suffix(" 00:00:00"))
+            text = shown(number, "", False, request).zip_with(is_number, text)
             for style, rows in (look.styles.get(place, {}) if look else {}).items():
                 text.scatter(rows, shown(number.gather(rows), style, False, request).fill_null(text.gather(rows)))
-            columns.append(text.replace({"true": "TRUE", "false": "FALSE"}).zip_with(number.is_not_null(), text))
+            columns.append(text)
         for row, place, text_of_error in errors:
             columns[place].scatter(row, text_of_error)
         sheet = replace(

@@ -1,0 +1,38 @@
+# Each target makes its own environment. The README gives the same steps for systems without make.
+PYTHON ?= python3
+BIN = bin
+ifeq ($(OS),Windows_NT)
+PYTHON = python
+BIN = Scripts
+endif
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/installed
+	.venv/$(BIN)/python src/processor configs/cherokee.yaml demo
+
+test: .venv-dev/installed
+	.venv-dev/$(BIN)/python -m pytest -n auto
+
+lint: .venv-dev/installed
+	.venv-dev/$(BIN)/python -m ruff check .
+	.venv-dev/$(BIN)/python -m ruff format --check .
+	.venv-dev/$(BIN)/python -m mypy --strict src
+
+benchmarks: .venv-benchmarks/installed
+	.venv-benchmarks/$(BIN)/python benchmarks/main_job.py
+	.venv-benchmarks/$(BIN)/python benchmarks/scaling.py
+	.venv-benchmarks/$(BIN)/python benchmarks/readers.py
+	.venv-benchmarks/$(BIN)/python benchmarks/features.py
+	.venv-benchmarks/$(BIN)/python benchmarks/shapes.py
+
+.venv/installed: requirements.txt
+	$(PYTHON) -m venv .venv
+	.venv/$(BIN)/python -m pip install --quiet -r requirements.txt
+	echo done > $@
+
+.PRECIOUS: .venv-%/installed
+.venv-%/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	echo done > $@
