@@ -1,6 +1,7 @@
 import pytest
 
 from conftest import UNLIMITED
+from processor.operations import aggregate
 from processor.run import flow, runner
 
 FILES = {"a.csv": "k,day,n\nb,2020-01-02,1\na,2020-01-01,2\n", "b.csv": "k,day,n\nb,2020-01-01,\nb,2020-01-02,1\n"}
@@ -12,6 +13,7 @@ def where_tables_are_kept(request, monkeypatch):
     if request.param == "on disk":
         monkeypatch.setattr(runner, "_IN_MEMORY", 0)
         monkeypatch.setattr(flow, "_BATCH_CELLS", 1)
+        monkeypatch.setattr(aggregate, "_CELLS_AT_ONCE", 3)
 
 
 def run(project, settings, kind="append", files=FILES, **options):
@@ -82,6 +84,15 @@ def test_aggregate(project):
     assert run(project, "values: {mean: AVG(n), days: COUNT(DISTINCT day)}", "aggregate").rows == [[str(4 / 3), "2"]]
     assert run(project, "key: [k, day], values: {n: SUM(n)}", "aggregate").column("n") == ["2", "2", ""]
     run(project, "key: k, values: {n: n}", "aggregate").failed(2, "no aggregate")
+
+
+def test_float_aggregates_are_the_same_on_every_run(project, monkeypatch):
+    monkeypatch.setattr(aggregate, "_CELLS_AT_ONCE", 400_000)
+    files = {f"{n}.csv": "k,x\n" + "".join(f"{row % 3},{row / (n + 7)}\n" for row in range(100_000)) for n in range(3)}
+    operation = "s: {type: aggregate, files: {csv: }, key: k, values: {sum: SUM(x), spread: STDDEV(x)}}"
+    first = project.run(files, ["k,k,,", "x,x,float,"], operation).rows
+    assert [row[0] for row in first] == ["0", "1", "2"]
+    assert [project.again().rows for _ in range(3)] == [first] * 3
 
 
 def test_pivot_and_back(project):

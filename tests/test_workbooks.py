@@ -98,7 +98,13 @@ def test_a_merged_header(project):
 
 def test_sheets_with_the_header_are_stacked_and_others_named(project):
     files = {
-        "a.xlsx": book([["Title"], [], ["n", "v"], [1, "a"]], [["Notes"], ["n", "is a number"]], [["v", "n"], ["b", 2]])
+        "a.xlsx": book(
+            [["Title"], [], ["n", "v"], [1, "a"]],
+            [["Notes"], ["n", "is a number"]],
+            [["v", "n"], ["b", 2]],
+            [["Read me"]],
+            [],
+        )
     }
     var_map = [*V, "_sheet,sheet,,", "_line,line,,"]
     ran = project.run(files, var_map)

@@ -1,8 +1,10 @@
 """The pieces that a result is made of, in memory while they are small and on disk after that."""
 
+import os
 import threading
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ import polars as pl
 from processor.tables import Schema, Table
 
 _SLICE_ROWS = 250_000
+_SPILL_PAST_MB = 1500
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,26 @@ class Store:
         if all(isinstance(part.content, Table) for part in over):
             yield Table.of(query.collect(engine="in-memory"))
             return
-        query.sink_ipc(path := self._new_path())
+        with _spilling():
+            query.sink_ipc(path := self._new_path())
         result = pl.scan_ipc(path, glob=False)
         for start in range(0, max(1, result.select(pl.len()).collect().item()), _SLICE_ROWS):
             yield Table.of(result.slice(start, _SLICE_ROWS).collect())
+
+
+@contextmanager
+def _spilling() -> Iterator[None]:
+    """Let sorts and aggregates spill to disk. Left on, this would make every other query spill too."""
+    name = "POLARS_OOC_MEMORY_BUDGET_MB"
+    is_ours = name not in os.environ
+    os.environ.setdefault(name, str(_SPILL_PAST_MB))
+    pl.Config.reload_env_vars()
+    try:
+        yield
+    finally:
+        if is_ours:
+            os.environ.pop(name, None)
+            pl.Config.reload_env_vars()
 
 
 def stacked(parts: Sequence[Part], schema: Schema) -> pl.LazyFrame:

@@ -98,6 +98,10 @@ class Table:
         blocks = [Block(b.frame, rows if b.rows is None else b.rows.gather(rows)) for b in self.blocks]
         return Table(tuple(blocks), len(rows))
 
+    def in_one_chunk(self) -> "Table":
+        """Gathering from a column in many chunks costs a search for every row."""
+        return Table(tuple(Block(block.frame.rechunk(), block.rows) for block in self.blocks), self.height)
+
     def slices(self) -> Iterator["Table"]:
         step = max(1000, SLICE_CELLS // max(1, sum(block.frame.width for block in self.blocks)))
         for start in range(0, self.height, step):

@@ -42,9 +42,9 @@ def main(arguments: Sequence[str]) -> int:
     try:
         return int(command.execute(given) or 0)
     except ProcessorError as error:
-        say(str(error), sys.stderr)
         if error.result:
-            say(f"The report is {error.result.folder}/report.html", sys.stderr)
+            say(f"The run failed, and published nothing. Its report is {error.result.folder}/report.html\n", sys.stderr)
+        say(str(error), sys.stderr)
         return error.status
     except KeyboardInterrupt:
         say("Interrupted. Earlier outputs are as they were.", sys.stderr)
@@ -69,7 +69,6 @@ def main(arguments: Sequence[str]) -> int:
 def console() -> None:
     """The process's entry point. Its settings must be made before NumPy and Polars are imported."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would spin on the cores
-    os.environ.setdefault("POLARS_OOC_MEMORY_BUDGET_MB", "1500")  # past it, sorts and aggregates spill to disk
     # Freed memory is kept for a few seconds, since the system takes longer to hand it out than Polars to fill it.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:3000,muzzy_decay_ms:0")
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")

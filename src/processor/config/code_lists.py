@@ -12,6 +12,7 @@ from processor.config.values import compiled
 from processor.config.var_map import VarMap
 from processor.errors import ConfigError, Mistakes, Where, did_you_mean
 from processor.regexes import Regex
+from processor.texts import loose
 
 PRESENT = "PRESENT_WITHOUT_INFO"
 REMOVED = "REMOVED_WITHOUT_INFO"
@@ -76,6 +77,8 @@ def check_codes(codes: Sequence[Code], var_map: VarMap, mistakes: Mistakes) -> N
     for own in codes:
         if own.target and own.target not in lists | used:
             mistakes.add(own.where, f'the target "{own.target}" is no code list. {did_you_mean(own.target, lists)}')
+        if own.code_list not in used and (meant := [name for name in used if loose(name) == loose(own.code_list)]):
+            mistakes.add(own.where, f'no column uses the code list "{own.code_list}". Did you mean "{meant[0]}"?')
         other = first.setdefault((own.code_list, own.raw, own.source_file.text if own.source_file else ""), own)
         if (other.value, other.target) != (own.value, own.target):
             mistakes.add(own.where, f'"{own.raw}" already means "{other.value}" ({other.where}). Keep one of them.')

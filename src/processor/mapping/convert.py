@@ -18,7 +18,10 @@ _TRUTHS = dict.fromkeys(["yes", "y", "true", "t", "1", "1.0"], True) | dict.from
 _ROUNDED_ID = r"^\d(?:[.,]\d+)?E\+\d\d$"
 _REMEDIES = {
     "number": "If the text means no value, list it in `missing`; correct a typo with `replace`; or change data_type.",
-    "date": "Give the var_map row a `format` such as %m/%d/%Y; if the text means no value, list it in `missing`.",
+    "date": (
+        "Give the var_map row a `format` such as %m/%d/%Y, or excel for day numbers; if the text means no value, "
+        "list it in `missing`."
+    ),
     "other": "If the text means no value, list it in `missing`; or correct it with `replace`.",
     "rounded": (
         "Get the file again with that column saved as text. If it is a real code, set the row's format to verbatim."

@@ -74,7 +74,7 @@ def compute(formula: Formula, table: Table, schema: Schema) -> pl.Series:
     try:
         values = _query(frame, formula)
     except FAILURES as error:
-        raise _failure(formula, frame, table, error) from None
+        raise _failure(formula, frame, table, error) if table.height else mistake(formula, error, schema) from None
     if isinstance(values.dtype, pl.Duration):
         return narrow(values)
     return values.replace("", None) if values.dtype == pl.String else values

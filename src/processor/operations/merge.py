@@ -80,11 +80,11 @@ def _join(work: Work, left: Named, right: Named) -> Table:
     table = left.table
     extra = np.flatnonzero(~pairing.right_matched).astype(np.uint32) if keep_right else right_rows[:0]
     if left_rows is not None:
-        table = table.gather(pl.Series(left_rows))
+        table = table.in_one_chunk().gather(pl.Series(left_rows))
     if len(extra):
         table = _extended(table, right.table.gather(pl.Series(extra)).frame([*right.keys.columns, *ORIGIN]))
         right_rows = np.concatenate([right_rows, extra])
-    added = right.table.without(right.keys.columns).gather(as_rows(right_rows))
+    added = right.table.without(right.keys.columns).in_one_chunk().gather(as_rows(right_rows))
     account_for(work, left, right, pairing, (keep_left, keep_right), table.height)
     shared = [name for name in added.schema if name in table.schema and name not in ORIGIN]
     merged = [_one_column(work, name, table, added, left.name) for name in shared]

@@ -1,7 +1,7 @@
 """What follows any operation, in order: `columns`, `include`, `distinct`, `sort` and `checks`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import polars as pl
@@ -31,6 +31,11 @@ def _sorting(operation: Operation, schema: Schema) -> list[tuple[Text, bool]]:
             (Text.at(text.where, found[1] or found[2]), bool(found[1] or found[3])) if found else (text, False)
         )
     return order
+
+
+def _changed(parts: Iterable[Part], change: Callable[[Table], Table]) -> Iterator[Part]:
+    """A generator would hold on to each part while the next is made."""
+    return map(lambda part: part.with_table(change(part.table())), parts)  # noqa: C417
 
 
 def columns_after(operation: Operation, schema: Schema) -> Schema:
@@ -79,11 +84,11 @@ class Steps:
             *(n for key in checks.unique for n in key),
         }
         if needed:
-            parts = (part.with_table(derive(part.table(), self.mapper, needed)) for part in parts)
+            parts = _changed(parts, lambda table: derive(table, self.mapper, needed))
         if any(isinstance(own, Formula) and own.across_rows for own in conditions):
             parts = self._as_one(parts)
         if operation.columns or operation.include:
-            parts = (part.with_table(self._row_by_row(part.table())) for part in parts)
+            parts = _changed(parts, self._row_by_row)
         if operation.distinct is not None or operation.sort or checks.unique:
             parts = self._whole(self._kept(parts))
         rows = 0
@@ -92,6 +97,7 @@ class Steps:
             if checks.not_null or checks.assertions:
                 self._check(part.table())
             yield from self._by_group(part) if self.keep_groups and part.group is None else [part]
+            del part  # not to be held while the next is made
         self._check_count(rows)
 
     @property

@@ -10,6 +10,7 @@ from processor.outputs.model import Format, Target
 from processor.tables import Block, Table
 
 STYLE: dict[str, Any] = {"datetime_format": "%Y-%m-%d %H:%M:%S%.f"}
+_RENDERED_ROWS = 50_000
 
 
 class _Writer:
@@ -50,7 +51,10 @@ def _rendered(table: Table, names: list[str]) -> Table:
             frame, rows = frame.gather(rows), None
         if rows is not None and rows.has_nulls():
             frame, rows = pl.concat([frame, frame.clear(1)]), rows.fill_null(frame.height)
-        blocks.append(Block(_lines(frame).alias(str(number)).to_frame(), rows))
+        lines = pl.concat(
+            [_lines(piece) for piece in frame.iter_slices(_RENDERED_ROWS)] or [_lines(frame)], rechunk=True
+        )
+        blocks.append(Block(lines.alias(str(number)).to_frame(), rows))
     return Table(tuple(blocks), table.height)
 
 
@@ -64,7 +68,7 @@ def _lines(frame: pl.DataFrame) -> pl.Series:
         is_first = lines.str.count_matches('"', literal=True).cum_sum().shift(fill_value=0) % 2 == 0
         records = lines.to_frame("text").group_by(is_first.cum_sum().alias("record"), maintain_order=True)
         lines = records.agg(pl.col("text").str.join("\n"))["text"]
-    return lines.rechunk()
+    return lines
 
 
 FORMAT = Format(".csv", _Writer)

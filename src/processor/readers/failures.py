@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import polars as pl
-
 from processor.errors import DataError, ProcessorError, first_line
 from processor.sources.files import SourceFile
 
@@ -15,7 +13,10 @@ def explained(file: SourceFile, kind: str) -> Iterator[None]:
         yield
     except (ProcessorError, MemoryError):
         raise
-    except (Exception, pl.exceptions.PanicException) as error:
+    except BaseException as error:
+        # Each library written in Rust has a class of its own for a panic, and none is an Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         remedy = "Check that it is whole and has no password, or give the parser its `format`."
         if isinstance(error, PermissionError):
             remedy = "Close it in other programs, and check that you may read it."

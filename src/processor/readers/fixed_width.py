@@ -48,6 +48,8 @@ def read(request: Request) -> list[Sheet]:
         details={"layout": str(layout.where), "encoding": blocks.encoding},
     )
     sheet.findings.warnings += layout.warnings
+    if not sheet.records:  # a table may have no rows, but a failed export looks the same
+        sheet.findings.warnings.append(f"{request.file.name} is empty.")
     return [sheet]
 
 

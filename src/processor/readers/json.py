@@ -46,7 +46,8 @@ def read(request: Request) -> list[Sheet]:
         parse_float=number, parse_int=str.encode, parse_constant=lambda word: None if word == "NaN" else word
     )
     try:
-        is_lines = request.file.plain_name.suffix.lower() in (".jsonl", ".ndjson") or _looks_like_lines(text)
+        is_named_lines = request.file.plain_name.suffix.lower() in (".jsonl", ".ndjson")
+        is_lines = is_named_lines and not re.match(r"\s*\[\s*\{", text) or _looks_like_lines(text)
         found = [_by_line(text, decoder)] if is_lines else _Document(text, decoder).tables()
         return [_sheet(records, request) for records in found]
     except json.JSONDecodeError as error:

@@ -60,6 +60,7 @@ class Feed:
             for part in self._results[name].parts:
                 if not is_by_group or part.group == group:
                     yield replace(part, group=group)
+                del part
 
     def parts(self, group: str | None) -> Iterator[Part]:
         """For an operation that stacks its inputs."""

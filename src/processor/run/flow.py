@@ -62,6 +62,7 @@ class Flow:
         for part in stream.parts:
             kept += self.store.keep(part)
             yield part
+            del part
         self.results[name] = Stream(stream.schema, kept)
 
     def _run(self, stage: Stage, keep_groups: bool) -> Stream:
@@ -75,7 +76,7 @@ class Flow:
         feed = Feed(stage, inputs, self.outcomes(stage), account, mapper)
         made = stage.kind.columns(operation, given)
         if stage.kind.run is None:
-            parts = _batched((part for group in feed.groups for part in feed.parts(group)), keep_groups)
+            parts = _batched(chain.from_iterable(map(feed.parts, feed.groups)), keep_groups)
         else:
             parts = self._combined(feed, given, account)
         if made is None:  # the data decides the columns
@@ -89,6 +90,7 @@ class Flow:
         for part in parts:
             account.rows_out += part.height
             yield part
+            del part  # each loop that parts pass through lets go of one before the next is made
         self.books.log(f"{account.name}: {account.rows_in:,} in, {account.rows_out:,} out {account.reasons or ''}")
 
     def outcomes(self, stage: Stage) -> Iterator[Outcome]:
@@ -117,6 +119,7 @@ class Flow:
             self.books.enter(outcome, plan)
             self.progress("Reading", len(self.books.files), total)
             yield outcome
+            del outcome
 
     def _combined(self, feed: Feed, schema: Schema, account: OperationAccount) -> Iterator[Part]:
         stage, scheduler = feed.stage, self.scheduler
@@ -145,7 +148,7 @@ class Flow:
                             stage.feeds_join,
                             handover,
                         ),
-                        2 * size,
+                        4 * size,
                     )
                 del sides
 

@@ -236,9 +236,8 @@ class _Run:
     def _stopped_by_problems(self) -> str:
         found = self.recorder.problems()
         return (
-            f"{explained(causes_of(found))}\n\nStopped: {counted(found.height, 'problem')}, and max-problems is "
-            f"{self.config.max_problems.text}. Nothing was published. All are listed in "
-            f"{self.destination.shown(self.recorder.folder)}/problems.csv"
+            f"Stopped by {counted(found.height, 'problem')}, where max-problems is {self.config.max_problems.text}. "
+            f"All are in {self.destination.shown(self.recorder.folder)}/problems.csv\n\n{explained(causes_of(found))}"
         )
 
     def _conclude(self, result: Result, error: str | None) -> Result:

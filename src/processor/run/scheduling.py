@@ -51,7 +51,8 @@ class Scheduler:
                     yield pending.popleft()[0].result()
                 pending.append((self.executor.submit(task), weight))
                 del task  # it may hold its inputs
-                if len(pending) > ahead:
+                # Making the next task may itself load its inputs, so one that fills the room is waited for.
+                if len(pending) > ahead or not self._fits(weight):
                     yield pending.popleft()[0].result()
             while pending:
                 yield pending.popleft()[0].result()

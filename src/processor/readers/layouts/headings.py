@@ -109,7 +109,7 @@ class Headings:
 
 def _entry(line: int, given: dict[str, str]) -> Entry | None:
     def number(role: str) -> int | None:
-        text = given.get(role, "").replace(",", "")
+        text = given.get(role, "").replace(",", "").removesuffix(".0")
         return int(text) if text.isdecimal() and len(text) < 10 else None
 
     start, end, length = number("start"), number("end"), number("length")

@@ -121,7 +121,7 @@ class _Worksheet:
     def _frame(self, cells: Cells, positions: list[int] | None) -> pl.DataFrame:
         chosen = np.arange(len(cells.places))
         if positions is not None:
-            chosen = np.flatnonzero(np.isin(cells.places, positions, kind="table"))
+            chosen = np.flatnonzero(np.isin(cells.places, np.array(positions, np.int32), kind="table"))
         texts, errors = cells.texts(chosen, self.book, self.request)
         lines, places = cells.lines[chosen], cells.places[chosen]
         self.bad.append(
