@@ -31,6 +31,11 @@ def test_steps(project, steps, lines):
     assert piped(project, "a1\r\n\r\nb2,x\rc", steps) == lines
 
 
+def test_text_that_begins_like_a_compressed_file(project):
+    assert piped(project, "x^2\n", "- select: x") == ["x^2"]
+    assert project.run({"a.csv": "a,b\nx^2,1\n"}, ["a,a,,"]).rows == [["x^2"]]
+
+
 def test_plucked_fields_keep_their_quotes(project):
     assert piped(project, '"a, ""b""",5" pipe,c\n1,2,3\n', "- pluck-columns: [3, 1, 2]") == [
         'c,"a, ""b""",5" pipe',

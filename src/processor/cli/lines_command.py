@@ -10,7 +10,7 @@ from processor.cli.terminal import say
 from processor.config.line_steps import read_pipeline
 from processor.config.model import Parser
 from processor.errors import ConfigError, DataError, Where, counted, first_line, shown
-from processor.outputs.publish import write_whole
+from processor.outputs.whole_files import write_whole
 from processor.readers.failures import explained as reading
 from processor.readers.lines import source_lines
 from processor.readers.model import Request

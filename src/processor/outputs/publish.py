@@ -7,7 +7,6 @@ import os
 import shutil
 import sqlite3
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ from processor.errors import ConfigError, first_line, hide_credentials, shown
 from processor.locks import locked
 from processor.outputs.model import Target
 from processor.outputs.registry import FORMATS
+from processor.outputs.whole_files import put_in_place
 from processor.tables import Schema, Table
 
 _STAGING = ".staging-"
@@ -132,7 +132,7 @@ def _swap(new: Path, target: Path) -> Callable[[], None]:
             os.replace(earlier, target)
 
     try:
-        _replace(new, target)
+        put_in_place(new, target)
     except OSError:
         if not target.exists():
             undo()
@@ -143,19 +143,3 @@ def _swap(new: Path, target: Path) -> Callable[[], None]:
 def _is_partitioned(folder: Path) -> bool:
     files: Sequence[Path] = [path for path in folder.rglob("[!.]*") if path.is_file()]
     return folder.suffix == ".parquet" and all(path.suffix == ".parquet" for path in files)
-
-
-def _replace(new: Path, target: Path) -> None:
-    """On Windows a virus scanner may hold a fresh file for a moment."""
-    for _ in range(5):
-        with suppress(PermissionError):
-            return os.replace(new, target)
-        time.sleep(0.1)
-    os.replace(new, target)
-
-
-def write_whole(path: Path, text: str | bytes) -> None:
-    """A file that nobody ever sees half written."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.{time.monotonic_ns()}")
-    partial.write_bytes(text if isinstance(text, bytes) else text.encode(errors="backslashreplace"))
-    _replace(partial, path)

@@ -139,8 +139,12 @@ def with_line_feeds(block: bytes) -> bytes:
     return block
 
 
-def lines_of(block: bytes) -> pl.Series:
-    return pl.read_lines(with_line_feeds(block)).to_series()
+def lines_of(*blocks: bytes) -> pl.Series:
+    sources = []
+    for block in map(with_line_feeds, blocks):
+        # Polars takes text that begins "x^" for a compressed file, and gives no lines.
+        sources.append(pl.scan_lines(b"\n" + block).slice(1) if block.startswith(b"x") else pl.scan_lines(block))
+    return pl.concat(sources).collect().to_series() if sources else pl.Series(dtype=pl.String)
 
 
 def whole_text(request: Request) -> bytes:

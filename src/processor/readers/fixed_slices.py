@@ -1,6 +1,7 @@
 """Cut fields out of fixed-width records."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -17,20 +18,25 @@ def field_bytes(data: bytes, count: int, stride: int, offset: int, width: int) -
     return np.ndarray(count, f"V{width}", data, offset, (stride,)).copy().view(np.uint8).reshape(count, width)
 
 
-def cut_ascii(data: bytes, stride: int, cuts: Cuts) -> pl.DataFrame:
+def cut_ascii(data: bytes, stride: int, cuts: Cuts, threads: int) -> pl.DataFrame:
     """Three times as fast as `cut_lines`, once pyarrow is imported."""
     import pyarrow
     from pyarrow import compute
 
-    count, columns = len(data) // stride, []
-    for name, (offset, width) in cuts.items():
-        buffers = (
-            np.arange(0, count * width + 1, width, dtype=np.int32),
-            field_bytes(data, count, stride, offset, width),
-        )
-        padded = pyarrow.StringArray.from_buffers(count, *map(pyarrow.py_buffer, buffers))
-        columns.append(pl.Series(name, compute.ascii_trim_whitespace(padded)))
-    return pl.DataFrame(columns).select_seq(pl.all().replace("", None))
+    count = len(data) // stride
+
+    def column(name: str) -> pl.Series:
+        offset, width = cuts[name]
+        ends = np.arange(0, count * width + 1, width, dtype=np.int32)
+        buffers = map(pyarrow.py_buffer, (ends, field_bytes(data, count, stride, offset, width)))
+        texts = compute.ascii_trim_whitespace(pyarrow.StringArray.from_buffers(count, *buffers))
+        # An empty text ends where it starts, and is null.
+        _, offsets, content = texts.buffers()
+        filled = np.packbits(np.diff(np.frombuffer(offsets, np.int32, count + 1)) != 0, bitorder="little")
+        return pl.Series(name, pyarrow.StringArray.from_buffers(count, offsets, content, pyarrow.py_buffer(filled)))
+
+    with ThreadPoolExecutor(threads) as pool:
+        return pl.DataFrame(list((pool.map if threads > 1 else map)(column, cuts)))
 
 
 def widened(lines: pl.Series) -> pl.Series:

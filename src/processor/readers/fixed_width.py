@@ -119,7 +119,8 @@ class _Body:
             return 0
         if any((records[:, offset : offset + width] != 32).any() for offset, width in self.layout.gaps):
             return 0
-        cells = cut_ascii(block, stride, self.cuts).insert_column(0, line_numbers(self.line, count))
+        threads = self.request.workers if self.request.is_alone else 1
+        cells = cut_ascii(block, stride, self.cuts, threads).insert_column(0, line_numbers(self.line, count))
         if all(cells.null_count().row(0)[1:]) and (blank := (records[:, :length] == 32).all(axis=1)).any():
             self.dropped[BLANK] += int(blank.sum())
             cells = cells.filter(~blank)

@@ -7,7 +7,7 @@ import polars as pl
 
 from processor import problems
 from processor.readers import delimited, gbe, pdf
-from processor.readers.blocks import Blocks, lines_of, one_ahead
+from processor.readers.blocks import Blocks, lines_of
 from processor.readers.headers import header_of
 from processor.readers.model import ABOVE, Request, Row, Sheet
 from processor.readers.pipeline import TEXT, as_csv, run_pipeline
@@ -24,7 +24,7 @@ def source_lines(request: Request, kind: str, read: Callable[[Request], list[She
         regex = request.parser.own.get("sheet")
         frames = [sheet.cells.drop(LINE) for sheet in sheets if not regex or regex.search(sheet.name)]
         return lines_of("".join(frame.write_csv(include_header=False) for frame in frames if frame.width).encode())
-    return pl.concat([pl.Series("line", dtype=pl.String), *map(lines_of, one_ahead(iter(Blocks(request))))])
+    return lines_of(*Blocks(request))
 
 
 def read(request: Request, kind: str, read_format: Callable[[Request], list[Sheet]]) -> list[Sheet]:

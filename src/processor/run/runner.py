@@ -21,6 +21,7 @@ from processor.limits import MB
 from processor.mapping.country import country_columns
 from processor.outputs import publish
 from processor.outputs.destination import open_destination
+from processor.outputs.whole_files import write_whole
 from processor.parts import Part, Store, Stream
 from processor.readers.model import NoCache
 from processor.run.books import Progress
@@ -251,13 +252,13 @@ class _Run:
             if not error:
                 with publish.folder_lock(destination.folder):
                     destination.publish(self.staging)
-                    publish.write_whole(recorder.folder.parent / PUBLISHED, text)
+                    write_whole(recorder.folder.parent / PUBLISHED, text)
                 result.output_paths = [
                     destination.shown(destination.folder / name) for name in publish.file_names(config)
                 ]
             (recorder.folder / UNMAPPED).unlink(missing_ok=True)
             for name, content in files.items():
-                publish.write_whole(recorder.folder / name, content)
+                write_whole(recorder.folder / name, content)
             for line in (
                 *result.record["notes"],
                 *result.record["warnings"],
