@@ -171,3 +171,8 @@ class Config:
     @property
     def last(self) -> Operation:
         return list(self.operations.values())[-1]
+
+    @property
+    def other_configs(self) -> list[ConfigInput]:
+        inputs = (own for operation in self.operations.values() for own in operation.inputs)
+        return list({own.name: own for own in inputs if isinstance(own, ConfigInput)}.values())

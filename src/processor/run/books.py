@@ -12,7 +12,8 @@ from processor.config.var_map import csv_row
 from processor.errors import ProcessorError, counted, listed
 from processor.ledger import FileAccount, Findings, OperationAccount
 from processor.mapping.columns import Lack
-from processor.run.plan import FileJob, Plan, mapped_elsewhere
+from processor.run.jobs import FileJob, mapped_elsewhere
+from processor.run.plan import Plan
 from processor.run.reading import Outcome
 from processor.texts import loose
 
@@ -49,7 +50,7 @@ class Books:
             self.errors.append(outcome.error)
             return
         self._lacks.append((job, outcome.lacks))
-        if outcome.unmapped_headers and (others := mapped_elsewhere(plan, job)):
+        if outcome.unmapped_headers and (others := mapped_elsewhere(job, plan.var_map)):
             for header in outcome.unmapped_headers:
                 if loose(header) in others:
                     self._elsewhere[header].append(account.file)

@@ -12,7 +12,8 @@ from processor.mapping.derive import settle
 from processor.mapping.rows import Mapper
 from processor.operations.model import Side
 from processor.parts import Part, Stream
-from processor.run.plan import FileJob, Stage
+from processor.run.jobs import FileJob
+from processor.run.plan import Stage
 from processor.run.reading import Outcome
 from processor.tables import Table
 

@@ -104,7 +104,7 @@ class Flow:
             plan.config.codes,
             stage.file_columns,
             stage.awaits_join,
-            tuple(map(str, stage.operation.key)) if stage.kind.joins else (),
+            stage.join_key,
             frozenset(map(str, keys)),
             self.cache,
             1 if scheduler.is_cluster else scheduler.workers,

@@ -18,7 +18,7 @@ from processor.operations.merge import missing_key
 from processor.parts import Part, Store
 from processor.readers.model import Cache, Request, TextTable
 from processor.readers.registry import read_file
-from processor.run.plan import FileJob
+from processor.run.jobs import FileJob
 from processor.run.profiles import profile
 from processor.tables import Schema, Table
 
@@ -77,9 +77,8 @@ def read_job(job: FileJob, setting: Setting) -> Outcome:
 def _read(outcome: Outcome, setting: Setting) -> None:
     job, account, findings = outcome.job, outcome.account, outcome.findings
     match, parser = job.match, job.match.input.parser
-    captured = [*match.captures, *(name for regex in parser.capture for name in regex.groupindex)]
     is_alone = setting.workers > 1 and match.file.size > max(MB, setting.bytes_a_worker)
-    wanted = wanted_names(job.rows, captured)
+    wanted = wanted_names(job.rows, match.capture_names)
     request = Request(
         match.file,
         parser,

@@ -11,6 +11,7 @@ import polars as pl
 
 from processor import problems
 from processor.config.data_types import type_name
+from processor.config.formulas import Formula
 from processor.config.model import Config
 from processor.errors import listed, shown
 from processor.operations.registry import KINDS
@@ -19,6 +20,7 @@ from processor.run.books import Books
 from processor.run.causes import causes_of
 from processor.run.changes import changes
 from processor.run.drift import drift_warnings
+from processor.run.jobs import distinct_rows
 from processor.run.plan import Plan
 from processor.run.profiles import OutputProfile
 from processor.texts import inert_csv
@@ -105,16 +107,16 @@ class Recorder:
     def _output(self, plan: Plan, profile: OutputProfile, files: list[str]) -> dict[str, Any]:
         origins: dict[str, dict[str, None]] = {}
         descriptions: dict[str, str] = {}
-        for row in {
-            row.number: row for stage in plan.stages.values() for job in stage.jobs for row in job.rows
-        }.values():
+        for row in distinct_rows(job.rows for stage in plan.stages.values() for job in stage.jobs):
             for name in row.columns:
                 codes = f" (codes: {row.codes})" if row.codes and name == row.new_name else ""
                 origins.setdefault(name, {})[(row.origin or "none") + codes] = None
                 descriptions[name] = descriptions.get(name) or row.description
         for operation in self.config.operations.values():
             for name, rule in {**operation.own.get("values", {}), **operation.columns}.items():
-                origins[name] = {f"= {rule.text}" if hasattr(rule, "text") else f"by cases, in {operation.name}": None}
+                origins[name] = {
+                    f"= {rule.text}" if isinstance(rule, Formula) else f"by cases, in {operation.name}": None
+                }
         return {
             "files": files,
             "ever_written": sorted({*files, *(self.before["output"]["ever_written"] if self.before else ())}),

@@ -9,12 +9,11 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import polars as pl
 from schema import SchemaError
 
 from processor import problems
 from processor.config.load import Overrides
-from processor.config.model import Config, ConfigInput
+from processor.config.model import Config
 from processor.config.values import file_name
 from processor.errors import ConfigError, DataError, Mistakes, ProcessorError, counted, first_line, shown
 from processor.limits import MB
@@ -29,14 +28,15 @@ from processor.run.cache import DiskCache
 from processor.run.causes import causes_of, explained
 from processor.run.flow import Flow
 from processor.run.loading import open_config
-from processor.run.plan import CONFIG_COLUMN, Plan, make_plan
+from processor.run.nested import as_input
+from processor.run.plan import Plan, make_plan
 from processor.run.profiles import OutputProfile
 from processor.run.record import FORMAT_VERSION, PUBLISHED, Record
 from processor.run.recorder import UNMAPPED, Recorder
 from processor.run.result import Result
 from processor.run.scheduling import Scheduler, open_scheduler
 from processor.sources.downloads import record_reading
-from processor.tables import Schema, repeated
+from processor.tables import Schema
 
 _IN_MEMORY = 96 * MB
 _IN_MEMORY_FOR_LIBRARY = 512 * MB
@@ -106,7 +106,7 @@ class _Run:
                 raise
 
     def _scratch(self, stack: ExitStack) -> "tempfile.TemporaryDirectory[str]":
-        """Beside the output, which has room and which a cluster shares. A Result that keeps it outlives the run."""
+        """Beside the output, which a cluster shares; or in the system's folder, if a local Result is to keep it."""
         outlives = self.options.keep and not self.scheduler.is_cluster
         parent = None if outlives else self.destination.folder if self.options.keep else self.staging
         scratch = tempfile.TemporaryDirectory(prefix=".scratch-", dir=parent, ignore_cleanup_errors=True)
@@ -129,28 +129,13 @@ class _Run:
             raise DataError(self._stopped_by_problems())
         self.mistakes.raise_any()
         books.findings.absorb(plan.findings)
-        budget = (
-            0
-            if self.scheduler.is_cluster
-            else _IN_MEMORY_FOR_LIBRARY
-            if options.keep and not self.above
-            else _IN_MEMORY
-        )
+        keeps_all = options.keep and not self.above
+        budget = _IN_MEMORY_FOR_LIBRARY if keeps_all else _IN_MEMORY
+        store = Store(scratch, 0 if self.scheduler.is_cluster else budget)
         cache = DiskCache() if options.use_cache else NoCache()
-        flow = Flow(
-            plan,
-            self.scheduler,
-            Store(scratch, budget),
-            cache,
-            books,
-            options.progress,
-            options.keep and not self.above,
-        )
-        for own in (
-            own for operation in config.operations.values() for own in operation.inputs if isinstance(own, ConfigInput)
-        ):
-            if own.name not in flow.results:
-                flow.results[own.name] = self._nested(plan.nested[own.path], flow.store)
+        flow = Flow(plan, self.scheduler, store, cache, books, options.progress, keeps_all)
+        for own in config.other_configs:
+            flow.results[own.name] = self._nested(plan.nested[own.path], store)
 
         stream = flow.result(config.last.name)
         schema = plan.output_columns(stream.schema)
@@ -194,25 +179,7 @@ class _Run:
             ).execute()
         except ProcessorError as error:
             raise type(error)(f"{shown(config.path)} failed:\n{error}") from None
-        assert inner.output
-        said = [*inner.record["warnings"], *inner.record["drift"], *inner.record["repeats"]]
-        if inner.problems.height or inner.record["unmapped"]["count"]:
-            said.append(
-                f"{counted(inner.problems.height, 'problem')} and "
-                f"{counted(inner.record['unmapped']['count'], 'unmapped text')}; see {inner.folder}."
-            )
-        findings.warnings += [f"{config.name}: {line}" for line in said]
-        findings.notes += [f"{config.name}: {line}" for line in inner.record["notes"]]
-
-        def named(part: Part) -> Part:
-            table = part.table()
-            if CONFIG_COLUMN not in table.schema:  # else it already names a config further in
-                table = table.with_columns([repeated(CONFIG_COLUMN, config.name, table.height)])
-            return Part.of(table.without(name for name in table.schema if name.startswith("_")))
-
-        return Stream(
-            {**inner.output.schema, CONFIG_COLUMN: pl.String()}, store.keep_all(map(named, inner.output.parts))
-        )
+        return as_input(inner, store, findings)
 
     def _judge(self) -> None:
         books = self.recorder.books

@@ -25,6 +25,12 @@ class Match:
     layout: SourceFile | None = None
     code_page: SourceFile | None = None  # the .cpg beside a .dbf
 
+    @property
+    def capture_names(self) -> list[str]:
+        """From its path, and from the text above its table."""
+        in_text = (name for regex in self.input.parser.capture for name in regex.groupindex)
+        return list(dict.fromkeys([*self.captures, *in_text]))
+
 
 @dataclass(frozen=True)
 class Selection:
