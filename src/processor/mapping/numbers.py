@@ -38,7 +38,7 @@ def read_numbers(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spe
 
     # The plain cast reads most files whole. Only what it leaves is parsed.
     if not shift and kind.kind == "int":
-        values = texts.cast(pl.Int64, strict=False)
+        values = evaluate(texts, pl.first().cast(pl.Int64, strict=False))
     elif not shift and kind.kind == "float" and spelling.decimal != "," and not spelling.mark_is_open:
         values = texts.cast(pl.Float64, strict=False)
         values = where((values.abs() < _EXACT_FLOATS) & ((values != 0) | (texts.str.len_bytes() < 6)), values)

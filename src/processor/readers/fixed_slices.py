@@ -33,7 +33,9 @@ def cut_ascii(data: bytes, stride: int, cuts: Cuts, threads: int) -> pl.DataFram
         # An empty text ends where it starts, and is null.
         _, offsets, content = texts.buffers()
         filled = np.packbits(np.diff(np.frombuffer(offsets, np.int32, count + 1)) != 0, bitorder="little")
-        return pl.Series(name, pyarrow.StringArray.from_buffers(count, offsets, content, pyarrow.py_buffer(filled)))
+        texts = pyarrow.StringArray.from_buffers(count, offsets, content, pyarrow.py_buffer(filled))
+        # Polars would make these views itself, but with the GIL held.
+        return pl.Series(name, texts.cast(pyarrow.string_view()))
 
     with ThreadPoolExecutor(threads) as pool:
         return pl.DataFrame(list((pool.map if threads > 1 else map)(column, cuts)))
