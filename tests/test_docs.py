@@ -6,8 +6,8 @@ import shlex
 import shutil
 
 import pytest
-from conftest import REPOSITORY
 
+from conftest import REPOSITORY
 from processor.cli.main import COMMANDS
 from processor.config.var_map import OPTIONAL_COLUMNS
 from processor.run.loading import VOCABULARY

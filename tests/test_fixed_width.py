@@ -153,3 +153,26 @@ def test_the_nearest_layout_is_used(project):
 def test_a_listed_layout(project):
     fields = "[{name: ID, start: 1, width: 4}, {name: NAME, start: 5, width: 6}, {name: AMOUNT, start: 11, width: 5}]"
     assert project.run({"d.txt": RECORDS}, MAP, parser=f"{{layout: {fields}}}").rows == TABLE
+
+
+@pytest.mark.parametrize(
+    ("records", "fdf"),
+    [
+        ("0001OAK   12345\n0002ELM    2345\n", "ID C 4 0\nNAME C 8 0\nAMOUNT N 5 0\n"),
+        ("0001OAK   \n0002ELM   \n", "ID C 4 0\nNEW C 6 0\nNAME C 6 0\n"),
+        ("0001OAK     120\n", "ID C 4 0\nNAME C 6 0\nAMOUNT N 6 0\n"),
+    ],
+)
+def test_a_layout_that_is_too_long_is_not_mistaken_for_trimmed_records(project, records, fdf):
+    run(project, records, fdf, MAP[:2], extra=UNLIMITED).failed(1, "d.txt, line 1", "this file's layout")
+
+
+@pytest.mark.parametrize("footer", ["Page {}", "Page {} of 2", "Roll layout, page {}"])
+def test_a_page_number_is_no_field_but_a_deeds_page_is(project, footer):
+    layout = f"Field Width\nID 4\n{footer.format(1)}\nPAGE 6\nAMOUNT 5\n{footer.format(2)}\n"
+    var_map = [MAP[0], "PAGE,name,string,all", MAP[2]]
+    assert project.run({"d.txt": RECORDS, "l.txt": layout}, var_map, parser="{layout: l.txt}").rows == TABLE
+
+
+def test_records_that_happen_to_be_trimmed_to_one_length(project):
+    assert run(project, "0001OAK\n0002ELM\n").rows == [["0001", "OAK", ""], ["0002", "ELM", ""]]

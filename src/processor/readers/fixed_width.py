@@ -56,7 +56,7 @@ def read(request: Request) -> list[Sheet]:
 def _with_line_ends(blocks: Blocks, request: Request, layout: Layout) -> Iterator[bytes]:
     """Mainframe files often have none: one record simply follows another."""
     start = request.file.read(max(HEAD_BYTES, 8 * layout.length)).rstrip(b"\r\n\x1a\0")
-    if len(start) < 2 * layout.length or not request.parser.encoding and (b"\n" in start or b"\r" in start):
+    if len(start) < 2 * layout.length or b"\n" in start or b"\r" in start:
         yield from blocks
         return
     blocks.longest_line = 1 << 62
@@ -178,6 +178,12 @@ class _Body:
 
     def refuse_wrong_layout(self) -> None:
         """When most records disagree with the layout, the few that seem to fit are no more to be trusted."""
+        if length := self.evidence.other_length():
+            raise DataError(
+                f"{Where(self.request.file.name, self._above + 1)}: every record is padded to a width of {length} "
+                f"characters, where the layout ({self.layout.where}) ends at {self.layout.length}. "
+                "Check that it is this file's layout."
+            )
         wrong, fitting = self._lengths.total(), sum(frame.height for frame in self.frames)
         if wrong > fitting and (not fitting or wrong > 3) and not (self.request.parser.skip and fitting):
             raise DataError(

@@ -56,13 +56,28 @@ class Evidence:
         wrong = (lengths > self.layout.length) | short & lines.str.ends_with(" ")
         cut_at = lengths.filter(short).unique().to_list()
         for own in self.layout.fields:
-            if any(own.offset < length < own.end for length in cut_at) and self._is_flush_right(own):
-                wrong |= (lengths > own.offset) & (lengths < own.end)
+            if any(own.offset < length < own.end for length in cut_at):
+                # A number with blanks before it is aligned to the right, so it cannot end early.
+                is_cut = lines.str.slice(own.offset).str.contains(r"^ +[-+$]?[\d.,]+$") | self._is_flush_right(own)
+                wrong |= (lengths > own.offset) & (lengths < own.end) & is_cut
         # Padded by bytes, no field starts in the middle of a character.
         if self.widths == "bytes" and lines.str.contains(PAD, literal=True).any():
             starts = [pl.first().str.slice(own.offset, 1) == PAD for own in self.layout.fields]
             wrong |= lines.to_frame().select(pl.any_horizontal(starts)).to_series()
         return wrong
+
+    def other_length(self) -> int | None:
+        """The records' length, if they were padded to one that is less than the layout's, and not trimmed."""
+        lengths = self.sample.str.len_chars().unique()
+        if len(lengths) != 1 or lengths[0] >= self.layout.length:
+            return None
+        if all("filler" in own.name.lower() for own in self.layout.fields if own.end > lengths[0]):
+            return None
+        # Padding shows as blanks at the end, or as last numbers that end in one place but start in several.
+        last_numbers = self.sample.str.extract(r"(?:^|\s)([\d.,]+)$").str.len_chars()
+        is_aligned = not last_numbers.has_nulls() and last_numbers.n_unique() > 1
+        ends_field = any(own.end == lengths[0] for own in self.layout.fields)
+        return int(lengths[0]) if self.sample.str.ends_with(" ").any() or is_aligned and not ends_field else None
 
     def _is_flush_right(self, own: Field) -> bool:
         """Whether it holds numbers that reach its last position, so that no record can end inside it."""

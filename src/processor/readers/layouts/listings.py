@@ -19,6 +19,7 @@ _COBOL = re.compile(r"(?:\d{6}\s+)?\d\d\s+([\w-]+)\s+PIC(?:TURE)?\s+(?:IS\s+)?(\
 _NOT_PLAIN = re.compile(
     r"\b(COMP(UTATIONAL)?(-\d)?|PACKED-DECIMAL|OCCURS|REDEFINES|SEPARATE)\b|^_(skip|newline|lines?)\b"
 )
+_PAGE = re.compile(r"(.{0,200}?\bpage):? +(\d{1,5})( of \d+)?", re.IGNORECASE)
 
 
 def _unheaded(line: int, text: str, number: int) -> Entry | str | None:
@@ -41,7 +42,7 @@ def _unheaded(line: int, text: str, number: int) -> Entry | str | None:
 
 
 def find_listings(rows: Iterable[Row], name: str = "") -> list[Listing]:
-    rows = [row for row in rows if any(row.cells)]
+    rows = _without_page_numbers([row for row in rows if any(row.cells)])
     has_headings = any(Headings.find(row.cells) for row in rows)
     listings: list[Listing] = []
     headings: Headings | None = None
@@ -75,6 +76,21 @@ def find_listings(rows: Iterable[Row], name: str = "") -> list[Listing]:
         else:
             listings[-1].entries.append(read)
     return [_closed(listing) for listing in listings]
+
+
+def _without_page_numbers(rows: list[Row]) -> list[Row]:
+    """A footer "Page 2" looks like a field and its width. A deed's PAGE is a field, but does not count upwards."""
+    marks = {}
+    for index, row in enumerate(rows):
+        if found := _PAGE.fullmatch(_plain(row, False)):
+            marks[index] = found[1], int(found[2])
+    seen = set(marks.values())
+    footers = {
+        index
+        for index, (words, number) in marks.items()
+        if (words.lower(), number) == ("page", 1) or seen & {(words, number - 1), (words, number + 1)}
+    }
+    return [row for index, row in enumerate(rows) if index not in footers]
 
 
 def _plain(row: Row, without_digits: bool = True) -> str:
