@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, repeat
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 import polars as pl
@@ -20,6 +20,8 @@ from processor.texts import split_lines
 
 _GAP = re.compile(r"[\s,:]*")
 _BETWEEN_RECORDS = re.compile(r"\s*,\s*")
+_BATCH_LINES = 1000
+_BATCH_CHARACTERS = 1 << 18
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".geojson")
 
 
@@ -68,18 +70,38 @@ def _looks_like_lines(text: str) -> bool:
     )
 
 
+def _batch(text: str, count: int, decoder: json.JSONDecoder) -> list[Any] | None:
+    """Many records in one call, which is faster because they share their keys.
+
+    Where there is no list, a comma, a line end and a brace can only be the start of the next record. So if
+    there are as many records as such starts, each is where it seems to be.
+    """
+    if "[" not in text:
+        with suppress(json.JSONDecodeError):
+            values: list[Any] = decoder.decode(f"[{text}]")
+            return values if len(values) == count else None
+    return None
+
+
 def _by_line(text: str, decoder: json.JSONDecoder) -> _Records:
     records = _Records()
-    for line, record in enumerate(text.removesuffix("\n").split("\n"), 1):
-        try:
-            value, end = decoder.raw_decode(record) if record[:1] == "{" else (None, -1)
-            records.values.append(value if end == len(record) else decoder.decode(record))
-            records.lines.append(line)
-        except json.JSONDecodeError as error:
-            if record.strip():
-                records.bad.append((line, record, error.msg))
-            else:
-                records.blank += 1
+    texts = text.removesuffix("\n").split("\n")
+    for first in range(0, len(texts), _BATCH_LINES):
+        some = texts[first : first + _BATCH_LINES]
+        if all(map(str.startswith, some, repeat("{"))) and (values := _batch(",\n".join(some), len(some), decoder)):
+            records.values += values
+            records.lines += range(first + 1, first + 1 + len(some))
+            continue
+        for line, record in enumerate(some, first + 1):
+            try:
+                value, end = decoder.raw_decode(record) if record[:1] == "{" else (None, -1)
+                records.values.append(value if end == len(record) else decoder.decode(record))
+                records.lines.append(line)
+            except json.JSONDecodeError as error:
+                if record.strip():
+                    records.bad.append((line, record, error.msg))
+                else:
+                    records.blank += 1
     return records
 
 
@@ -88,7 +110,7 @@ class _Document:
 
     def __init__(self, text: str, decoder: json.JSONDecoder) -> None:
         self.text, self.decoder = text, decoder
-        self.position = self._counted = 0
+        self.position = self._counted = self._tried = 0
         self._line = 1
 
     def tables(self) -> list[_Records]:
@@ -146,8 +168,24 @@ class _Document:
                 records.values.append(value)
                 records.lines.append(line)
                 line += text.count("\n", position, position := gap.end())
+                if position > self._tried:
+                    position, line = self._take_batch(records, position, line, gap[0])
         moved, self.position = position > self.position, position
         return moved
+
+    def _take_batch(self, records: _Records, position: int, line: int, gap: str) -> tuple[int, int]:
+        """Take the records that come next with this same gap between them, if all are sound."""
+        self._tried = position + _BATCH_CHARACTERS
+        end = self.text.rfind(gap + "{", position, self._tried)
+        text = self.text[position : max(position, end)]
+        pieces = text.split(gap + "{")
+        if ("\n" in gap or "\n" not in text) and (values := _batch(text, len(pieces), self.decoder)):
+            between = gap.count("\n")
+            *lines, line = accumulate((piece.count("\n") + between for piece in pieces), initial=line)
+            records.values += values
+            records.lines += lines
+            position = self._tried = end + len(gap)
+        return position, line
 
     def _list(self, name: str) -> _Records:
         records = _Records(name)
