@@ -11,15 +11,12 @@ from processor.run.record import last_published
 def own_outputs(config: Config) -> set[Path]:
     if not isinstance(folder := config.output.path, Path):
         return set()
-    return {folder / "runs" / config.name, *(folder / name for name in _published(config))}
+    record = last_published(folder, config.name)
+    names = record["output"]["ever_written"] if record else []
+    return {folder / "runs" / config.name, *(folder / name for name in names)}
 
 
-def _published(config: Config) -> list[str]:
-    record = last_published(config.output.path, config.name) if isinstance(config.output.path, Path) else None
-    return list(record["output"]["ever_written"]) if record else []
-
-
-def refuse_overwriting(config: Config, mistakes: Mistakes) -> None:
+def refuse_overwriting(config: Config, outputs: set[Path], mistakes: Mistakes) -> None:
     """A file that the config reads, and that no run of it wrote, is an input."""
     if not isinstance(folder := config.output.path, Path):
         return
@@ -28,7 +25,7 @@ def refuse_overwriting(config: Config, mistakes: Mistakes) -> None:
         path = folder / name
         is_below = config.root and path.exists() and path.resolve().is_relative_to(config.root.resolve())
         inside = [path.resolve().relative_to(config.root.resolve()).as_posix()] if is_below and config.root else []
-        is_read = any(pattern.search(inside) for pattern in patterns) and name not in _published(config)
+        is_read = any(pattern.search(inside) for pattern in patterns) and path not in outputs
         if is_read or path.exists() and any(own.exists() and path.samefile(own) for own in config.own_files):
             mistakes.add(
                 config.output.where,

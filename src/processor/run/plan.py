@@ -125,7 +125,8 @@ def make_plan(config: Config, mistakes: Mistakes, above: tuple[Path, ...] = (), 
     findings, fetched, unmatched = Findings(), known_files(config), Mistakes()
     dismissed = {config.root / name for name, (_, own) in fetched.items() if own.state == "dismissed" and config.root}
     is_empty = awaits_files and config.root and not config.root.is_dir()
-    folder = Folder([], Path()) if is_empty else Folder.of(config, frozenset(dismissed | own_outputs(config)))
+    outputs = own_outputs(config)
+    folder = Folder([], Path()) if is_empty else Folder.of(config, frozenset(dismissed | outputs))
     selections = {
         name: select(op, folder, KINDS[op.type].joins, findings, unmatched) for name, op in config.operations.items()
     }
@@ -135,7 +136,7 @@ def make_plan(config: Config, mistakes: Mistakes, above: tuple[Path, ...] = (), 
         findings.notes.append("Its sources are not fetched yet, so their files are not checked. Run `processor fetch`.")
     else:
         mistakes.messages += unmatched.messages
-    refuse_overwriting(config, mistakes)
+    refuse_overwriting(config, outputs, mistakes)
 
     jobs = Jobs(config.var_map, [match for selection in selections.values() for match in selection.matches], fetched)
     if skipped := jobs.assignment.skipped:
