@@ -122,7 +122,7 @@ class Body:
             text = text.str.replace_all("\r\n", "\n", literal=True)
         text = trimmed(text) if found.may_be_padded else text.replace("", None) if found.has_empty_quotes else text
         rows = pl.scan_csv(lead + data, has_header=False, separator=self.delimiter.decode(), schema=self._schema)
-        frame = rows.select(text).collect().tail(len(starts)).rechunk()
+        frame = rows.select(text).collect(engine="in-memory").tail(len(starts))
         frame.insert_column(0, pl.Series(LINE, (lines + self.line).astype(np.uint32)))
         gone = []
         if all(frame.null_count().row(0)[1:]):

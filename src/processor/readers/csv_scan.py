@@ -9,92 +9,128 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 Bits = NDArray[np.uint64]
+Offsets = NDArray[np.intp]
 _ONE = np.uint64(1)
 _PIECE = 1 << 19  # that stays in the processor's cache
 
 
 @dataclass(frozen=True)
 class Records:
-    ends: NDArray[np.intp]  # the offset after each record's line end
-    lines: NDArray[np.intp]  # the line that each starts on, from 0
+    ends: Offsets  # the offset after each record's line end
+    lines: Offsets  # the line that each starts on, from 0
     sound: NDArray[np.bool_]
     line_count: int
     may_be_padded: bool  # else no field needs trimming
     has_empty_quotes: bool
 
     @cached_property
-    def starts(self) -> NDArray[np.intp]:
+    def starts(self) -> Offsets:
         return np.concatenate(([0], self.ends[:-1]))
 
 
 def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) -> Records:
     """`block` ends with a line feed, and has no carriage return without one."""
-    feeds, delimiters, quotes, returns, blanks = _bitmaps(block, delimiter)
+    codes = pl.Series(np.frombuffer(block, np.int8))  # signed, so that all but visible ASCII is 32 or less
+    feeds, delimiters, blanks = _bitmap(codes == 10), _bitmap(codes == delimiter[0]), _bitmap(codes <= 32)
+    line_ends = feeds | _bitmap(codes == 13) if b"\r" in block else feeds
     feeds_at = _offsets(feeds)
     lines = np.arange(len(feeds_at))
-    edges = delimiters | feeds | quotes
-    edges |= returns
-    may_open, may_close = _after(edges), _before(edges)
-    may_open[0] |= _ONE
+    if b'"' not in block:
+        edges = delimiters | line_ends
+        is_padded = _is_padded(blanks, edges, _opening(edges), _before(edges))
+        return Records(feeds_at + 1, lines, _between(delimiters, feeds_at) == width - 1, len(lines), is_padded, False)
 
-    def misplaced(inside: Bits) -> Bits:
-        return np.asarray(quotes & ~(may_close ^ (inside & (may_open ^ may_close))))
+    quotes = _bitmap(codes == ord('"'))
 
-    inside = _running_parity(quotes) if quotes.any() else quotes
+    def judged(inside: Bits, ends: Offsets) -> tuple[NDArray[np.bool_], bool, bool, bool]:
+        outside = ~inside
+        stops = delimiters & outside
+        sound = _between(stops, ends) == width - 1
+        edges = line_ends & outside
+        edges |= stops
+        edges |= quotes
+        may_open, may_close = _opening(edges), _before(edges)
+        is_padded = _is_padded(blanks, edges, may_open, may_close)
+        may_open &= inside
+        has_empty = bool((quotes & may_open & may_close).any())
+        may_close &= outside
+        may_open |= may_close
+        misplaced = np.bitwise_and(np.invert(may_open, out=may_open), quotes, out=may_open)
+        if is_amiss := bool(misplaced.any()):
+            sound &= _between(misplaced, ends) == 0
+        return sound, is_amiss, is_padded, has_empty
+
+    inside = _running_parity(quotes)
     is_open = _bit_at(inside, feeds_at)
     odd = np.zeros(len(lines), bool)
-    doubled = bool((quotes & _after(quotes)).any())
     if is_open.any():
         # Fields with line breaks, and nothing amiss. A last record that is still open is left for the next block.
-        if not (is_open[-1] if must_finish else is_open.all()) and not misplaced(inside).any():
+        if not (is_open[-1] if must_finish else is_open.all()):
             last_lines = np.flatnonzero(~is_open)
             ends, first_lines = feeds_at[last_lines], np.concatenate(([0], last_lines[:-1] + 1))
-            sound = _between(delimiters & ~inside, ends) == width - 1
+            sound, is_amiss, *marks = judged(inside, ends)
             sound &= ~could_be_records(_between(delimiters, ends), last_lines - first_lines + 1, width)
-            if sound[first_lines != last_lines].all():
-                return Records(ends + 1, first_lines, sound, int(last_lines[-1]) + 1, True, doubled)
+            if not is_amiss and sound[first_lines != last_lines].all():
+                return Records(ends + 1, first_lines, sound, int(last_lines[-1]) + 1, *marks)
         # Judge each line alone, so that one stray quote does not spoil those after it.
         odd = is_open != np.concatenate(([False], is_open[:-1]))
         closers = quotes.copy()
         np.bitwise_or.at(closers, feeds_at[odd] >> 6, _ONE << (feeds_at[odd] & 63).astype(np.uint64))
         inside = _running_parity(closers)
-    sound = (_between(delimiters & ~inside, feeds_at) == width - 1) & ~odd
-    if (wrong := misplaced(inside)).any():
-        sound &= _between(wrong, feeds_at) == 0
-    edges ^= delimiters & inside
-    padding = blanks & ~edges & (_after(edges) | _before(edges))
-    return Records(feeds_at + 1, lines, sound, len(lines), bool(padding.any() or blanks[0] & _ONE), doubled)
+    sound, _, *marks = judged(inside, feeds_at)
+    return Records(feeds_at + 1, lines, sound & ~odd, len(lines), *marks)
 
 
-def could_be_records(delimiters: NDArray[np.intp], lines: NDArray[np.intp], width: int) -> NDArray[np.bool_]:
+def _is_padded(blanks: Bits, edges: Bits, may_open: Bits, may_close: Bits) -> bool:
+    beside = may_open | may_close
+    beside &= blanks
+    beside |= edges
+    return not np.array_equal(beside, edges)
+
+
+def _opening(edges: Bits) -> Bits:
+    bits = _after(edges)
+    bits[0] |= _ONE
+    return bits
+
+
+def could_be_records(delimiters: Offsets, lines: Offsets, width: int) -> NDArray[np.bool_]:
     """A quoted field whose lines hold just a record's delimiters each is more likely two stray quotes."""
     suspect: NDArray[np.bool_] = (delimiters == lines * (width - 1)) & ((lines - 1) * (width - 1) >= 4)
     return suspect
 
 
-def _bitmaps(block: bytes, delimiter: bytes) -> Bits:
-    """Line feeds, delimiters, quotes, carriage returns, and what may be blank: all but visible ASCII."""
-    codes = np.frombuffer(block, np.int8)
-    bitmaps = np.zeros((5, len(codes) // 64 + 1), "<u8")
-    sought = [(row, byte[0]) for row, byte in enumerate((b"\n", delimiter, b'"', b"\r")) if byte in block]
-    for start in range(0, len(codes), _PIECE):
-        piece = codes[start : start + _PIECE]
-        packed = bitmaps.view(np.uint8)[:, start // 8 : (start + len(piece) + 7) // 8]
-        for row, byte in sought:
-            packed[row] = np.packbits(piece == byte, bitorder="little")
-        packed[4] = np.packbits(piece <= 32, bitorder="little")
-    return bitmaps
+def _bitmap(found: pl.Series) -> Bits:
+    """Polars compares straight into bits, several times as fast as NumPy compares and packs."""
+    whole, rest = divmod(len(found), 8)
+    bits = np.empty(whole // 8 + 1, "<u8")
+    bits[-1] = 0
+    packed = np.frombuffer(found.to_arrow().buffers()[1], np.uint8)
+    bits.view(np.uint8)[:whole] = packed[:whole]
+    bits.view(np.uint8)[whole] = packed[whole] & (1 << rest) - 1 if rest else 0
+    return bits
 
 
-def _offsets(bits: Bits) -> NDArray[np.intp]:
-    """Of the set bits, which are few."""
-    packed = bits.view(np.uint8)
-    filled = np.flatnonzero(packed != 0)
-    within = np.flatnonzero(np.unpackbits(packed[filled], bitorder="little").view(bool))
-    return np.asarray(filled[within >> 3] * 8 + (within & 7))
+def _offsets(bits: Bits) -> Offsets:
+    """Of the set bits, which are few: the lowest of each word, then the next, and so on."""
+    at = np.flatnonzero(bits != 0)
+    words = bits[at]
+    counts = np.bitwise_count(words)
+    places = np.cumsum(counts, dtype=np.intp)
+    found = np.empty(places[-1], np.intp)
+    places -= counts
+    at <<= 6
+    while len(words):
+        less = words - _ONE
+        found[places] = at + (np.bitwise_count(words ^ less) - 1)
+        words &= less
+        left = np.flatnonzero(words != 0)
+        words, at, places = words[left], at[left], places[left] + 1
+    return found
 
 
 def _after(bits: Bits) -> Bits:
@@ -121,11 +157,11 @@ def _running_parity(bits: Bits) -> Bits:
     return parity
 
 
-def _bit_at(bits: Bits, offsets: NDArray[np.intp]) -> NDArray[np.bool_]:
+def _bit_at(bits: Bits, offsets: Offsets) -> NDArray[np.bool_]:
     return np.asarray((bits[offsets >> 6] >> (offsets & 63).astype(np.uint64)) & _ONE, bool)
 
 
-def _between(bits: Bits, offsets: NDArray[np.intp]) -> NDArray[np.intp]:
+def _between(bits: Bits, offsets: Offsets) -> Offsets:
     """How many bits are set from each offset's predecessor up to it."""
     words = offsets >> 6
     up_to_word_end = np.cumsum(np.bitwise_count(bits), dtype=np.intp)[words]
