@@ -74,7 +74,7 @@ class Table:
     def without(self, names: Iterable[str]) -> "Table":
         if not (gone := self.schema.keys() & names):
             return self
-        blocks = [Block(b.frame.drop([n for n in b.frame.columns if n in gone]), b.rows) for b in self.blocks]
+        blocks = [Block(pl.DataFrame([own for own in b.frame if own.name not in gone]), b.rows) for b in self.blocks]
         return Table(tuple(block for block in blocks if block.frame.width), self.height)
 
     def with_columns(self, columns: Sequence[pl.Series]) -> "Table":

@@ -27,8 +27,10 @@ _TIME = (
     r"(?i)^\D+(?P<h>\d{1,2}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d)(?:[.,:](?P<f>\d{1,6})0*)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt|(?P<sign>[-+])(?P<zh>[01]\d):?(?P<zm>[0-5]\d)?)?$"
 )
+_NUMERIC = "^[0-9]{1,2}[/][0-9]{1,2}[/][12][0-9]{3}$"
 _MICROSECONDS = pl.Datetime("us")
 _DAY = 86_400_000_000
+_FOUR_DIGIT_YEARS = range(-354_285 * _DAY, 2_932_897 * _DAY)
 
 
 def read_dates(texts: pl.Series, with_time: bool, formats: tuple[str, ...], spelling: Spelling) -> Typed:
@@ -65,12 +67,17 @@ def _strictly(texts: pl.Series, own: str, first_year: int) -> pl.Series:
     if re.fullmatch(r"(%[YymdHMS])+", own):  # without separators, a missing digit would shift the rest
         texts = where(texts.str.len_bytes() == len(own) + 2 * own.count("%Y"), texts)
     own = own.replace("%b", "%B").replace("%D", "%m/%d/%y").replace(".%f", "%.f")
-    moments = texts.str.to_datetime(own, time_unit="us", strict=False).dt.replace_time_zone(None)
+    moments = texts.str.to_datetime(own, time_unit="us", strict=False)
+    if moments.dtype != _MICROSECONDS:
+        moments = moments.dt.replace_time_zone(None)
     if "%y" in own:
         year = _full_year(moments.dt.year() % 100, first_year).cast(pl.String)
         rest = "-%m-%d %H:%M:%S%.f"
         return (year + moments.dt.to_string(rest)).str.to_datetime(f"%Y{rest}", time_unit="us", strict=False)
     # Polars takes the 24 of 01/02/24 for the year 24.
+    ticks = moments.to_physical()
+    if all(edge is None or edge in _FOUR_DIGIT_YEARS for edge in (ticks.min(), ticks.max())):
+        return moments
     year = moments.dt.year()
     return where(year.is_between(1000, 9999) | (year == 1) & texts.str.contains("0001"), moments)
 
@@ -112,10 +119,15 @@ def _times(texts: pl.Series, zones: bool) -> pl.Series:
 
 
 def _common_days(texts: pl.Series, first_year: int) -> pl.Series:
-    if (texts.str.len_bytes() == 10).all():
+    # Most columns are in one plain spelling, which their first value shows.
+    start = next(iter(texts.drop_nulls().head(1)), "")
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", start) and (texts.str.len_bytes() == 10).all():
         iso = _strictly(texts, "%Y-%m-%d", first_year)
         if iso.null_count() == texts.null_count():
             return iso
+    if (found := re.match(r"\d\d?([-/.])", start)) and texts.str.contains(_NUMERIC.replace("/", found[1])).all():
+        orders = ("%m/%d/%Y".replace("/", found[1]), "%d/%m/%Y".replace("/", found[1]))
+        return _in_one_order(texts, *(_strictly(texts, order, first_year) for order in orders))
     plain = (
         texts.str.to_lowercase()
         .str.replace(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", "")
@@ -135,7 +147,10 @@ def _common_days(texts: pl.Series, first_year: int) -> pl.Series:
     month_first, day_first = date(third, first, second), date(third, second, first)
     is_named = plain.str.contains("[a-z]")
     sure = year_first.fill_null(where(is_named, month_first.fill_null(day_first)))
-    month_first, day_first = where(~is_named, month_first), where(~is_named, day_first)
+    return sure.fill_null(_in_one_order(texts, where(~is_named, month_first), where(~is_named, day_first)))
+
+
+def _in_one_order(texts: pl.Series, month_first: pl.Series, day_first: pl.Series) -> pl.Series:
     if month_first.null_count() == day_first.null_count() and (differs := month_first.ne_missing(day_first)).any():
         example = texts.filter(differs)[0]
         gap, year = next(iter(re.findall(r"\D", example)), ""), "%Y" if re.search(r"\d{4}", example) else "%y"
@@ -145,4 +160,4 @@ def _common_days(texts: pl.Series, first_year: int) -> pl.Series:
             f"`date-format: '%m{gap}%d{gap}{year}'` or `date-format: '%d{gap}%m{gap}{year}'` to the config or the "
             "parser, or put it in the var_map's `format`.",
         )
-    return sure.fill_null(month_first if month_first.null_count() <= day_first.null_count() else day_first)
+    return month_first if month_first.null_count() <= day_first.null_count() else day_first

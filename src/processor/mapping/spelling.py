@@ -61,7 +61,7 @@ def by_distinct(texts: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.
 
 def where(condition: pl.Series, values: pl.Series) -> pl.Series:
     """The values, and null where the condition does not hold."""
-    return values.zip_with(condition.fill_null(False), values.clear(len(values)))
+    return values.clone() if condition.all(ignore_nulls=False) else values.zip_with(condition, values.clear(1))
 
 
 def evaluate(texts: pl.Series, expression: pl.Expr) -> pl.Series:

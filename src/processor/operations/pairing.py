@@ -1,7 +1,8 @@
 """Which rows of two tables a join pairs, and what that says about their keys."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 import numpy as np
 import polars as pl
@@ -26,7 +27,7 @@ class Pairing:
 
     @cached_property
     def left_counts(self) -> NDArray[np.intp]:
-        return np.bincount(self.left[self.left_matched], minlength=len(self.right))
+        return np.bincount(self.left.compress(self.left_matched), minlength=len(self.right))
 
     @cached_property
     def right_matched(self) -> NDArray[np.bool_]:
@@ -41,7 +42,7 @@ class Pairing:
         if self.right_counts.max(initial=0) <= 1:
             if keep_left or self.left_matched.all():
                 return None, self.left
-            return np.flatnonzero(self.left_matched).astype(np.uint32), self.left[self.left_matched]
+            return np.flatnonzero(self.left_matched).astype(np.uint32), self.left.compress(self.left_matched)
         numbers = np.minimum(self.left, len(self.right))
         times = np.append(self.right_counts, int(keep_left))[numbers]
         by_number = np.append(_stable_order(self.right), NONE)
@@ -66,36 +67,37 @@ def pair(left: pl.DataFrame, right: pl.DataFrame) -> Pairing:
     key = [
         name for name in left.columns if left.width == 1 or not _is_constant(left[name], right[name])
     ] or left.columns[:1]
-    both = pl.concat([right.select(key), left.select(key)], rechunk=True)
-    firsts = _first_equals(both)
-    firsts[firsts >= right.height] = NONE
-    if any(column.has_nulls() for column in both):
-        firsts[both.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy()] = NONE
+    both = [pl.concat([right[name], left[name]], rechunk=False) for name in key]
+    firsts = _first_equals(both, right.height)
+    for column in both:
+        if column.has_nulls():
+            firsts[column.is_null().to_numpy()] = NONE
     return _pairing(firsts[right.height :], firsts[: right.height])
 
 
-def _first_equals(keys: pl.DataFrame, seed: int = 0) -> Rows:
-    """For each row, the first row with its key.
+def _first_equals(keys: list[pl.Series], known: int, seed: int = 0) -> Rows:
+    """For each row, the first of the first `known` rows that has its key, or NONE.
 
-    Sorting hashes, with the row number in their low bits, is several times as fast as a hash table of texts.
+    Each key takes the slot that its hash names. The few that find another key there try again among themselves.
     """
-    bits = np.uint64(keys.height.bit_length())
-    hashes = keys.to_series().hash(seed) if keys.width == 1 else keys.hash_rows(seed)
-    packed = hashes.to_numpy() >> bits << bits | np.arange(keys.height, dtype=np.uint64)
-    packed.sort()
-    rows = (packed & ((np.uint64(1) << bits) - np.uint64(1))).astype(np.uint32)
-    packed >>= bits
-    repeats = np.flatnonzero(packed[1:] == packed[:-1]) + 1
-    run_starts = np.maximum.accumulate(np.where(np.diff(repeats, prepend=-1) > 1, repeats - 1, 0))
-    firsts = np.arange(keys.height, dtype=np.uint32)
-    firsts[rows[repeats]] = rows[run_starts]
-    # Equal hashes prove nothing. Rows that differ from their run's first are settled among themselves.
-    later = np.flatnonzero(firsts != np.arange(keys.height, dtype=np.uint32)).astype(np.uint32)
-    differs = np.zeros(len(later), bool)
-    for column in keys:
-        differs |= column.gather(later).ne_missing(column.gather(firsts[later])).to_numpy()
-    if len(clashes := later[differs]):
-        firsts[clashes] = clashes[_first_equals(keys.gather(clashes), seed + 1)]
+    bits = max(12, (3 * known).bit_length())
+    hashes = keys[0].hash(seed) if len(keys) == 1 else pl.DataFrame(keys).hash_rows(seed)
+    slots = (hashes.to_numpy() >> np.uint64(64 - bits)).view(np.int64)
+    own, holders = np.arange(known, dtype=np.uint32), np.full(1 << bits, NONE)
+    np.minimum.at(holders, slots[:known], own)
+    firsts = holders.take(slots)
+    unsure = firsts != NONE
+    unsure[:known] = firsts[:known] != own
+    rows, mask = np.flatnonzero(unsure), pl.Series(unsure)
+    some, holding = [column.filter(mask) for column in keys], pl.Series(firsts.take(rows))
+    differs = reduce(
+        or_, (a.ne_missing(b.head(known).rechunk().gather(holding)) for a, b in zip(some, keys, strict=True))
+    )
+    if len(clashes := rows[differs.to_numpy()]):
+        again = _first_equals(
+            [column.filter(differs) for column in some], int(np.searchsorted(clashes, known)), seed + 1
+        )
+        firsts[clashes] = np.append(clashes, NONE).take(again, mode="clip")
     return firsts
 
 
@@ -111,4 +113,4 @@ def _is_constant(left: pl.Series, right: pl.Series) -> bool:
 
 def as_rows(rows: Rows) -> pl.Series:
     series = pl.Series(rows)
-    return series.replace(int(NONE), None) if len(rows) and rows.max() == NONE else series
+    return series.zip_with(series != int(NONE), series.clear(1)) if len(rows) and rows.max() == NONE else series
