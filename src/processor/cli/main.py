@@ -3,13 +3,13 @@
 import argparse
 import gc
 import importlib
-import os
 import signal
 import sys
 from collections.abc import Sequence
 
 from processor import __version__
 from processor.cli.terminal import say
+from processor.cli.tuning import tune_process
 from processor.errors import ProcessorError, first_line
 
 COMMANDS = {
@@ -67,13 +67,8 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def console() -> None:
-    """The process's entry point. Its settings must be made before NumPy and Polars are imported."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would spin on the cores
-    # Freed memory is kept for a few seconds, since the system takes longer to hand it out than Polars to fill it.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:3000,muzzy_decay_ms:0,narenas:1")
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-    bytes(30 << 20)  # glibc then keeps freed blocks up to this size, too
-    gc.set_threshold(200_000, 50, 50)  # imports make many objects, and next to no garbage
+    """The process's entry point."""
+    tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = main(sys.argv[1:])
     gc.freeze()  # spares a last collection at exit

@@ -43,6 +43,7 @@ class Body:
             rest = b""
             for block in filter(None, blocks):
                 block = rest + block
+                self.has_plus |= b"+" in block
                 found = scan(block, self.delimiter, self.width)
                 yield block[: found.ends[-1]], found
                 rest = block[found.ends[-1] :]  # a record with line breaks, which the next block finishes
@@ -59,7 +60,6 @@ class Body:
             self._take(block, scan(block, self.delimiter, self.width, must_finish=True), is_last=True)
 
     def _take(self, block: bytes, found: Records, is_last: bool) -> None:
-        self.has_plus |= b"+" in block
         keep = found.sound.copy()
         mended, count = (None, len(keep)) if keep.all() else self._mend(block, found, keep, is_last)
         self.records += count

@@ -10,7 +10,7 @@ import polars as pl
 
 from processor.config.document import Text
 from processor.config.rules import Value, optional
-from processor.readers.blocks import HEAD_BYTES, Blocks, with_line_feeds
+from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, with_line_feeds
 from processor.readers.csv_body import Body
 from processor.readers.csv_records import first_rows
 from processor.readers.grids import no_cells
@@ -78,7 +78,10 @@ def parse(texts: Iterable[bytes], request: Request) -> Sheet:
     body.line = first.count(b"\n", 0, offset) + 1
     body.records = body.dropped[ABOVE] = len(above)
     if header.score or request.wanted is None:
-        body.take_all(chain([first[offset:]], () if request.head_only else blocks), request.is_alone)
+        # Proving a block takes one core and parsing it a little more, so the two go best side by side.
+        is_large = request.workers > 1 and request.file.size > BLOCK_BYTES
+        first = first[offset:]
+        body.take_all(chain([first], () if request.head_only else blocks), is_large)
 
     cells = pl.concat(body.frames or [no_cells(positions)], rechunk=False)
     if dialect.delimiter == _STAND_IN and (real := request.parser.own["delimiter"]) != "\x1f":
