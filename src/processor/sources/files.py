@@ -1,6 +1,5 @@
 """Source files: on disk, gzipped, or inside zip archives."""
 
-import gzip
 import io
 import os
 import unicodedata
@@ -44,7 +43,7 @@ class SourceFile:
             for member in self.members:
                 archive = stack.enter_context(zipfile.ZipFile(_seekable(stream)))
                 refuse_bomb(self.name, archive.getinfo(member).file_size, self.stored_size)
-                stream = stack.enter_context(archive.open(member))
+                stream = stack.enter_context(open_member(archive, member))
             if stream.peek(3)[:3] == b"\x1f\x8b\x08":
                 stream = io.BufferedReader(_Bounded(stream, self))
             yield stream
@@ -57,6 +56,16 @@ class SourceFile:
     def open_seekable(self) -> Iterator[IO[bytes]]:
         with self.open() as stream:
             yield _seekable(stream)
+
+
+def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    """zlib-ng inflates at twice the speed of zlib. zipfile has no setting for it, and still checks size and CRC."""
+    from zlib_ng import zlib_ng
+
+    stream = archive.open(name)
+    if archive.getinfo(name).compress_type == zipfile.ZIP_DEFLATED:
+        vars(stream)["_decompressor"] = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)
+    return stream
 
 
 def _seekable(stream: IO[bytes]) -> IO[bytes]:
@@ -76,7 +85,9 @@ class _Bounded(io.RawIOBase):
     """A gzip file does not say how large it is, so it is counted as it is read."""
 
     def __init__(self, packed: IO[bytes], file: SourceFile) -> None:
-        self._packed, self._stream, self._file = packed, gzip.GzipFile(fileobj=packed), file
+        from zlib_ng import gzip_ng
+
+        self._packed, self._stream, self._file = packed, gzip_ng.GzipNGFile(fileobj=packed), file
 
     def readable(self) -> bool:
         return True

@@ -83,7 +83,7 @@ class _Worksheet:
         last_line, block = 0, b""
         for block in self._xml():
             cells = Cells(block, last_line)
-            if len(cells.lines) and cells.lines[0] <= last_line or (np.diff(cells.lines.astype(np.int64)) < 0).any():
+            if len(cells.lines) and cells.lines[0] <= last_line or (cells.lines[1:] < cells.lines[:-1]).any():
                 raise ValueError("its rows are out of order")
             last_line = cells.last_line
             yield cells
@@ -149,4 +149,4 @@ class _Worksheet:
 
 
 def _distinct(ordered: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    return np.extract(np.diff(ordered, prepend=np.uint32(0)), ordered)
+    return np.append(ordered[:1], ordered[1:].compress(ordered[1:] != ordered[:-1]))

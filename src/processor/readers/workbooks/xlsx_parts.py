@@ -12,6 +12,7 @@ import polars as pl
 
 from processor import limits
 from processor.readers.workbooks.shown import format_code, style_of
+from processor.sources.files import open_member
 from processor.texts import decoded
 
 _BLOCK_BYTES = 8 * limits.MB
@@ -71,7 +72,7 @@ def read_book(archive: zipfile.ZipFile) -> Book:
 
 def xml_blocks(archive: zipfile.ZipFile, part: str, boundary: bytes, size: int = _BLOCK_BYTES) -> Iterator[bytes]:
     """UTF-8 XML without its namespace prefix, cut after each block's last `boundary`."""
-    with archive.open(part) as stream:
+    with open_member(archive, part) as stream:
         data = stream.read(size)
         if data.startswith((b"\xff\xfe", b"\xfe\xff")):
             data = decoded(data + stream.read())[0].encode()
