@@ -1,5 +1,6 @@
 """Text that every stage treats alike: bytes, column names, numbers and spreadsheet cells."""
 
+import io
 import re
 import unicodedata
 from functools import lru_cache
@@ -56,9 +57,10 @@ def inert(text: pl.Expr) -> pl.Expr:
     return pl.when(text.str.contains(_ACTIVE) & ~text.str.contains(_NUMBER)).then("'" + text).otherwise(text)
 
 
-def inert_csv(table: pl.DataFrame) -> str:
+def inert_csv(table: pl.DataFrame) -> bytes:
     texts = [name for name, dtype in table.schema.items() if dtype == pl.String]
-    return table.with_columns(inert(pl.col(name)).alias(name) for name in texts).write_csv()
+    table.lazy().with_columns(inert(pl.col(name)).alias(name) for name in texts).sink_csv(text := io.BytesIO())
+    return text.getvalue()
 
 
 def from_inert(cell: str) -> str:

@@ -95,7 +95,7 @@ def draft(root: Path, into: Path, like: Path | None, progress: Progress) -> Draf
     )
     into.mkdir(parents=True, exist_ok=True)
     # With a byte-order mark, Excel reads accents rightly; without accents it only gets in the way.
-    table = inert_csv(naming.as_frame(rows))
+    table = inert_csv(naming.as_frame(rows)).decode()
     for path, content in (
         (var_map, table.encode("utf-8" if table.isascii() else "utf-8-sig")),
         (config, text.encode()),

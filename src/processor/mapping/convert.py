@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from processor.config.data_types import DataType
+from processor.errors import Where
 from processor.mapping.ages import read_ages
 from processor.mapping.dates import read_dates
 from processor.mapping.numbers import read_numbers
-from processor.mapping.spelling import Spelling, Typed, by_distinct, where
+from processor.mapping.spelling import Spelling, Typed, by_distinct, evaluate, where
 from processor.texts import as_text
 
 _NULL_WORDS = ["na", "n/a", "none", "null"]
@@ -36,8 +37,6 @@ class Converted:
     counts: dict[str, int] = field(default_factory=dict)
     bad_rows: pl.Series | None = None
     raw: pl.Series | None = None
-    cause: pl.Series | str = ""
-    remedy: pl.Series | str = ""
 
 
 def without_missing(texts: pl.Series, missing: tuple[str, ...]) -> tuple[pl.Series, dict[str, int]]:
@@ -70,7 +69,6 @@ def convert(column: pl.Series, kind: DataType, formats: tuple[str, ...], spellin
         result.counts[f'null: "{text}"'] = count
     if not is_null_word.all():
         result.bad_rows, result.raw = rows.filter(~is_null_word), raw.filter(~is_null_word)
-        result.cause, result.remedy = _explained(result.raw, kind)
     return result
 
 
@@ -88,19 +86,19 @@ def _typed(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spelling:
     return Typed([texts])
 
 
-def _explained(raw: pl.Series, kind: DataType) -> tuple[pl.Series, pl.Series]:
+def explained(raw: pl.Series, kind: DataType, place: Where) -> tuple[pl.Series, pl.Series]:
+    """The cause and the remedy for each text that could not be read."""
     article = "an" if kind.kind[0] in "ai" else "a"
     usual = "number" if kind.is_number else "date" if kind.kind.startswith("date") else "other"
     text = pl.first()
     why = (
         pl.when(text.str.contains(_ROUNDED_ID) & (kind.kind in ("string", "int", "decimal")))
-        .then(pl.lit("rounded"))
+        .then(1)
         .when(text.str.contains(r"\d ?%$") & kind.is_number)
-        .then(pl.lit("percent"))
-        .otherwise(pl.lit(usual))
+        .then(2)
+        .otherwise(0)
     )
-    reasons = raw.to_frame().select(why).to_series()
-    causes = dict.fromkeys(_REMEDIES, f"not {article} {kind}") | {
-        "rounded": "a long number that a spreadsheet has rounded"
-    }
-    return reasons.replace_strict(causes), reasons.replace_strict(_REMEDIES)
+    causes = [f"not {article} {kind}", "a long number that a spreadsheet has rounded", f"not {article} {kind}"]
+    remedies = [f"{_REMEDIES[reason]} ({place})" for reason in (usual, "rounded", "percent")]
+    reasons = evaluate(raw, why)
+    return pl.Series(causes).gather(reasons), pl.Series(remedies).gather(reasons)

@@ -41,7 +41,7 @@ def read_dates(texts: pl.Series, with_time: bool, formats: tuple[str, ...], spel
     else:
         moments = by_distinct(texts, lambda some: _with_times(some, None, first_year, with_time))
     if with_time:
-        zoned = texts.str.contains(r":\d\d(?:\.\d+)? ?[-+]\d\d:?\d*$") & moments.is_not_null()
+        zoned = evaluate(texts, pl.first().str.contains(r":\d\d(?:\.\d+)? ?[-+]\d\d:?\d*$")) & moments.is_not_null()
         return Typed([moments], {"converted to UTC": int(zoned.sum())})
     return Typed([moments.dt.date()], {"time of day left out": int((moments.to_physical() % _DAY != 0).sum())})
 
@@ -94,7 +94,7 @@ def _with_times(texts: pl.Series, own: str | None, first_year: int, zones: bool)
 
     if not texts.str.contains(":", literal=True).any():
         return by_distinct(texts, days)
-    day_texts = texts.str.replace(_CLOCK, "")
+    day_texts = evaluate(texts, pl.first().str.replace(_CLOCK, ""))
     clock = evaluate(texts, pl.first().str.strip_prefix(pl.lit(day_texts)))
     times = by_distinct(clock, lambda some: _times(some, zones))
     return (by_distinct(day_texts, days).to_physical() + times).cast(_MICROSECONDS)

@@ -6,7 +6,7 @@ from functools import cache
 import polars as pl
 
 from processor.config.data_types import DataType
-from processor.mapping.spelling import Spelling, Typed, UnclearError, by_distinct, evaluate, where
+from processor.mapping.spelling import Spelling, Typed, UnclearError, by_distinct, cast, evaluate, where
 
 _SPACES = " \xa0\u202f\u2009"
 _MINUS = "-\u2212\u2013"
@@ -38,10 +38,11 @@ def read_numbers(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spe
 
     # The plain cast reads most files whole. Only what it leaves is parsed.
     if not shift and kind.kind == "int":
-        values = evaluate(texts, pl.first().cast(pl.Int64, strict=False))
+        values = cast(texts, pl.Int64())
     elif not shift and kind.kind == "float" and spelling.decimal != "," and not spelling.mark_is_open:
-        values = texts.cast(pl.Float64, strict=False)
-        values = where((values.abs() < _EXACT_FLOATS) & ((values != 0) | (texts.str.len_bytes() < 6)), values)
+        values = cast(texts, pl.Float64())
+        if values.count():
+            values = where((values.abs() < _EXACT_FLOATS) & ((values != 0) | (texts.str.len_bytes() < 6)), values)
     else:
         values = pl.Series(dtype=kind.dtype).clear(len(texts))
     if values.null_count() == texts.null_count():

@@ -12,7 +12,7 @@ from processor.config.var_map import RAW_TEXT, Row, VarMap
 from processor.errors import DataError, Where
 from processor.ledger import Account, Findings
 from processor.mapping.coding import code_texts
-from processor.mapping.convert import convert, without_missing
+from processor.mapping.convert import convert, explained, without_missing
 from processor.mapping.spelling import Spelling, UnclearError, where
 from processor.readers.custom import from_objects, from_pandas
 from processor.tables import FILE, HIDDEN, LINE, Table
@@ -59,13 +59,12 @@ class Mapper:
             raise DataError(f'{place}: "{unclear.example}" in the column "{column}" {unclear}') from None
         self.count(row, converted.counts)
         made |= dict(zip(row.columns, converted.values, strict=False))
-        if converted.bad_rows is not None:
+        if converted.bad_rows is not None and converted.raw is not None:
             origin = (
                 table.gather(converted.bad_rows).conformed({FILE: pl.String(), LINE: pl.UInt32()}).frame([FILE, LINE])
             )
             found = problems.problems(
-                converted.cause,
-                converted.remedy + f" ({row.where})",
+                *explained(converted.raw, row.type, row.where),
                 file=origin[FILE].fill_null(row.where.file),
                 line=origin[LINE],
                 column=column,

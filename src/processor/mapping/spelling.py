@@ -3,7 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
+
+from processor.equals import first_equals
+
+_LONG = 100_000
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,12 @@ def factorized(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     distinct = texts.gather_every(1 + len(texts) // 20_000).drop_nulls().unique(maintain_order=True)
     index = evaluate(texts, pl.first().cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.UInt32))
     if index.null_count() > texts.null_count():
-        rows = (index.is_null() & texts.is_not_null()).arg_true()
-        rest = texts.gather(rows)
-        more = rest.unique(maintain_order=True)
-        index.scatter(rows, rest.cast(pl.Enum(more)).to_physical().cast(pl.UInt32) + len(distinct))
-        distinct = pl.concat([distinct, more])
+        is_new = index.is_null() & texts.is_not_null()
+        firsts = first_equals([rest := texts.filter(is_new).rechunk()], len(rest))
+        is_first = firsts == np.arange(len(rest))
+        numbers = np.cumsum(is_first, dtype=np.uint32) + np.uint32(len(distinct)) - np.uint32(1)
+        index.scatter(is_new.arg_true(), pl.Series(numbers.take(firsts)))
+        distinct = pl.concat([distinct, rest.filter(pl.Series(is_first))])
     return distinct, index
 
 
@@ -68,4 +74,11 @@ def evaluate(texts: pl.Series, expression: pl.Expr) -> pl.Series:
     """An expression over `pl.first()`."""
     frame = texts.to_frame("text")
     # The streaming engine uses every core, but takes longer to start.
-    return (frame.lazy().select(expression).collect() if len(texts) > 100_000 else frame.select(expression)).to_series()
+    return (frame.lazy().select(expression).collect() if len(texts) > _LONG else frame.select(expression)).to_series()
+
+
+def cast(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Null where it fails. A short column is not worth a query."""
+    if len(texts) > _LONG:
+        return evaluate(texts, pl.first().cast(dtype, strict=False))
+    return texts.cast(dtype, strict=False)

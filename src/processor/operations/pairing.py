@@ -1,15 +1,13 @@
 """Which rows of two tables a join pairs, and what that says about their keys."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Rows = NDArray[np.uint32]
-NONE = np.uint32(0xFFFF_FFFF)
+from processor.equals import NONE, Rows, first_equals
 
 
 @dataclass
@@ -68,37 +66,11 @@ def pair(left: pl.DataFrame, right: pl.DataFrame) -> Pairing:
         name for name in left.columns if left.width == 1 or not _is_constant(left[name], right[name])
     ] or left.columns[:1]
     both = [pl.concat([right[name], left[name]], rechunk=False) for name in key]
-    firsts = _first_equals(both, right.height)
+    firsts = first_equals(both, right.height)
     for column in both:
         if column.has_nulls():
             firsts[column.is_null().to_numpy()] = NONE
     return _pairing(firsts[right.height :], firsts[: right.height])
-
-
-def _first_equals(keys: list[pl.Series], known: int, seed: int = 0) -> Rows:
-    """For each row, the first of the first `known` rows that has its key, or NONE.
-
-    Each key takes the slot that its hash names. The few that find another key there try again among themselves.
-    """
-    bits = max(12, (3 * known).bit_length())
-    hashes = keys[0].hash(seed) if len(keys) == 1 else pl.DataFrame(keys).hash_rows(seed)
-    slots = (hashes.to_numpy() >> np.uint64(64 - bits)).view(np.int64)
-    own, holders = np.arange(known, dtype=np.uint32), np.full(1 << bits, NONE)
-    np.minimum.at(holders, slots[:known], own)
-    firsts = holders.take(slots)
-    unsure = firsts != NONE
-    unsure[:known] = firsts[:known] != own
-    rows, mask = np.flatnonzero(unsure), pl.Series(unsure)
-    some, holding = [column.filter(mask) for column in keys], pl.Series(firsts.take(rows))
-    differs = reduce(
-        or_, (a.ne_missing(b.head(known).rechunk().gather(holding)) for a, b in zip(some, keys, strict=True))
-    )
-    if len(clashes := rows[differs.to_numpy()]):
-        again = _first_equals(
-            [column.filter(differs) for column in some], int(np.searchsorted(clashes, known)), seed + 1
-        )
-        firsts[clashes] = np.append(clashes, NONE).take(again, mode="clip")
-    return firsts
 
 
 def _pairing(left: Rows, right: Rows) -> Pairing:

@@ -26,7 +26,7 @@ class _Writer:
 
     def write(self, table: Table) -> None:
         names, style = self._names, self._style
-        if len(names) > 1 and any(_repeats(block) for block in table.blocks):
+        if len(names) > 1 and _is_worth_rendering(table):
             table, style = _rendered(table, names), style | {"quote_style": "never"}
             names = sorted(table.schema, key=int)
         for piece in table.slices():
@@ -36,8 +36,10 @@ class _Writer:
         self._file.close()
 
 
-def _repeats(block: Block) -> bool:
-    return block.rows is not None and len(block.rows) > 1.5 * block.frame.height + 10_000
+def _is_worth_rendering(table: Table) -> bool:
+    """It costs half as much again for each stored cell, and about one cell for each row of each block."""
+    stored = sum(min(block.frame.height, table.height) * block.frame.width for block in table.blocks)
+    return 1.5 * stored + table.height * len(table.blocks) + 10_000 < table.height * len(table.schema)
 
 
 def _rendered(table: Table, names: list[str]) -> Table:

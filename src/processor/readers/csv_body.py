@@ -15,6 +15,7 @@ from processor.readers.model import BLANK, TAIL_ROWS, Row
 from processor.tables import LINE
 from processor.texts import trimmed
 
+_FEW_ROWS = 10_000
 _QUOTES = (
     "a quote does not close where its field ends",
     'Close the quote, or double it ("") if it is part of the text.',
@@ -123,6 +124,8 @@ class Body:
         text = trimmed(text) if found.may_be_padded else text.replace("", None) if found.has_empty_quotes else text
         rows = pl.scan_csv(lead + data, has_header=False, separator=self.delimiter.decode(), schema=self._schema)
         frame = rows.select(text).collect(engine="in-memory").tail(len(starts))
+        if frame.height < _FEW_ROWS:  # of a wide table, whose many short chunks would slow every later step
+            frame = frame.rechunk()
         frame.insert_column(0, pl.Series(LINE, (lines + self.line).astype(np.uint32)))
         gone = []
         if all(frame.null_count().row(0)[1:]):

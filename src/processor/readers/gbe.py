@@ -79,4 +79,4 @@ def _parameters(raw: str, where: Where) -> dict[str, Any]:
     return counts
 
 
-FORMAT = Format(read, lambda start, request: bool(re.search(rb'(?:^|[\r\n])"?#GBE#"?,', start)))
+FORMAT = Format(read, lambda start, request: b"#GBE#" in start and bool(re.search(rb'(?:^|[\r\n])"?#GBE#"?,', start)))

@@ -15,12 +15,16 @@ Cause = dict[str, Any]
 def causes_of(problems: pl.DataFrame) -> list[Cause]:
     if not problems.height:
         return []
-    example = pl.struct("file", "line", pl.col("raw").str.head(200), pl.col("detail").str.head(600))
-    varied = example.head(2000).filter(pl.struct("raw", "detail", "file").head(2000).is_first_distinct())
-    grouped = problems.group_by("cause", "column", "remedy", maintain_order=True).agg(
-        count=pl.len(), files=pl.col("file").n_unique(), examples=varied.head(_EXAMPLES)
-    )
-    return grouped.sort("count", descending=True, maintain_order=True).head(MOST_CAUSES).to_dicts()
+    grouped = problems.with_row_index().group_by("cause", "column", "remedy", maintain_order=True)
+    counts = grouped.agg(count=pl.len(), files=pl.col("file").n_unique(), examples=pl.col("index").head(2000))
+    causes = counts.sort("count", descending=True, maintain_order=True).head(MOST_CAUSES).to_dicts()
+    for cause in causes:
+        varied = problems[cause["examples"]].unique(["raw", "detail", "file"], keep="first", maintain_order=True)
+        shown = varied.head(_EXAMPLES).select(
+            "file", "line", pl.col("raw").str.head(200), pl.col("detail").str.head(600)
+        )
+        cause["examples"] = shown.to_dicts()
+    return causes
 
 
 def explained(causes: Sequence[Cause], most: int = 12) -> str:

@@ -19,12 +19,13 @@ from processor.run.books import Books, Progress
 from processor.run.combining import Combined, combine
 from processor.run.feed import Feed, reading_order
 from processor.run.plan import Plan, Stage, united
-from processor.run.reading import Outcome, Setting, read_job
+from processor.run.reading import Outcome, Setting, is_swarm_of, read_jobs
 from processor.run.scheduling import Scheduler, appetite
 from processor.tables import HIDDEN, Schema, Table
 
 _BATCH_CELLS = 500_000
 _LARGE_FILE = 500 << 20
+_SWARM_SHARE = 40  # files for each task
 
 
 @dataclass
@@ -98,6 +99,7 @@ class Flow:
         keys = [
             name for own in plan.stages.values() for name in (*own.operation.key, *chain(*own.operation.checks.unique))
         ]
+        is_swarm = scheduler.workers > 1 and not scheduler.is_cluster and is_swarm_of(stage.jobs)
         setting = Setting(
             stage.operation,
             plan.var_map,
@@ -107,19 +109,21 @@ class Flow:
             stage.join_key,
             frozenset(map(str, keys)),
             self.cache,
-            1 if scheduler.is_cluster else scheduler.workers,
+            1 if scheduler.is_cluster or is_swarm else scheduler.workers,
             min(_LARGE_FILE, sum(job.match.file.size for job in stage.jobs) // scheduler.workers),
             self.store if scheduler.is_cluster else None,
             self.head_only,
         )
-        tasks = ((partial(read_job, job, setting), appetite(job.match.file)) for job in reading_order(stage))
+        jobs, step = reading_order(stage), _SWARM_SHARE if is_swarm else 1
+        shares = (jobs[start : start + step] for start in range(0, len(jobs), step))
+        tasks = ((partial(read_jobs, own, setting), sum(appetite(job.match.file) for job in own)) for own in shares)
         total = sum(len(own.jobs) for own in plan.stages.values())
         self.progress("Reading", len(self.books.files), total)
-        for outcome in scheduler.ordered(tasks, scheduler.workers + 1):
-            self.books.enter(outcome, plan)
-            self.progress("Reading", len(self.books.files), total)
-            yield outcome
-            del outcome
+        for outcomes in (scheduler.in_processes if is_swarm else scheduler).ordered(tasks, scheduler.workers + 1):
+            while outcomes:
+                self.books.enter(outcomes[0], plan)
+                self.progress("Reading", len(self.books.files), total)
+                yield outcomes.pop(0)
 
     def _combined(self, feed: Feed, schema: Schema, account: OperationAccount) -> Iterator[Part]:
         stage, scheduler = feed.stage, self.scheduler

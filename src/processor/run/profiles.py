@@ -70,11 +70,12 @@ class OutputProfile:
         picked = table.gather(pl.Series(rows)).frame(self.schema)
         # Through a copy: a sample of text would otherwise keep every table's text in memory.
         picked = picked.with_columns(pl.col(pl.String).str.head(80) + "")
-        self._sample = pl.concat([self._sample, picked])
+        self._sample = pl.concat([self._sample, picked], rechunk=True)
         self.rows += table.height
 
     def plot(self, name: str) -> dict[str, Any]:
-        column = self._sample[name].drop_nulls()
+        column = self._sample.get_column(name)
+        column = column.drop_nulls() if column.has_nulls() else column
         if not len(column):
             return {}
         if (column.dtype.is_numeric() or column.dtype.is_temporal()) and column.n_unique() > 6:

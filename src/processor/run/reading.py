@@ -1,5 +1,6 @@
 """The task that reads and maps one file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -21,6 +22,9 @@ from processor.readers.registry import read_file
 from processor.run.jobs import FileJob
 from processor.run.profiles import profile
 from processor.tables import Schema, Table
+
+SWARM_FILES = 400
+_SWARM_FILE_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,23 @@ class Outcome:
     error: ProcessorError | None = None
 
 
-def read_job(job: FileJob, setting: Setting) -> Outcome:
+def is_swarm_of(jobs: Sequence[FileJob]) -> bool:
+    """Enough small files to repay starting processes. The user's functions stay in this one, with their state."""
+    if len(jobs) < SWARM_FILES or sum(job.match.file.size for job in jobs) > len(jobs) * _SWARM_FILE_BYTES:
+        return False
+    return not any(
+        job.match.input.parser.function
+        or job.match.file.size > 50 * _SWARM_FILE_BYTES
+        or any(row.function for row in job.rows)
+        for job in jobs
+    )
+
+
+def read_jobs(jobs: Sequence[FileJob], setting: Setting) -> list[Outcome]:
+    return [_read_job(job, setting) for job in jobs]
+
+
+def _read_job(job: FileJob, setting: Setting) -> Outcome:
     match = job.match
     account = FileAccount(
         file=match.file.name, operation=setting.operation.name, pattern=match.input.name, group=match.group

@@ -174,8 +174,8 @@ class Recorder:
         }
         return pl.DataFrame(sorted(rows_, key=lambda row: (-row[5], row[:2])), schema, orient="row")
 
-    def texts(self) -> dict[str, str]:
-        files = {"problems.csv": inert_csv(problems.for_users(self.problems()))}
+    def tables(self, found: pl.DataFrame) -> dict[str, bytes]:
+        files = {"problems.csv": inert_csv(found)}
         if self.books.findings.unmapped:
             files[UNMAPPED] = inert_csv(self._unmapped())
         return files

@@ -214,7 +214,11 @@ class _Run:
         result.problems = problems.for_users(recorder.problems())
         is_small = sum(len(file.columns) + 5 for file in recorder.books.files) < 1000  # indenting is slow
         text = json.dumps(result.record, indent=1 if is_small else None, ensure_ascii=False)
-        files = {**recorder.texts(), "report.html": self.options.report(result.record), "run.json": text}
+        files: dict[str, str | bytes] = {
+            **recorder.tables(result.problems),
+            "report.html": self.options.report(result.record),
+            "run.json": text,
+        }
         with publish.explained(config):
             if not error:
                 with publish.folder_lock(destination.folder):

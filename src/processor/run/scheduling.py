@@ -1,11 +1,12 @@
 """Run tasks side by side, on threads or a Dask cluster, and hand back their results in order."""
 
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -21,6 +22,7 @@ _APPETITE = {".xlsx": 3, ".xlsm": 3, ".xls": 10, ".xlsb": 40, ".ods": 60, ".gz":
 _APPETITE |= dict.fromkeys([".json", ".jsonl", ".ndjson", ".geojson", ".html", ".htm"], 15)
 _ALWAYS_FITS = 400 * limits.MB
 _MOST_AHEAD = 1500 * limits.MB
+_IDLE_SECONDS = 20  # after which a process ends, as it must if the run is killed
 
 
 def appetite(file: SourceFile) -> int:
@@ -32,6 +34,22 @@ class Scheduler:
     executor: Executor
     workers: int
     is_cluster: bool
+    closing: ExitStack = field(default_factory=ExitStack)
+
+    @cached_property
+    def in_processes(self) -> "Scheduler":
+        """For tasks that are mostly Python, which threads can only take turns at."""
+        from loky import ProcessPoolExecutor
+
+        processes = ProcessPoolExecutor(
+            self.workers,
+            timeout=_IDLE_SECONDS,
+            initializer=signal.signal,  # an interrupt is the run's to report
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            env={"POLARS_MAX_THREADS": "1"},
+        )
+        self.closing.callback(processes.shutdown, kill_workers=True)
+        return Scheduler(processes, self.workers, False)
 
     @cached_property
     def _room(self) -> int:
@@ -74,8 +92,8 @@ def open_scheduler(workers: int | None, address: str | None) -> Iterator[Schedul
         raise ConfigError(f"--workers cannot be {workers}. Give a number of 1 or more.")
     if address is None:
         workers = workers or min(core_count(), 16)
-        with ThreadPoolExecutor(workers) as threads:
-            yield Scheduler(threads, workers, False)
+        with ThreadPoolExecutor(workers) as threads, ExitStack() as closing:
+            yield Scheduler(threads, workers, False, closing)
         return
     try:
         from distributed import Client

@@ -87,7 +87,8 @@ class _Bounded(io.RawIOBase):
     def __init__(self, packed: IO[bytes], file: SourceFile) -> None:
         from zlib_ng import gzip_ng
 
-        self._packed, self._stream, self._file = packed, gzip_ng.GzipNGFile(fileobj=packed), file
+        self._packed, self._file = packed, file
+        self._stream: gzip_ng.GzipNGFile = gzip_ng.open(packed)  # type: ignore[no-untyped-call]
 
     def readable(self) -> bool:
         return True

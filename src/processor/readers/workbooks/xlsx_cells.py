@@ -68,9 +68,7 @@ class Cells:
         return numbers.astype(np.uint32), digits
 
     def _unusual_places(self, row_starts: Offsets) -> NDArray[np.int32]:
-        letters = self._text.cut(self._starts, self._ends).str.extract(
-            r"""^[^>]*\sr=["']\$?([A-Za-z]{1,3})"""
-        )
+        letters = self._text.cut(self._starts, self._ends).str.extract(r"""^[^>]*\sr=["']\$?([A-Za-z]{1,3})""")
         padded = letters.str.to_uppercase().fill_null("").str.pad_end(3, "0").str.join().item().encode()
         places = _column_numbers(np.frombuffer(padded, np.uint8).reshape(-1, 3))
         # A cell with no reference follows the one before it.
@@ -98,9 +96,9 @@ class Cells:
         shared, indexes, styles = shared[is_whole], indexes[is_whole], None
         if book.styles:
             style_at = _first_places(tags == ord("s"), "<u4")
-            styles, has_style = self._whole_numbers(starts + style_at + 3)[0], style_at < length
+            found, has_style = self._whole_numbers(starts + style_at + 3)[0], style_at < length
             is_number &= ~has_style | (words(starts + style_at, "<u4", -1) == _word(b' s="'))
-            styles = pl.Series((styles * has_style)[is_number])
+            styles = pl.Series((found * has_style)[is_number])
         is_other = ~(is_number | is_empty)
         is_other[shared] = False
         numbers, others = np.flatnonzero(is_number), np.flatnonzero(is_other)
@@ -124,7 +122,7 @@ def _word(text: bytes) -> int:
 def _first_places(flags: NDArray[np.bool_], run: str) -> Offsets:
     """In each run of as many flags as that type has bits, the place of the first that is set, or the run's length."""
     bits = np.packbits(flags, bitorder="little").view(run)
-    return np.bitwise_count(~bits & (bits - 1)).astype(np.intp)
+    return np.asarray(np.bitwise_count(~bits & (bits - 1)), np.intp)
 
 
 def _tag_starts(codes: NDArray[np.uint8]) -> Offsets:
