@@ -29,9 +29,12 @@ class Block:
     frame: pl.DataFrame
     rows: pl.Series | None = None
 
+    def only(self, names: Sequence[str]) -> pl.DataFrame:
+        """Polars' own select is a query, which costs far more."""
+        return self.frame if names == self.frame.columns else pl.DataFrame([*map(self.frame.get_column, names)])
+
     def take(self, names: Sequence[str]) -> pl.DataFrame:
-        frame = pl.DataFrame([self.frame.get_column(name) for name in names])
-        return frame if self.rows is None else frame.gather(self.rows)
+        return self.only(names) if self.rows is None else self.only(names).gather(self.rows)
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,12 @@ class Table:
     def without(self, names: Iterable[str]) -> "Table":
         if not (gone := self.schema.keys() & names):
             return self
-        blocks = [Block(pl.DataFrame([own for own in b.frame if own.name not in gone]), b.rows) for b in self.blocks]
+        blocks = [
+            b
+            if gone.isdisjoint(b.frame.columns)
+            else Block(b.only([n for n in b.frame.columns if n not in gone]), b.rows)
+            for b in self.blocks
+        ]
         return Table(tuple(block for block in blocks if block.frame.width), self.height)
 
     def with_columns(self, columns: Sequence[pl.Series]) -> "Table":

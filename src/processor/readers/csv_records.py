@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from processor import limits
 from processor.readers.model import Row
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     cells: list[str] | None  # None where its quotes cannot be read
     end: int  # the offset after its line end, or after its first line's if it is unreadable
     lines: int = 1
@@ -30,7 +29,7 @@ def read_record(block: bytes, start: int, delimiter: bytes) -> Record:
     line_end = block.index(b"\n", start) + 1
     if block.find(b'"', start, line_end) < 0:
         cells = block[start:line_end].decode().split(delimiter.decode(), limits.COLUMNS)
-        return Record([cell.strip() for cell in cells], line_end)
+        return Record([*map(str.strip, cells)], line_end)
     field, position, cells = _field(delimiter), start, []
     while (found := field.match(block, position)) and found[2] is None:
         quoted = found[1] is not None

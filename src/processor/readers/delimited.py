@@ -1,6 +1,7 @@
 """Delimited text: CSV, TSV and the like."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -64,19 +65,20 @@ def parse(texts: Iterable[bytes], request: Request) -> Sheet:
         declared = declared or hint[1].decode()
     start = first[: HEAD_BYTES * 4]
     delimiters = [declared] if declared else [d for d in _USUAL if d.encode() in start] or [","]
-    dialect = max((_dialect(first, d.encode(), request) for d in delimiters), key=lambda own: own.rank)
+    dialects = [_dialect(first, d.encode(), request) for d in delimiters]
+    dialect = max(dialects, key=lambda own: own.rank) if len(dialects) > 1 else dialects[0]
     header = dialect.header
     if not declared and len(header.names) == 1:
         dialect = replace(dialect, delimiter=b",")
 
-    above = [index for index, row in enumerate(dialect.head) if row.line <= header.last_line]
-    offset = dialect.ends[above[-1]] if above else 0
-    width = _width(header, dialect.head[len(above) :], dialect.head[above[-1]] if above else None)
+    above = bisect_right(dialect.head, header.last_line, key=lambda row: row.line)
+    offset = dialect.ends[above - 1] if above else 0
+    width = _width(header, dialect.head[above:], dialect.head[above - 1] if above else None)
     positions = columns_to_read(header, request)
     positions = [place for place in (range(width) if positions is None else positions) if place < width]
     body = Body(dialect.delimiter, width, len(header.names) if above else width, positions)
     body.line = first.count(b"\n", 0, offset) + 1
-    body.records = body.dropped[ABOVE] = len(above)
+    body.records = body.dropped[ABOVE] = above
     if header.score or request.wanted is None:
         # Proving a block takes one core and parsing it a little more, so the two go best side by side.
         is_large = request.workers > 1 and request.file.size > BLOCK_BYTES

@@ -142,6 +142,8 @@ def _correct(table: TextTable, request: Request) -> None:
 
 
 def _captures(sheet: Sheet, header: Header, request: Request) -> Mapping[str, str | None]:
+    if not request.parser.capture:
+        return {}
     above = [row for row in sheet.head if row.line < min(header.lines, default=0)]
     title = "\n".join(filter(None, [sheet.title, *(" ".join(filter(None, row.cells)) for row in above)]))
     captures: dict[str, str | None] = {}

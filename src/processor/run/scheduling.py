@@ -1,5 +1,6 @@
 """Run tasks side by side, on threads or a Dask cluster, and hand back their results in order."""
 
+import gc
 import os
 import signal
 from collections import deque
@@ -44,9 +45,8 @@ class Scheduler:
         processes = ProcessPoolExecutor(
             self.workers,
             timeout=_IDLE_SECONDS,
-            initializer=signal.signal,  # an interrupt is the run's to report
-            initargs=(signal.SIGINT, signal.SIG_IGN),
-            env={"POLARS_MAX_THREADS": "1"},
+            initializer=_prepare_process,
+            env={"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         )
         self.closing.callback(processes.shutdown, kill_workers=True)
         return Scheduler(processes, self.workers, False)
@@ -80,6 +80,11 @@ class Scheduler:
 
     def _fits(self, weight: int) -> bool:
         return self.is_cluster or weight < _ALWAYS_FITS or weight < self._room
+
+
+def _prepare_process() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # an interrupt is the run's to report
+    gc.freeze()  # the imports' objects are no garbage
 
 
 def core_count() -> int:
