@@ -27,8 +27,14 @@ def first_equals(keys: list[pl.Series], known: int, seed: int = 0) -> Rows:
     rows, mask = np.flatnonzero(unsure), pl.Series(unsure)
     some, holding = [column.filter(mask) for column in keys], pl.Series(firsts.take(rows))
     held = (column.head(known).rechunk().gather(holding) for column in keys)
-    differs = reduce(or_, map(pl.Series.ne_missing, some, held))
-    if len(clashes := rows.compress(differs.to_numpy())):
-        some, known = [column.filter(differs) for column in some], int(np.searchsorted(clashes, known))
+    differs = np.flatnonzero(reduce(or_, map(pl.Series.ne_missing, some, held)).to_numpy())
+    clashes = rows.take(differs)
+    firsts[clashes] = NONE
+    if known := int(np.searchsorted(clashes, known)):
+        # A row can still find its key only where one of the known rows was turned away too.
+        is_shared = np.zeros(len(holders), bool)
+        is_shared[slots.take(clashes[:known])] = True
+        again = is_shared.take(slots.take(clashes))
+        some, clashes = [column.gather(pl.Series(differs.compress(again))) for column in some], clashes.compress(again)
         firsts[clashes] = np.append(clashes, NONE).take(first_equals(some, known, seed + 1), mode="clip")
     return firsts

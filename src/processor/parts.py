@@ -3,6 +3,7 @@
 import os
 import threading
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -52,6 +53,7 @@ class Store:
     def __init__(self, folder: Path, budget: int) -> None:
         self.folder, self._budget = folder, budget
         self._lock = threading.Lock()
+        self._kept: dict[int, list[tuple[Path, int]] | None] = {}  # by a table's id: its files, if it is on disk
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Store, (self.folder, 0)
@@ -62,15 +64,24 @@ class Store:
     def keep(self, part: Part) -> list[Part]:
         if isinstance(part.content, Path):
             return [part]
+        table = part.content
         with self._lock:
-            if (size := part.content.size + 1) <= self._budget:
+            if id(table) not in self._kept and (size := table.size + 1) <= self._budget:
                 self._budget -= size
-                return [part]
-        stored = []
-        for piece in part.content.slices() if part.height else [part.content]:
-            piece.frame().write_ipc(path := self._new_path())
-            stored.append(replace(part, content=path, height=piece.height))
-        return stored
+                self._remember(table, None)
+        if id(table) not in self._kept:
+            self._remember(table, [self._written(piece) for piece in (table.slices() if part.height else [table])])
+        pieces = self._kept[id(table)]
+        return [part] if pieces is None else [replace(part, content=path, height=height) for path, height in pieces]
+
+    def _remember(self, table: Table, pieces: list[tuple[Path, int]] | None) -> None:
+        """One table is often a part of several results, and is counted or written only once."""
+        self._kept[id(table)] = pieces
+        weakref.finalize(table, self._kept.pop, id(table), None)
+
+    def _written(self, table: Table) -> tuple[Path, int]:
+        table.frame().write_ipc(path := self._new_path())
+        return path, table.height
 
     def keep_all(self, parts: Iterable[Part]) -> list[Part]:
         return [stored for part in parts for stored in self.keep(part)]

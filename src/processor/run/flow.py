@@ -119,7 +119,7 @@ class Flow:
         tasks = ((partial(read_jobs, own, setting), sum(appetite(job.match.file) for job in own)) for own in shares)
         total = sum(len(own.jobs) for own in plan.stages.values())
         self.progress("Reading", len(self.books.files), total)
-        for outcomes in (scheduler.in_processes if is_swarm else scheduler).ordered(tasks, scheduler.workers + 1):
+        for outcomes in (scheduler.in_processes if is_swarm else scheduler).ordered(tasks, scheduler.workers):
             while outcomes:
                 self.books.enter(outcomes[0], plan)
                 self.progress("Reading", len(self.books.files), total)
@@ -156,7 +156,7 @@ class Flow:
                     )
                 del sides
 
-        for combined in scheduler.ordered(tasks(), scheduler.workers if handover else 1):
+        for combined in scheduler.ordered(tasks(), scheduler.workers if handover else scheduler.workers // 4):
             account.absorb(combined.account)
             account.joins += combined.account.joins
             self.books.findings.absorb(combined.findings)

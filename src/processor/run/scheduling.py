@@ -62,6 +62,9 @@ class Scheduler:
 
     def ordered(self, tasks: Iterable[tuple[Callable[[], T], int]], ahead: int) -> Iterator[T]:
         """Each task comes with the memory that it needs. Only so many are ever ahead of their consumer."""
+        if not ahead:  # here and now, and not behind the tasks that wait for a worker
+            yield from map(lambda own: own[0](), tasks)  # noqa: C417
+            return
         pending: deque[tuple[Future[T], int]] = deque()
         try:
             for task, weight in tasks:
