@@ -117,3 +117,12 @@ def test_a_large_file_is_read_the_same_on_several_threads(project, monkeypatch):
     project.set_up({"a.csv": text}, AB, extra=UNLIMITED)
     ran = project.again("--workers", "2")
     assert (ran.rows, ran.problem_lines) == (rows[:60_000] + rows[60_001:], [100_002])
+
+
+@pytest.mark.parametrize("cell", [" x", "x ", '" x"', '"x\t"', '"\nx"', '"x\n"', "\xa0x", '"x"'])
+@pytest.mark.parametrize("place", [0, 1])
+def test_one_padded_cell_is_trimmed_wherever_it_falls(project, cell, place):
+    """Each file is one byte longer before the cell, to move it through a word of the bitmaps."""
+    record = ",".join([cell, "y"] if place == 0 else ["y", cell])
+    files = {f"{size:02}.csv": f"a,b\n{'z' * size},z\n{record}\n" for size in range(52, 66)}
+    assert {row[place] for row in project.run(files, AB).rows[1::2]} == {"x"}

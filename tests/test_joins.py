@@ -1,3 +1,4 @@
+import datetime
 import random
 import sqlite3
 from collections import Counter
@@ -127,3 +128,27 @@ def test_keys_with_one_hash_are_still_told_apart(project, monkeypatch):
         for name, start in (("x", 0), ("y", 20))
     )
     assert merge(project, a, b, "join-type: inner").rows == [[str(n)] * 3 for n in range(20, 40)]
+
+
+@pytest.mark.parametrize(
+    ("data_type", "spelled"),
+    [
+        ("string", "a long parcel number {}".format),
+        ("int", lambda n: str(n << 40)),
+        ("float", lambda n: f"{n}.5"),
+        ('"decimal(30,2)"', lambda n: f"{n << 64}.25"),
+        ("date", lambda n: str(datetime.date.fromordinal(700_000 + n))),
+    ],
+)
+def test_thousands_of_keys_of_any_type_find_their_rows(project, data_type, spelled):
+    rng = random.Random(data_type)
+    left, right = ([rng.randrange(9000) for _ in range(5000)] for _ in "ab")
+    a, b = (
+        samples.delimited(["id", name], [[spelled(key), row] for row, key in enumerate(keys)])
+        for name, keys in (("x", left), ("y", right))
+    )
+    places = {}
+    for row, key in enumerate(right):
+        places.setdefault(key, []).append(str(row))
+    ran = merge(project, a, b, "join-type: left", [f"id,id,{data_type},", *MAP[1:]])
+    assert ran.rows == [[spelled(key), str(x), y] for x, key in enumerate(left) for y in places.get(key, [""])]

@@ -25,6 +25,14 @@ def test_a_result_holds_every_operations_table(project, monkeypatch, budget):
         result.table("merge")
 
 
+def test_a_table_that_several_results_share_is_spilled_once(project, monkeypatch):
+    monkeypatch.setattr(runner, "_IN_MEMORY_FOR_LIBRARY", 0)
+    operations = "a: {type: append, files: {csv: }}\nb: {type: append, files: {a: }}"
+    result = processor.run(project.set_up({"a.csv": "n\n" + "1\n" * 200_000}, ["n,n,int,"], operations))
+    assert [result.table(name)["n"].sum() for name in "ab"] == [200_000] * 2
+    assert len(os.listdir(result.scratch.name)) == 1
+
+
 def test_pandas_keeps_integers_with_nulls_exact(project):
     result = processor.run(project.set_up({"a.csv": "n,s\n9007199254740993,<b>\n,x\n"}, ["n,n,int,", "s,s,,"]))
     column = result.to_pandas()["n"]

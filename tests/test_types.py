@@ -124,3 +124,18 @@ def test_any_amount_is_read_exactly_in_any_spelling(project, seed):
     texts = list(map(spelt, amounts))
     assert list(map(Decimal, project.values(texts, "decimal(20,2)").column("v"))) == amounts
     assert list(map(float, project.values(texts, "float").column("v"))) == list(map(float, amounts))
+
+
+def test_rare_texts_among_repeated_ones_are_each_read(project):
+    rng = random.Random(0)
+    amounts = [rng.randrange(1000, 9000 if rng.random() < 0.1 else 1020) for _ in range(60_000)]
+    ran = project.values([f"${amount:,}" if amount % 13 else "" for amount in amounts], "int")
+    assert ran.column("v") == [str(amount) if amount % 13 else "" for amount in amounts]
+
+
+@pytest.mark.parametrize("gap", "/-.")
+@pytest.mark.parametrize("other", ["3/4/2021", "3 Apr 2021"])
+def test_plainly_spelled_dates_are_read_as_they_are_among_others(project, gap, other):
+    texts = [text.replace("/", gap) for text in ("1/2/2020", "13/02/2020", "31/2/2020", other)]
+    ran = project.values(texts, "date", extra="max-problems: 1")
+    assert (ran.column("v"), ran.problem_lines) == (["2020-02-01", "2020-02-13", "", "2021-04-03"], [4])

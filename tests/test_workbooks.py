@@ -1,5 +1,6 @@
 import datetime
 import io
+import random
 import re
 import zipfile
 
@@ -173,3 +174,43 @@ def test_a_1904_xls(project):
     sheet.write(1, 0, 1, xlwt.easyxf(num_format_str="m/d/yy"))
     workbook.save(data := io.BytesIO())
     assert project.run({"a.xls": data.getvalue()}, ["v,v,date,"]).rows == [["1904-01-02"]]
+
+
+def with_sheet(content, edit):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    return samples.zipped(parts | {"xl/worksheets/sheet1.xml": edit(parts["xl/worksheets/sheet1.xml"])})
+
+
+RESPELLINGS = [
+    (rb"^", b""),
+    (rb'"', b"'"),
+    (rb"</(c|row)>", rb"</\1>\r\n "),
+    (rb'( s="\d+")( t="\w+")', rb"\2\1"),
+    (rb"<row ", b'<row spans="1:2" '),
+    (rb"<v>", b"<v> "),
+    (rb'<c r="\w+"', rb'\g<0> cm="1" vm="123456" ph="0"'),
+]
+
+
+@pytest.mark.parametrize(("old", "new"), RESPELLINGS)
+def test_cells_of_any_length_style_and_row_are_read_in_any_spelling(project, old, new):
+    rng, expected = random.Random(new), []
+
+    def fill(workbook):
+        for line in [*range(2, 150), 9_999, 10_000, 1_048_576]:
+            digits, text = rng.randint(2, 40), "é" * rng.randint(0, 40) + str(line)
+            workbook.active.cell(line, 1, line).number_format = "0" * digits
+            workbook.active.cell(line, 800, text)
+            expected.append([str(line).zfill(digits), text, str(line)])
+
+    content = with_sheet(book([["n", *[None] * 798, "v"]], edit=fill), lambda xml: re.sub(old, new, xml))
+    assert project.run({"a.xlsx": content}, ["n,n,,", "v,v,,", "_line,line,,"]).rows == expected
+
+
+def test_a_sheet_that_is_not_utf_8_or_fails_its_checksum_is_refused(project):
+    content = book([["n", "v"], [1, "=A1"]])
+    latin = with_sheet(content, lambda xml: xml.replace(b"A1</f>", b"\xe9</f>"))
+    project.run({"a.xlsx": latin}, V).failed(1, "a.xlsx", "cannot be read", "utf-8")
+    checksum = zipfile.ZipFile(io.BytesIO(content)).getinfo("xl/worksheets/sheet1.xml").CRC.to_bytes(4, "little")
+    project.run({"a.xlsx": content.replace(checksum, bytes(4))}, V).failed(1, "a.xlsx", "CRC")

@@ -174,6 +174,7 @@ def _numbers(stored: pl.Series, style_indexes: pl.Series | None, book: Book, req
     fractions = (stored.cast(pl.Int64, strict=False).is_null() & stored.is_not_null()).arg_true()
     if len(fractions):
         raw = stored.gather(fractions).str.strip_chars()
+        stored = stored.clone().scatter(fractions, raw)
         numbers = raw.cast(pl.Float64, strict=False)
         texts.scatter(fractions, shown(numbers, "", book.from_1904, request).fill_null(raw))
     if book.styles and style_indexes is not None:
