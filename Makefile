@@ -29,10 +29,12 @@ benchmarks: .venv-benchmarks/installed
 .venv/installed: requirements.txt
 	$(PYTHON) -m venv .venv
 	.venv/$(BIN)/python -m pip install --quiet -r requirements.txt
+	.venv/$(BIN)/python -m compileall -q src
 	echo done > $@
 
 .PRECIOUS: .venv-%/installed
 .venv-%/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv-$*
 	.venv-$*/$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	.venv-$*/$(BIN)/python -m compileall -q src
 	echo done > $@

@@ -13,7 +13,7 @@ from processor.config.code_lists import PRESENT
 from processor.config.var_map import RAW_TEXT, Row, VarMap
 from processor.errors import Mistakes
 from processor.mapping.rows import SENT, Columns, Mapper, first_values
-from processor.mapping.spelling import Spelling, where
+from processor.mapping.spelling import Spelling, evaluate, where
 from processor.mapping.sql import compute, result_type
 from processor.tables import HIDDEN, Schema, Table, nulls
 from processor.texts import as_text
@@ -38,8 +38,8 @@ def is_bookkeeping(column: str) -> bool:
 def glued(parts: list[pl.Series]) -> pl.Series:
     texts = pl.DataFrame([as_text(part).alias(str(place)) for place, part in enumerate(parts)])
     if not any(part.has_nulls() for part in parts):
-        return texts.select(pl.concat_str(pl.all(), separator=" ")).to_series()
-    return texts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None)).to_series()
+        return evaluate(texts, pl.concat_str(pl.all(), separator=" "))
+    return evaluate(texts, pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None))
 
 
 def derive(table: Table, mapper: Mapper, forced: Collection[str] = ()) -> Table:

@@ -70,9 +70,9 @@ def where(condition: pl.Series, values: pl.Series) -> pl.Series:
     return values.clone() if condition.all(ignore_nulls=False) else values.zip_with(condition, values.clear(1))
 
 
-def evaluate(texts: pl.Series, expression: pl.Expr) -> pl.Series:
-    """An expression over `pl.first()`."""
-    frame = texts.to_frame("text")
+def evaluate(texts: pl.Series | pl.DataFrame, expression: pl.Expr) -> pl.Series:
+    """An expression over columns, or over one, which is `pl.first()`."""
+    frame = texts.to_frame("text") if isinstance(texts, pl.Series) else texts
     # The streaming engine uses every core, but takes longer to start.
     return (frame.lazy().select(expression).collect() if len(texts) > _LONG else frame.select(expression)).to_series()
 

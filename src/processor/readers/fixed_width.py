@@ -17,7 +17,6 @@ from processor.readers.fixed_slices import WORTH_ARROW, cut_ascii, cut_lines
 from processor.readers.fixed_widths import Evidence
 from processor.readers.grids import line_numbers, no_cells, rows_of
 from processor.readers.headers import columns_to_read, named_header
-from processor.readers.layouts.choose import layout_for
 from processor.readers.layouts.model import Layout
 from processor.readers.model import ABOVE, BLANK, TAIL_ROWS, Format, Request, Row, Sheet
 
@@ -25,6 +24,8 @@ _PIECE = 1 << 19  # that stays in the processor's cache
 
 
 def read(request: Request) -> list[Sheet]:
+    from processor.readers.layouts.choose import layout_for
+
     layout = layout_for(request)
     names = [own.name for own in layout.fields]
     positions = columns_to_read(named_header(names, request), request)
