@@ -20,11 +20,11 @@ from processor.errors import Mistakes
 from processor.readers.model import NoCache
 from processor.run.loading import open_config
 from processor.run.plan import make_plan
-from processor.run.reading import Setting, read_job
+from processor.run.reading import Setting, read_jobs
 plan = make_plan(open_config("config.yaml"), Mistakes())
 stage = plan.stages["all"]
 setting = Setting(stage.operation, plan.var_map, (), stage.file_columns, False, (), (), NoCache(), 2, 0, None, False)"""
-READ = "assert read_job(stage.jobs[0], setting).parts"
+READ = "assert read_jobs(stage.jobs, setting)[0].parts"
 
 
 def records(count, seed):

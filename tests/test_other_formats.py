@@ -128,6 +128,25 @@ def test_json_keeps_digits_and_flattens_keys(project):
     assert ran.rows == [["1.10", '[1, "x"]', "12345678901234567890", "2"], ["", "", "true", "3"]]
 
 
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_a_repeated_json_key_loses_no_value(project, name):
+    records = [
+        '{"n": 1, "n": 1, "unmapped": 1, "unmapped": 2}',
+        '{"n": 2, "n": "3"}',
+        '{"n": 4, "a": {"b": 5}, "a": {"c": 6}}',
+        '{"n": 7, "a": {"b": 8}, "a": {"b": null}}',
+    ]
+    text = "\n".join(records) if name == "a.jsonl" else "[" + ",\n".join(records) + "]"
+    files, var_map = {name: text}, ["n,n,int,", "a.b,b,,", "a.c,c,,"]
+    ran = project.run(files, var_map, extra="max-problems: 2")
+    assert ran.rows == [["1", "", ""], ["", "", ""], ["4", "5", "6"], ["7", "", ""]]
+    assert [(own["line"], own["column"], own["raw"]) for own in ran.problems] == [
+        ("2", "n", '[2, "3"]'),
+        ("4", "a.b", "[8, null]"),
+    ]
+    assert project.run(files, var_map[:1], parser="""{replace: {n: {'[2, "3"]': 3}}}""").column("n")[1] == "3"
+
+
 def test_json_as_a_list_of_rows(project):
     assert project.run({"a.json": '[["id","one"],["01",null]]'}, MAP[:2]).rows == [["01", ""]]
 

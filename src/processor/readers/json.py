@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -45,7 +45,10 @@ def read(request: Request) -> list[Sheet]:
     # Numbers stay as their digits, in bytes, which tells them from text at no cost.
     number = (lambda digits: digits.replace(".", ",").encode()) if request.parser.decimal == "," else str.encode
     decoder = json.JSONDecoder(
-        parse_float=number, parse_int=str.encode, parse_constant=lambda word: None if word == "NaN" else word
+        parse_float=number,
+        parse_int=str.encode,
+        parse_constant=lambda word: None if word == "NaN" else word,
+        object_pairs_hook=_object,
     )
     try:
         is_named_lines = request.file.plain_name.suffix.lower() in (".jsonl", ".ndjson")
@@ -57,6 +60,18 @@ def read(request: Request) -> list[Sheet]:
         raise DataError(f"{where}: this is not valid JSON: {error.msg}. Mend it, or get the file again.") from None
     except RecursionError:
         raise DataError(f"{request.file.name}: nested past the limit of {limits.NESTING} levels. Flatten it.") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key that is repeated with different values holds them all, in a tuple."""
+    if len(members := dict(pairs)) == len(pairs):
+        return members
+    given: dict[str, dict[str, Any]] = {}
+    for key, value in pairs:
+        given.setdefault(key, {})[_as_json(value)] = value
+    for key, values in given.items():
+        members[key] = tuple(values.values()) if len(values) > 1 else next(iter(values.values()))
+    return members
 
 
 def _looks_like_lines(text: str) -> bool:
@@ -225,7 +240,18 @@ def _sheet(records: _Records, request: Request) -> Sheet:
     else:
         columns = list(_columns(values, "", request))
         numbers = pl.Series(lines, dtype=pl.UInt32)
-        sheet = sheet_of_columns([column for _, column in columns], request, numbers, [name for name, _ in columns])
+        sheet = sheet_of_columns([own.texts for own in columns], request, numbers, [own.name for own in columns])
+        sheet.bad_cells = problems.gathered(
+            problems.problems(
+                "the record gives one key different values",
+                "Mend the record, so that it has the key once.",
+                line=numbers.gather(own.repeats),
+                column=str(place),
+                raw=own.texts.gather(own.repeats),
+            )
+            for place, own in enumerate(columns)
+            if own.repeats
+        )
     sheet.dropped[BLANK] += records.blank
     if bad:
         line, raw, detail = map(pl.Series, zip(*bad, strict=True))
@@ -237,9 +263,13 @@ def _sheet(records: _Records, request: Request) -> Sheet:
     )
 
 
-def _columns(
-    records: list[dict[str, Any]], prefix: str, request: Request, depth: int = 0
-) -> Iterator[tuple[str, pl.Series]]:
+class _Column(NamedTuple):
+    name: str
+    texts: pl.Series
+    repeats: list[int]  # the records that give it several values
+
+
+def _columns(records: list[dict[str, Any]], prefix: str, request: Request, depth: int = 0) -> Iterator[_Column]:
     keys = dict.fromkeys(chain.from_iterable(records))
     if depth > limits.NESTING:
         raise RecursionError
@@ -248,14 +278,18 @@ def _columns(
     for key in keys:
         values = list(map(dict.get, records, repeat(key)))
         kinds = set(map(type, values)) - {type(None)}
-        if dict in kinds:
+        repeats = [row for row, value in enumerate(values) if type(value) is tuple] if tuple in kinds else []
+        objects = {row: [own for own in values[row] if type(own) is dict] for row in repeats}
+        if dict in kinds or any(objects.values()):
             nested = [value if type(value) is dict else {} for value in values]
+            for row, own in objects.items():
+                nested[row] = _object([pair for one in own for pair in one.items()])
             yield from _columns(nested, f"{prefix}{key}.", request, depth + 1)
             values = [None if type(value) is dict else value for value in values]
         if len(kinds) < 2 and kinds <= {str, bytes, bool}:
-            yield prefix + key, pl.Series(values).cast(pl.String)
+            yield _Column(prefix + key, pl.Series(values).cast(pl.String), [])
         elif kinds != {dict}:
-            yield prefix + key, pl.Series(list(map(_text, values)), dtype=pl.String)
+            yield _Column(prefix + key, pl.Series(list(map(_text, values)), dtype=pl.String), repeats)
 
 
 def _text(value: Any) -> str | None:
@@ -263,7 +297,7 @@ def _text(value: Any) -> str | None:
 
 
 def _as_json(value: Any) -> str:
-    if type(value) is list:
+    if type(value) in (list, tuple):
         return f"[{', '.join(map(_as_json, value))}]"
     if type(value) is dict:
         return f"{{{', '.join(f'{_as_json(key)}: {_as_json(item)}' for key, item in value.items())}}}"
