@@ -1,6 +1,7 @@
 """The small tables that analysts edit by hand: var_maps and code lists, as CSV or a workbook."""
 
 import csv
+import difflib
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -34,8 +35,6 @@ def read_rows(
 
 def _check_header(where: Where, cells: list[str], known: list[str], mistakes: Mistakes) -> None:
     """Other columns are notes, but a misspelt data_type would silently make everything a string."""
-    import difflib
-
     header = [loose(cell) for cell in cells]
     for name in known:
         if header.count(loose(name)) > 1:

@@ -2,11 +2,12 @@
 
 Polars parses CSV fast, but pads short rows, accepts long ones and loses rows between stray quotes. So it
 only gets records that pass here: the right number of delimiters outside quotes, and quotes only where a
-field starts or ends. Each kind of byte becomes a bitmap with one bit for each byte of the block.
+field starts or ends.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -41,72 +42,70 @@ class Records:
         return np.concatenate(([0], self.ends[:-1]))
 
 
+class _Marks(NamedTuple):
+    delimiters: Bits
+    line_ends: Bits
+    blanks: Bits
+    quotes: Bits | None  # None where the block has none
+
+
 def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) -> Records:
     """`block` ends with a line feed, and has no carriage return without one."""
     codes = pl.Series(np.frombuffer(block, np.int8))  # signed, so that all but visible ASCII is 32 or less
-    feeds, delimiters, blanks = bitmap(codes == 10), bitmap(codes == delimiter[0]), bitmap(codes <= 32)
-    line_ends = feeds | bitmap(codes == 13) if b"\r" in block else feeds
+    feeds = bitmap(codes == ord("\n"))
+    marks = _Marks(
+        bitmap(codes == delimiter[0]),
+        feeds | bitmap(codes == ord("\r")) if b"\r" in block else feeds,
+        bitmap(codes <= ord(" ")),
+        bitmap(codes == ord('"')) if b'"' in block else None,
+    )
     feeds_at = offsets_of(feeds)
     lines = np.arange(len(feeds_at))
-    if b'"' not in block:
-        edges = delimiters | line_ends
-        is_padded = _is_padded(blanks, edges, _opening(edges), before(edges))
-        return Records(
-            feeds_at + 1, lines, counts_between(delimiters, feeds_at) == width - 1, len(lines), is_padded, False
-        )
-
-    quotes = bitmap(codes == ord('"'))
-
-    def judged(inside: Bits, ends: Offsets) -> tuple[NDArray[np.bool_], bool, bool, bool]:
-        outside = ~inside
-        stops = delimiters & outside
-        sound = counts_between(stops, ends) == width - 1
-        edges = line_ends & outside
-        edges |= stops
-        edges |= quotes
-        may_open, may_close = _opening(edges), before(edges)
-        is_padded = _is_padded(blanks, edges, may_open, may_close)
-        may_open &= inside
-        has_empty = bool((quotes & may_open & may_close).any())
-        may_close &= outside
-        may_open |= may_close
-        misplaced = np.bitwise_and(np.invert(may_open, out=may_open), quotes, out=may_open)
-        if is_amiss := bool(misplaced.any()):
-            sound &= counts_between(misplaced, ends) == 0
-        return sound, is_amiss, is_padded, has_empty
-
-    inside = running_parity(quotes)
+    if marks.quotes is None:
+        return _judged(marks, None, feeds_at, lines, width)[0]
+    inside = running_parity(marks.quotes)
     is_open = bit_at(inside, feeds_at)
-    odd = np.zeros(len(lines), bool)
-    if is_open.any():
-        # Fields with line breaks, and nothing amiss. A last record that is still open is left for the next block.
-        if not (is_open[-1] if must_finish else is_open.all()):
-            last_lines = np.flatnonzero(~is_open)
-            ends, first_lines = feeds_at[last_lines], np.concatenate(([0], last_lines[:-1] + 1))
-            sound, is_amiss, *marks = judged(inside, ends)
-            sound &= ~could_be_records(counts_between(delimiters, ends), last_lines - first_lines + 1, width)
-            if not is_amiss and sound[first_lines != last_lines].all():
-                return Records(ends + 1, first_lines, sound, int(last_lines[-1]) + 1, *marks)
-        # Judge each line alone, so that one stray quote does not spoil those after it.
-        odd = is_open != np.concatenate(([False], is_open[:-1]))
-        closers = quotes.copy()
-        np.bitwise_or.at(closers, feeds_at[odd] >> 6, _ONE << (feeds_at[odd] & 63).astype(np.uint64))
-        inside = running_parity(closers)
-    sound, _, *marks = judged(inside, feeds_at)
-    return Records(feeds_at + 1, lines, sound & ~odd, len(lines), *marks)
+    if not is_open.any():
+        return _judged(marks, inside, feeds_at, lines, width)[0]
+
+    # Fields with line breaks, and nothing amiss. A last record that is still open is left for the next block.
+    if not (is_open[-1] if must_finish else is_open.all()):
+        ends, spans = feeds_at[~is_open], np.diff(lines[~is_open], prepend=-1)
+        found, has_misplaced = _judged(marks, inside, ends, lines[~is_open], width)
+        found.sound[could_be_records(counts_between(marks.delimiters, ends), spans, width)] = False
+        if not has_misplaced and found.sound[spans > 1].all():
+            return found
+    # Judge each line alone, so that one stray quote does not spoil those after it.
+    odd = np.diff(is_open, prepend=False)
+    closers = marks.quotes.copy()
+    np.bitwise_or.at(closers, feeds_at[odd] >> 6, _ONE << (feeds_at[odd] & 63).astype(np.uint64))
+    found = _judged(marks, running_parity(closers), feeds_at, lines, width)[0]
+    found.sound[odd] = False
+    return found
 
 
-def _is_padded(blanks: Bits, edges: Bits, may_open: Bits, may_close: Bits) -> bool:
-    beside = may_open | may_close
-    beside &= blanks
-    beside |= edges
-    return not np.array_equal(beside, edges)
-
-
-def _opening(edges: Bits) -> Bits:
-    bits = after(edges)
-    bits[0] |= _ONE
-    return bits
+def _judged(marks: _Marks, inside: Bits | None, ends: Offsets, last_lines: Offsets, width: int) -> tuple[Records, bool]:
+    """The records that end at `ends`, and whether any quote is misplaced. `inside` marks the quoted text."""
+    stops, edges = marks.delimiters, marks.delimiters | marks.line_ends
+    if inside is not None and marks.quotes is not None:
+        outside = ~inside
+        stops = stops & outside
+        edges &= outside
+        edges |= marks.quotes
+    sound = counts_between(stops, ends) == width - 1
+    may_open, may_close = after(edges), before(edges)
+    may_open[0] |= _ONE
+    padding = (may_open | may_close) & marks.blanks & ~edges
+    has_empty_quotes = has_misplaced = False
+    if inside is not None and marks.quotes is not None:
+        may_open &= inside
+        has_empty_quotes = bool((marks.quotes & may_open & may_close).any())
+        misplaced = ~(may_close & outside | may_open) & marks.quotes
+        if has_misplaced := bool(misplaced.any()):
+            sound &= counts_between(misplaced, ends) == 0
+    first_lines = np.concatenate(([0], last_lines[:-1] + 1))
+    found = Records(ends + 1, first_lines, sound, int(last_lines[-1]) + 1, bool(padding.any()), has_empty_quotes)
+    return found, has_misplaced
 
 
 def could_be_records(delimiters: Offsets, lines: Offsets, width: int) -> NDArray[np.bool_]:

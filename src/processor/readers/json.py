@@ -276,7 +276,7 @@ def _columns(records: list[dict[str, Any]], prefix: str, request: Request, depth
     if len(keys) > limits.COLUMNS or len(keys) * len(records) > limits.GRID_CELLS:
         raise too_wide(request)
     for key in keys:
-        values = list(map(dict.get, records, repeat(key)))
+        values: list[Any] = list(map(dict.get, records, repeat(key)))
         kinds = set(map(type, values)) - {type(None)}
         repeats = [row for row, value in enumerate(values) if type(value) is tuple] if tuple in kinds else []
         objects = {row: [own for own in values[row] if type(own) is dict] for row in repeats}

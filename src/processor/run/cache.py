@@ -5,6 +5,7 @@ one is never found. It starts with a hash of itself, so a damaged one is never u
 """
 
 import hashlib
+import io
 import json
 import os
 import pickle
@@ -16,7 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import polars as pl
 
@@ -52,11 +53,8 @@ def _code() -> str:
 
 
 def _content(file: SourceFile) -> str:
-    digest = hashlib.sha256()
     with file.open() as stream:
-        while block := stream.read(limits.MB):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(cast(io.BufferedIOBase, stream), "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
