@@ -19,11 +19,11 @@ lint: .venv-dev/installed
 	.venv-dev/$(BIN)/python -m ruff format --check .
 	.venv-dev/$(BIN)/python -m mypy --strict src
 
-benchmarks: .venv-benchmarks/installed
+benchmarks: .venv-benchmarks/installed .venv-adtl/installed
 	.venv-benchmarks/$(BIN)/python benchmarks/main_job.py
 	.venv-benchmarks/$(BIN)/python benchmarks/scaling.py
 	.venv-benchmarks/$(BIN)/python benchmarks/readers.py
-	.venv-benchmarks/$(BIN)/python benchmarks/features.py
+	.venv-adtl/$(BIN)/python benchmarks/features.py
 	.venv-benchmarks/$(BIN)/python benchmarks/shapes.py
 
 .venv/installed: requirements.txt

@@ -133,8 +133,6 @@ def lines(folder, given):
     steps = HERE.parent / "configs/public/asheville_actuals.lines.yaml"
     select, pattern = re.findall(r"'(\^.*)'", steps.read_text())
     peer = rf"""import re
-import sys
-import timeit
 select, transform = re.compile({select!r}), re.compile({pattern!r})
 with open('ledger.csv') as lines, open('peer.csv', 'w') as out:
     for line in lines:

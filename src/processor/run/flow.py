@@ -119,7 +119,7 @@ class Flow:
         tasks = ((partial(read_jobs, own, setting), sum(appetite(job.match.file) for job in own)) for own in shares)
         total = sum(len(own.jobs) for own in plan.stages.values())
         self.progress("Reading", len(self.books.files), total)
-        for outcomes in (scheduler.in_processes if is_swarm else scheduler).ordered(tasks, scheduler.workers):
+        for outcomes in (scheduler.in_processes if is_swarm else scheduler).ordered(tasks, 2 * scheduler.workers):
             while outcomes:
                 self.books.enter(outcomes[0], plan)
                 self.progress("Reading", len(self.books.files), total)
