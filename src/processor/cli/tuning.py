@@ -19,4 +19,5 @@ def tune_process() -> None:
     if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
         for option, value in ((_MMAP_THRESHOLD, 32 << 20), (_TRIM_THRESHOLD, 128 << 20), (_ARENA_MAX, arenas)):
             set_option(option, value)
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # instead of a third pool
     gc.set_threshold(200_000, 50, 50)  # imports make many objects, and next to no garbage
