@@ -12,7 +12,7 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would spin on the cores
     # The system takes longer to hand out memory than a run takes to fill it. So Polars' allocator and the C
-    # library's keep what is freed for a while, in one pool that every thread draws on.
+    # library's keep what is freed for a while, in a pool that several threads share.
     arenas = 1 + (os.cpu_count() or 1) // 4
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"dirty_decay_ms:3000,muzzy_decay_ms:0,narenas:{arenas}")
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")

@@ -1,5 +1,6 @@
 """Draft a config and a var_map for a folder."""
 
+import codecs
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -95,9 +96,9 @@ def draft(root: Path, into: Path, like: Path | None, progress: Progress) -> Draf
     )
     into.mkdir(parents=True, exist_ok=True)
     # With a byte-order mark, Excel reads accents rightly; without accents it only gets in the way.
-    table = inert_csv(naming.as_frame(rows)).decode()
+    table = inert_csv(naming.as_frame(rows))
     for path, content in (
-        (var_map, table.encode("utf-8" if table.isascii() else "utf-8-sig")),
+        (var_map, table if table.isascii() else codecs.BOM_UTF8 + table),
         (config, text.encode()),
     ):
         with path.open("xb") as file:

@@ -1,4 +1,4 @@
-"""The task that reads and maps one file."""
+"""The task that reads and maps a file, or several small ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -119,8 +119,9 @@ class _Worksheet:
         return [Row(line, row) for line, row in rows.items()][:most]
 
     def _frame(self, cells: Cells, positions: list[int] | None) -> pl.DataFrame:
-        chosen = np.arange(len(cells.places))
-        if positions is not None:
+        if positions is None:
+            chosen = np.arange(len(cells.places))
+        else:
             chosen = np.flatnonzero(np.isin(cells.places, np.array(positions, np.int32), kind="table"))
         texts, errors = cells.texts(chosen, self.book, self.request)
         lines, places = cells.lines[chosen], cells.places[chosen]
