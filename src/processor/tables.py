@@ -14,6 +14,7 @@ LINE = HIDDEN + "line"
 GROUP = HIDDEN + "group"
 
 SLICE_CELLS = 3_000_000
+_MANY_ROWS = 20_000
 
 Schema = Mapping[str, pl.DataType]
 
@@ -34,7 +35,14 @@ class Block:
         return self.frame if names == self.frame.columns else pl.DataFrame([*map(self.frame.get_column, names)])
 
     def take(self, names: Sequence[str]) -> pl.DataFrame:
-        return self.only(names) if self.rows is None else self.only(names).gather(self.rows)
+        frame, rows = self.only(names), self.rows
+        if rows is None:
+            return frame
+        if not rows.has_nulls() or len(rows) < _MANY_ROWS or not frame.height:
+            return frame.gather(rows)
+        # Polars tests each position for null. Taking any row there, and masking it, is over twice as fast.
+        is_there = rows.is_not_null()
+        return pl.DataFrame([column.zip_with(is_there, column.clear(1)) for column in frame[rows.fill_null(0)]])
 
 
 @dataclass(frozen=True)

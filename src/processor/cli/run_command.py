@@ -18,6 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(given: Namespace) -> None:
+    # First, since Python takes longer over them at the end of a long chain of imports.
+    import numpy  # noqa: F401
+    import polars  # noqa: F401
+
     from processor.cli.main import COMMANDS
     from processor.report.page import notebook_view, report_page
     from processor.report.summary import summary

@@ -18,7 +18,7 @@ from processor.errors import ConfigError, first_line, hide_credentials, shown
 from processor.locks import locked
 from processor.outputs.model import Target
 from processor.outputs.registry import FORMATS
-from processor.outputs.whole_files import put_in_place
+from processor.outputs.whole_files import put_in_place, send_to_disk
 from processor.tables import Schema, Table
 
 _STAGING = ".staging-"
@@ -66,8 +66,9 @@ def staging_folder(folder: Path) -> Iterator[Path]:
 class Writers:
     """One table, going to every format at once."""
 
-    def __init__(self, config: Config, schema: Schema, staging: Path) -> None:
+    def __init__(self, config: Config, schema: Schema, staging: Path, folder: Path) -> None:
         self._config, self._stack = config, ExitStack()
+        self._sent = {staging / file: 0 for file in file_names(config) if (folder / file).is_file()}
         descriptions = {
             row.new_name: row.description
             for row in reversed(config.var_map.rows)
@@ -94,6 +95,7 @@ class Writers:
         with explained(self._config):
             for writer in self._writers:
                 writer.write(table)
+        self._sent = {path: send_to_disk(path, start) for path, start in self._sent.items()}
 
     def close(self) -> None:
         with explained(self._config):

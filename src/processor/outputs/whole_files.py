@@ -1,6 +1,7 @@
 """Put a file in place in one step."""
 
 import os
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,19 @@ def put_in_place(new: Path, target: Path) -> None:
             return os.replace(new, target)
         time.sleep(0.1)
     os.replace(new, target)
+
+
+def send_to_disk(path: Path, start: int) -> int:
+    """Have Linux start to store a growing file from `start`, and give its length.
+
+    It does so anyway as the file replaces another, but then no other work is left to go on meanwhile.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError), path.open("rb") as file:
+            end = file.seek(0, os.SEEK_END)
+            os.posix_fadvise(file.fileno(), start, end - start, os.POSIX_FADV_DONTNEED)
+            return end
+    return start
 
 
 def write_whole(path: Path, text: str | bytes) -> None:

@@ -24,19 +24,29 @@ def bitmap(found: pl.Series) -> Bits:
 def offsets_of(bits: Bits) -> Offsets:
     """Of the set bits, which are few: the lowest of each word, then the next, and so on."""
     at = np.flatnonzero(bits != 0)
-    words = bits[at]
-    counts = np.bitwise_count(words)
-    places = np.cumsum(counts, dtype=np.intp)
-    found = np.empty(places[-1] if len(places) else 0, np.intp)
-    places -= counts
+    words = bits.take(at)
     at <<= 6
-    while len(words):
-        less = words - _ONE
-        found[places] = at + (np.bitwise_count(words ^ less) - 1)
-        words &= less
-        left = np.flatnonzero(words != 0)
-        words, at, places = words[left], at[left], places[left] + 1
+    at -= 1
+    firsts = at + _take_lowest(words)
+    if not words.any():
+        return firsts
+    counts = np.bitwise_count(words) + np.uint8(1)
+    places = np.cumsum(counts, dtype=np.intp)
+    found = np.empty(places[-1], np.intp)
+    places -= counts
+    found[places] = firsts
+    while len(left := np.flatnonzero(words != 0)):
+        words, at, places = words.take(left), at.take(left), places.take(left) + 1
+        found[places] = at + _take_lowest(words)
     return found
+
+
+def _take_lowest(words: Bits) -> NDArray[np.uint8]:
+    """Clear each word's lowest set bit, and give its place, from 1."""
+    less = words - _ONE
+    places: NDArray[np.uint8] = np.bitwise_count(words ^ less)
+    words &= less
+    return places
 
 
 def after(bits: Bits) -> Bits:
@@ -67,9 +77,10 @@ def bit_at(bits: Bits, offsets: Offsets) -> NDArray[np.bool_]:
     return np.asarray((bits[offsets >> 6] >> (offsets & 63).astype(np.uint64)) & _ONE, bool)
 
 
-def counts_between(bits: Bits, offsets: Offsets) -> Offsets:
+def counts_between(bits: Bits, offsets: Offsets) -> NDArray[np.uint32]:
     """How many bits are set from each offset's predecessor up to it."""
     words = offsets >> 6
-    up_to_word_end = np.cumsum(np.bitwise_count(bits), dtype=np.intp)[words]
-    before = up_to_word_end - np.bitwise_count(bits[words] >> (offsets & 63).astype(np.uint64))
-    return np.asarray(np.diff(before, prepend=0))
+    counts = np.cumsum(np.bitwise_count(bits), dtype=np.uint32).take(words)
+    counts -= np.bitwise_count(bits.take(words) >> (offsets & 63).view(np.uint64))
+    counts[1:] -= counts[:-1].copy()
+    return counts

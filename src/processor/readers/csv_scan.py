@@ -53,22 +53,22 @@ def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) 
     """`block` ends with a line feed, and has no carriage return without one."""
     codes = pl.Series(np.frombuffer(block, np.int8))  # signed, so that all but visible ASCII is 32 or less
     feeds = bitmap(codes == ord("\n"))
+    feeds_at = offsets_of(feeds)
+    lines = np.arange(len(feeds_at))
     marks = _Marks(
         bitmap(codes == delimiter[0]),
         feeds | bitmap(codes == ord("\r")) if b"\r" in block else feeds,
         bitmap(codes <= ord(" ")),
         bitmap(codes == ord('"')) if b'"' in block else None,
     )
-    feeds_at = offsets_of(feeds)
-    lines = np.arange(len(feeds_at))
     if marks.quotes is None:
         return _judged(marks, None, feeds_at, lines, width)[0]
     inside = running_parity(marks.quotes)
-    is_open = bit_at(inside, feeds_at)
-    if not is_open.any():
+    if not (inside & feeds).any():
         return _judged(marks, inside, feeds_at, lines, width)[0]
 
     # Fields with line breaks, and nothing amiss. A last record that is still open is left for the next block.
+    is_open = bit_at(inside, feeds_at)
     if not (is_open[-1] if must_finish else is_open.all()):
         ends, spans = feeds_at[~is_open], np.diff(lines[~is_open], prepend=-1)
         found, has_misplaced = _judged(marks, inside, ends, lines[~is_open], width)
@@ -86,29 +86,37 @@ def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) 
 
 def _judged(marks: _Marks, inside: Bits | None, ends: Offsets, last_lines: Offsets, width: int) -> tuple[Records, bool]:
     """The records that end at `ends`, and whether any quote is misplaced. `inside` marks the quoted text."""
+    # The bitmaps are worked on in place, so that few of them crowd the cache.
     stops, edges = marks.delimiters, marks.delimiters | marks.line_ends
     if inside is not None and marks.quotes is not None:
-        outside = ~inside
-        stops = stops & outside
-        edges &= outside
+        stops = ~inside
+        edges &= stops
         edges |= marks.quotes
+        stops &= marks.delimiters
     sound = counts_between(stops, ends) == width - 1
     may_open, may_close = after(edges), before(edges)
     may_open[0] |= _ONE
-    padding = (may_open | may_close) & marks.blanks & ~edges
+    spare = np.invert(edges, out=edges)
+    spare &= marks.blanks
+    may_be_padded = bool((spare & may_open).max() or np.bitwise_and(spare, may_close, out=spare).max())
     has_empty_quotes = has_misplaced = False
     if inside is not None and marks.quotes is not None:
+        may_open &= marks.quotes
+        may_close &= marks.quotes
+        has_empty_quotes = bool(np.bitwise_and(may_open, may_close, out=spare).max())
+        # A quote that opens must follow an edge, and one that closes must come before one.
+        may_open ^= may_close
         may_open &= inside
-        has_empty_quotes = bool((marks.quotes & may_open & may_close).any())
-        misplaced = ~(may_close & outside | may_open) & marks.quotes
-        if has_misplaced := bool(misplaced.any()):
+        may_open ^= may_close
+        misplaced = np.bitwise_xor(may_open, marks.quotes, out=spare)
+        if has_misplaced := bool(misplaced.max()):
             sound &= counts_between(misplaced, ends) == 0
     first_lines = np.concatenate(([0], last_lines[:-1] + 1))
-    found = Records(ends + 1, first_lines, sound, int(last_lines[-1]) + 1, bool(padding.any()), has_empty_quotes)
+    found = Records(ends + 1, first_lines, sound, int(last_lines[-1]) + 1, may_be_padded, has_empty_quotes)
     return found, has_misplaced
 
 
-def could_be_records(delimiters: Offsets, lines: Offsets, width: int) -> NDArray[np.bool_]:
+def could_be_records(delimiters: NDArray[np.uint32], lines: Offsets, width: int) -> NDArray[np.bool_]:
     """A quoted field whose lines hold just a record's delimiters each is more likely two stray quotes."""
     suspect: NDArray[np.bool_] = (delimiters == lines * (width - 1)) & ((lines - 1) * (width - 1) >= 4)
     return suspect

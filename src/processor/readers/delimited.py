@@ -82,8 +82,9 @@ def parse(texts: Iterable[bytes], request: Request) -> Sheet:
     if header.score or request.wanted is None:
         # Proving a block takes one core and parsing it a little more, so the two go best side by side.
         is_large = request.workers > 1 and request.file.size > BLOCK_BYTES
-        first = first[offset:]
-        body.take_all(chain([first], () if request.head_only else blocks), is_large)
+        blocks = chain(iter([first[offset:]]), () if request.head_only else blocks)
+        del first  # so that its memory serves a later block
+        body.take_all(blocks, is_large)
 
     cells = pl.concat(body.frames or [no_cells(positions)], rechunk=False)
     if dialect.delimiter == _STAND_IN and (real := request.parser.own["delimiter"]) != "\x1f":

@@ -1,12 +1,11 @@
 """report.html, and a Result in a notebook. Jinja escapes every text, and the page allows no script."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from processor.errors import Where, counted
 from processor.report.picture import WIDTH, picture
@@ -14,11 +13,16 @@ from processor.report.summary import reasons, value_counts
 from processor.run.record import Record
 from processor.run.result import Result
 
+if TYPE_CHECKING:
+    import jinja2
+
 MOST_ROWS = 1000  # of a table in the page; run.json has the rest
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -66,15 +70,16 @@ def _grid(record: Record) -> tuple[list[str], Iterator[tuple[str, list[tuple[int
     return columns, ((file["file"], runs(file)) for file in by_pattern[:MOST_ROWS])
 
 
-def report_page(record: Record) -> str:
+def report_page() -> Callable[[Record], str]:
+    """Loads the page, which takes longer than filling it, and gives the function that fills it."""
+    return partial(_filled, _templates().get_template("report.html.jinja"))
+
+
+def _filled(page: "jinja2.Template", record: Record) -> str:
     columns, grid = _grid(record)
     joins = [(operation["name"], join) for operation in record["ledger"]["operations"] for join in operation["joins"]]
-    return (
-        _templates()
-        .get_template("report.html.jinja")
-        .render(
-            record, picture=picture(record), grid_columns=columns, grid=grid, joins=joins, values=value_counts(record)
-        )
+    return page.render(
+        record, picture=picture(record), grid_columns=columns, grid=grid, joins=joins, values=value_counts(record)
     )
 
 

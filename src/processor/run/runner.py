@@ -45,7 +45,8 @@ _IN_MEMORY_FOR_LIBRARY = 512 * MB
 @dataclass(frozen=True)
 class Options:
     overrides: Overrides
-    report: Callable[[Record], str]  # these two are handed in, since showing a run comes after running it
+    # These two are handed in, since showing a run comes after running it.
+    load_report: Callable[[], Callable[[Record], str]]
     show: Callable[[Result], str]
     use_cache: bool = True
     offline: bool = False
@@ -140,7 +141,7 @@ class _Run:
         stream = flow.result(config.last.name)
         schema = plan.output_columns(stream.schema)
         self.profile, kept = OutputProfile(schema), []
-        with closing(publish.Writers(config, schema, self.staging)) as writers:
+        with closing(publish.Writers(config, schema, self.staging, self.destination.folder)) as writers:
             for part in self._finished(stream, schema):
                 if not books.errors:
                     writers.write(table := part.table())
@@ -148,6 +149,7 @@ class _Run:
                     kept += flow.store.keep(part) if options.keep else []
                     del table
                 del part  # not to be held while the next is made
+            options.load_report()  # while the writers' threads finish
         flow.finish()
         if not books.errors:  # else the joins were not made, and every file would seem to lack columns
             books.close(plan)
@@ -216,7 +218,7 @@ class _Run:
         text = json.dumps(result.record, indent=1 if is_small else None, ensure_ascii=False)
         files: dict[str, str | bytes] = {
             **recorder.tables(result.problems),
-            "report.html": self.options.report(result.record),
+            "report.html": self.options.load_report()(result.record),
             "run.json": text,
         }
         with publish.explained(config):
