@@ -5,6 +5,8 @@ import gc
 import os
 import sys
 
+from processor.machine import core_count
+
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 
@@ -13,7 +15,7 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would spin on the cores
     # The system takes longer to hand out memory than a run takes to fill it. So Polars' allocator and the C
     # library's keep what is freed for a while, in a pool that several threads share.
-    arenas = 1 + (os.cpu_count() or 1) // 4
+    arenas = 1 + core_count() // 4
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"dirty_decay_ms:3000,muzzy_decay_ms:0,narenas:{arenas}")
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):

@@ -14,8 +14,8 @@ from processor.drafting.guessing import snake_case
 from processor.drafting.keys import find_merge
 from processor.drafting.looking import layout_documents, look
 from processor.errors import ConfigError, Mistakes, counted, first_line, listed, shown
+from processor.machine import core_count
 from processor.run.books import Progress
-from processor.run.scheduling import core_count
 from processor.sources.files import SourceFile, list_files
 from processor.sources.matching import Folder
 from processor.texts import inert_csv

@@ -9,13 +9,13 @@ from pathlib import Path
 from processor.config.model import Parser
 from processor.errors import ConfigError, ProcessorError, Where, shown
 from processor.limits import MB
+from processor.machine import core_count
 from processor.readers.layouts.choose import naming
 from processor.readers.layouts.documents import read_listings
 from processor.readers.layouts.model import Listing, checked_layout
 from processor.readers.model import Request
 from processor.readers.registry import Reading, read_file
 from processor.run.cache import DiskCache
-from processor.run.scheduling import core_count
 from processor.sources.files import SourceFile, is_hidden, unpacked
 from processor.sources.matching import Folder
 

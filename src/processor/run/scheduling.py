@@ -1,12 +1,11 @@
 """Run tasks side by side, on threads or a Dask cluster, and hand back their results in order."""
 
 import gc
-import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TypeVar
 
 from processor import limits
 from processor.errors import ConfigError, first_line, hide_credentials
+from processor.machine import core_count, free_memory
 from processor.sources.files import SourceFile
 
 T = TypeVar("T")
@@ -53,12 +53,7 @@ class Scheduler:
 
     @cached_property
     def _room(self) -> int:
-        import psutil
-
-        free = psutil.virtual_memory().available
-        with suppress(OSError, ValueError):  # a container's limit
-            free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-        return int(min(free // 3, _MOST_AHEAD * max(1, self.workers // 2)))
+        return min(free_memory() // 3, _MOST_AHEAD * max(1, self.workers // 2))
 
     def ordered(self, tasks: Iterable[tuple[Callable[[], T], int]], ahead: int) -> Iterator[T]:
         """Each task comes with the memory that it needs. Only so many are ever ahead of their consumer."""
@@ -88,10 +83,6 @@ class Scheduler:
 def _prepare_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # an interrupt is the run's to report
     gc.freeze()  # the imports' objects are no garbage
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
