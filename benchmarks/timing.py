@@ -61,11 +61,12 @@ def once(command, folder):
     return Measure(seconds, peak / 1e6)
 
 
-def side_by_side(commands, folder, rounds):
+def side_by_side(commands, folder, rounds, prepare=lambda name: None):
     """The median of `rounds` runs of each, taken in turn, so that the machine's moods fall on all alike."""
     runs = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
+            prepare(name)
             try:
                 runs[name].append(once(command, folder))
             except subprocess.CalledProcessError as error:
