@@ -4,7 +4,7 @@ import pytest
 
 import samples
 from conftest import UNLIMITED
-from processor.readers import blocks
+from processor.readers import bitmaps, blocks
 
 AB = ["a,a,string,all", "b,b,string,all"]
 CLEAN = "a,b\n1,PEÑA\n2,x y\n"
@@ -95,6 +95,8 @@ def test_records_and_their_lines_survive_any_block_boundary(project, monkeypatch
     rng = random.Random(seed)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", rng.randint(20, 300))
     monkeypatch.setattr("processor.readers.delimited.HEAD_BYTES", 100)
+    if seed % 2:  # as if the blocks were large
+        monkeypatch.setattr(bitmaps, "_FEW_BYTES", 0)
     text, expected, broken = "a,b,c\n", [], []
     for number in range(200):
         line = text.count("\n") + 1

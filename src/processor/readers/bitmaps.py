@@ -1,5 +1,8 @@
 """Where a kind of byte is in a block of text, as one bit for each byte, so that a step handles 64 at a time."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -8,14 +11,18 @@ Bits = NDArray[np.uint64]
 Offsets = NDArray[np.intp]
 _ONE = np.uint64(1)
 _WORDS_IN_CACHE = 1 << 15
+_FEW_BYTES = 1 << 18
 
 
-def bitmap(found: pl.Series) -> Bits:
-    """Polars compares straight into bits, several times as fast as NumPy compares and packs."""
-    whole, rest = divmod(len(found), 8)
+def bitmap(codes: NDArray[np.int8], compare: Callable[[Any, int], Any], byte: bytes) -> Bits:
+    """Of the codes that compare so with the byte, such as by `operator.eq`."""
+    if len(codes) < _FEW_BYTES:
+        packed = np.packbits(compare(codes, byte[0]), bitorder="little")
+    else:  # Polars compares straight into bits, at three times the speed
+        packed = np.frombuffer(compare(pl.Series(codes), byte[0]).to_arrow().buffers()[1], np.uint8)
+    whole, rest = divmod(len(codes), 8)
     bits = np.empty(whole // 8 + 1, "<u8")
     bits[-1] = 0
-    packed = np.frombuffer(found.to_arrow().buffers()[1], np.uint8)
     bits.view(np.uint8)[:whole] = packed[:whole]
     bits.view(np.uint8)[whole] = packed[whole] & (1 << rest) - 1 if rest else 0
     return bits
@@ -23,6 +30,8 @@ def bitmap(found: pl.Series) -> Bits:
 
 def offsets_of(bits: Bits) -> Offsets:
     """Of the set bits, which are few: the lowest of each word, then the next, and so on."""
+    if len(bits) * 64 < _FEW_BYTES:
+        return np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool))
     at = np.flatnonzero(bits != 0)
     words = bits.take(at)
     at <<= 6

@@ -7,10 +7,10 @@ field starts or ends.
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import eq, le
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from processor.readers.bitmaps import (
@@ -51,15 +51,15 @@ class _Marks(NamedTuple):
 
 def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) -> Records:
     """`block` ends with a line feed, and has no carriage return without one."""
-    codes = pl.Series(np.frombuffer(block, np.int8))  # signed, so that all but visible ASCII is 32 or less
-    feeds = bitmap(codes == ord("\n"))
+    codes = np.frombuffer(block, np.int8)  # signed, so that all but visible ASCII is 32 or less
+    feeds = bitmap(codes, eq, b"\n")
     feeds_at = offsets_of(feeds)
     lines = np.arange(len(feeds_at))
     marks = _Marks(
-        bitmap(codes == delimiter[0]),
-        feeds | bitmap(codes == ord("\r")) if b"\r" in block else feeds,
-        bitmap(codes <= ord(" ")),
-        bitmap(codes == ord('"')) if b'"' in block else None,
+        bitmap(codes, eq, delimiter),
+        feeds | bitmap(codes, eq, b"\r") if b"\r" in block else feeds,
+        bitmap(codes, le, b" "),
+        bitmap(codes, eq, b'"') if b'"' in block else None,
     )
     if marks.quotes is None:
         return _judged(marks, None, feeds_at, lines, width)[0]

@@ -93,6 +93,7 @@ def parse(texts: Iterable[bytes], request: Request) -> Sheet:
         cells,
         body.records,
         head=dialect.head,
+        header=header,
         tail=body.tail,
         dropped=body.dropped,
         bad_records=body.bad_records(),
@@ -110,9 +111,10 @@ def _dialect(block: bytes, delimiter: bytes, request: Request) -> _Dialect:
 
 def _width(header: Header, rows: Sequence[Row], names: Row | None) -> int:
     """The header's, unless it alone, or every record but it, ends with a spare delimiter."""
-    width, usual = len(header.names), usual_width(rows)
-    if names is None:
+    width = len(header.names)
+    if names is None or all(len(row.cells) == width for row in rows):
         return max(width, 1)
+    usual = usual_width(rows)
     if 0 < usual < width and len(header.lines) == 1 and len(names.cells) == width and not any(names.cells[usual:]):
         return usual
     records = [row for row in rows if any(row.cells)]

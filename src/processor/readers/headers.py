@@ -18,7 +18,7 @@ def header_of(sheet: Sheet, request: Request) -> Header:
     if sheet.header_is_found:
         readings = [named_header(row.cells, request, (row.line,)) for row in sheet.head]
         return max(readings, key=lambda header: header.score)
-    return find_header(sheet.head, request, sheet.merged)
+    return sheet.header or find_header(sheet.head, request, sheet.merged)
 
 
 def named_header(cells: Sequence[str], request: Request, lines: tuple[int, ...] = ()) -> Header:

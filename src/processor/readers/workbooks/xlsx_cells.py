@@ -5,6 +5,7 @@ So NumPy finds each cell and its column, and cuts out the values of those that a
 """
 
 import re
+from operator import eq
 
 import numpy as np
 import polars as pl
@@ -127,8 +128,8 @@ def _first_places(flags: NDArray[np.bool_], run: str) -> Offsets:
 
 def _tag_starts(codes: NDArray[np.uint8]) -> Offsets:
     """Of the tags whose names begin as a cell's or a row's does."""
-    series = pl.Series(codes)
-    return offsets_of(bitmap(series == ord("<")) & before(bitmap((series == ord("c")) | (series == ord("r")))))
+    opens, cells, rows = (bitmap(codes.view(np.int8), eq, byte) for byte in (b"<", b"c", b"r"))
+    return offsets_of(opens & before(cells | rows))
 
 
 def _other_cells(xml: pl.Series, book: Book, request: Request) -> tuple[pl.Series, NDArray[np.bool_]]:
