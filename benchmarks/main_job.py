@@ -35,7 +35,7 @@ def report_seconds(folder, workload):
     code = (
         f"import sys, json, time; sys.path[0] = {str(HERE.parent / 'src')!r}; import processor.run.runner;"
         f"record = json.load(open({str(record)!r})); start = time.perf_counter();"
-        "from processor.report.page import report_page; report_page(record); print(time.perf_counter() - start)"
+        "from processor.report.page import report_page; report_page()(record); print(time.perf_counter() - start)"
     )
     return json.loads(subprocess.run(python("-c", code), capture_output=True, check=True).stdout)
 

@@ -103,6 +103,11 @@ def test_peek(project, name, words):
     project.command("peek", name if name == "a.csv" else REPOSITORY / "sample_data" / name).failed(0, *words)
 
 
+def test_peek_names_the_tables_that_it_does_not_show(project):
+    project.write("a.html", "<table><tr><th>a<th>b<tr><td>1<td>2</table>" * 22)
+    project.command("peek", "a.html").failed(0, "and 2 more tables")
+
+
 def test_check_says_what_will_happen_and_writes_nothing(project):
     ran = project.command("check", REPOSITORY / "configs/cherokee.yaml", "--output", "out")
     ran.failed(

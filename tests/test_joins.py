@@ -152,3 +152,16 @@ def test_thousands_of_keys_of_any_type_find_their_rows(project, data_type, spell
         places.setdefault(key, []).append(str(row))
     ran = merge(project, a, b, "join-type: left", [f"id,id,{data_type},", *MAP[1:]])
     assert ran.rows == [[spelled(key), str(x), y] for x, key in enumerate(left) for y in places.get(key, [""])]
+
+
+def test_unmatched_rows_of_a_large_join_are_null_in_every_type(project):
+    values = {"string": "some longer text", "int": "7", "float": "0.5", '"decimal(9,2)"': "1.25", "bool": "true"}
+    values |= {"date": "2020-01-31", "datetime": "2020-01-31 10:00:00"}
+    names = [f"v{place}" for place in range(len(values))]
+    files = {
+        "a.csv": samples.delimited(["id", "x"], [[n, n] for n in range(30_000)]),
+        "b.csv": samples.delimited(["id", *names], [[n, *values.values()] for n in range(0, 30_000, 2)]),
+    }
+    var_map = ["id,id,int,", "x,x,int,", *(f"{name},{name},{kind}," for name, kind in zip(names, values, strict=True))]
+    ran = project.run(files, var_map, "m: {type: merge, key: id, files: {a.csv: , b.csv: }}")
+    assert ran.rows == [[str(n), str(n), *([""] * len(values) if n % 2 else values.values())] for n in range(30_000)]

@@ -5,7 +5,7 @@ from argparse import Namespace
 from processor import problems
 from processor.cli.arguments import add_config, overrides
 from processor.cli.terminal import progress_bars, say
-from processor.errors import ConfigError, DataError, counted, shown
+from processor.errors import ConfigError, DataError, shown
 from processor.run.causes import causes_of, explained
 from processor.run.loading import open_config
 from processor.sources.fetch import fetch
@@ -21,13 +21,6 @@ def execute(given: Namespace) -> None:
         raise ConfigError(f'{shown(config.path)}: it has no "sources". Add one, with its `url` or `page`.')
     with progress_bars() as progress:
         fetched = fetch(config, progress)
-    say(
-        "\n  ".join(
-            [
-                f"{counted(len(fetched.downloaded), 'file')} downloaded; {fetched.known:,} up to date or dismissed.",
-                *sorted(fetched.downloaded),
-            ]
-        )
-    )
+    say("\n  ".join([fetched.tally, *sorted(fetched.downloaded)]))
     if fetched.problems:
         raise DataError(explained(causes_of(problems.gathered(fetched.problems))))

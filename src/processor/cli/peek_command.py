@@ -7,7 +7,7 @@ from pathlib import Path
 from processor.cli.terminal import columns, say
 from processor.drafting.guessing import guess_type, survey_column
 from processor.drafting.looking import Look, look_at
-from processor.errors import DataError, counted
+from processor.errors import DataError, counted, listed
 from processor.readers.grids import rows_of
 from processor.readers.layouts.choose import title
 from processor.readers.layouts.model import checked_layout
@@ -48,6 +48,8 @@ def _tables(look: Look, rows: int) -> Iterator[str]:
     yield f"{look.file.name}\n  format: {look.reading.format}"
     for table in look.reading.tables[:_MOST_TABLES]:
         yield from _table(table, rows, look.is_whole)
+    if others := look.reading.tables[_MOST_TABLES:]:
+        yield f"\n... and {counted(len(others), 'more table')}: {listed(table.sheet.name for table in others)}"
 
 
 def _table(table: TextTable, rows: int, is_whole: bool) -> Iterator[str]:

@@ -122,9 +122,7 @@ class _Run:
 
             fetched = fetch(config, options.progress)
             books.findings.problems += fetched.problems
-            books.findings.notes.append(
-                f"{counted(len(fetched.downloaded), 'file')} downloaded; {fetched.known:,} up to date or dismissed."
-            )
+            books.findings.notes.append(fetched.tally)
         self.plan = plan = make_plan(config, self.mistakes, self.above)
         if self.mistakes.messages and books.findings.problems:  # then the downloads that failed are the cause
             raise DataError(self._stopped_by_problems())

@@ -16,7 +16,7 @@ import polars as pl
 
 from processor import limits, problems
 from processor.config.model import Config, Source
-from processor.errors import ConfigError, hide_credentials
+from processor.errors import ConfigError, counted, hide_credentials
 from processor.locks import locked
 from processor.sources.downloads import Download, Ledger, file_hash, folder_of, now, open_ledger
 from processor.sources.links import find_links, name_from_reply, name_from_url
@@ -31,6 +31,10 @@ class Fetched:
     downloaded: list[str] = field(default_factory=list)
     known: int = 0
     problems: list[pl.DataFrame] = field(default_factory=list)
+
+    @property
+    def tally(self) -> str:
+        return f"{counted(len(self.downloaded), 'file')} downloaded; {self.known:,} up to date or dismissed."
 
 
 def fetch(config: Config, progress: Callable[[str, int, int], None]) -> Fetched:

@@ -11,6 +11,7 @@ from processor.readers.pages.lines import Line, Piece, is_heading, is_number, jo
 
 Column = tuple[float, float]
 _PAGE_NUMBER = re.compile(r"\bpage:? \d+\b|^\W*\d+( ?(of|/) ?\d+)?\W*$", re.IGNORECASE)
+_TYPED_RULE = re.compile(r"[-=_\s]*")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?\b", re.IGNORECASE)
 
 
@@ -147,7 +148,7 @@ def _header_lines(area: Area, columns: Sequence[Column], numeric: Sequence[int])
             while top and _is_stacked(lines[top - 1], lines[top], columns):
                 top -= 1
             return lines[top : area.first]
-        is_rule = not re.search(r"[^-=_\s]", line.text)
+        is_rule = _TYPED_RULE.fullmatch(line.text)
         has_header_above = any(
             len(own.phrases) > 1 and is_heading(_cells(own, columns), numeric)
             for own in lines[max(0, area.first - 5) : area.first - 1]
@@ -193,7 +194,7 @@ def _piece(area: Area, top: list[Line], columns: list[Column], repeated: set[tup
             lines.append(line)
     piece = Piece([*top, *lines], [], [_cells(line, columns) for line in top])
     for line in lines:
-        if not re.search(r"[^-=_\s]", line.text):
+        if _TYPED_RULE.fullmatch(line.text):
             piece.titles.append(line)
         elif len(line.phrases) > 1:
             piece.rows.append(Row(line.number, _cells(line, columns)))
