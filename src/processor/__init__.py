@@ -13,7 +13,7 @@ from processor.library import load, run  # noqa: E402
 if TYPE_CHECKING:
     from processor.run.result import Result
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = ["ConfigError", "DataError", "ProcessorError", "Result", "load", "run"]
 
 
