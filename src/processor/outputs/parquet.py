@@ -14,6 +14,7 @@ from processor.outputs.model import Format, Target
 from processor.tables import Table
 
 _ROW_GROUP = 100_000
+_ROW_GROUP_CELLS = 2_000_000  # a narrow table takes more rows, which share their dictionaries
 
 
 class _Writer:
@@ -38,7 +39,7 @@ class _Writer:
         }
         options: dict[str, Any] = {
             "compression": "snappy",
-            "row_group_size": _ROW_GROUP,
+            "row_group_size": max(_ROW_GROUP, _ROW_GROUP_CELLS // max(1, len(target.schema))),
             "metadata": metadata,
         }
         rows = register_io_source(frames, schema=dict(target.schema))

@@ -57,7 +57,7 @@ def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) 
     lines = np.arange(len(feeds_at))
     marks = _Marks(
         bitmap(codes, eq, delimiter),
-        feeds | bitmap(codes, eq, b"\r") if b"\r" in block else feeds,
+        feeds | bitmap(codes, eq, b"\r") if (codes.take(feeds_at - 1) == ord("\r")).any() else feeds,
         bitmap(codes, le, b" "),
         bitmap(codes, eq, b'"') if b'"' in block else None,
     )

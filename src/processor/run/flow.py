@@ -128,6 +128,7 @@ class Flow:
     def _combined(self, feed: Feed, schema: Schema, account: OperationAccount) -> Iterator[Part]:
         stage, scheduler = feed.stage, self.scheduler
         handover = self.store if scheduler.is_cluster else None
+        ahead = scheduler.workers if handover else scheduler.workers // 4
 
         def tasks() -> Iterator[tuple[Callable[[], Combined], int]]:
             for group in feed.groups:
@@ -142,21 +143,12 @@ class Flow:
                 if sides and not self.books.errors:
                     own = OperationAccount(name=account.name, type=account.type)
                     mapper = Mapper(self.plan.var_map, self.plan.config.codes, own, Findings())
-                    size = sum(
-                        part.content.size for side in sides for part in side.parts if isinstance(part.content, Table)
-                    )
-                    yield (
-                        partial(
-                            combine,
-                            Work(stage.operation, group, sides, schema, mapper, own, self.store),
-                            stage.feeds_join,
-                            handover,
-                        ),
-                        4 * size,
-                    )
+                    work = Work(stage.operation, group, sides, schema, mapper, own, self.store)
+                    yield partial(combine, work, stage.feeds_join, handover), 4 * _size(work.parts) if ahead else 0
+                    del work
                 del sides
 
-        for combined in scheduler.ordered(tasks(), scheduler.workers if handover else scheduler.workers // 4):
+        for combined in scheduler.ordered(tasks(), ahead):
             account.absorb(combined.account)
             account.joins += combined.account.joins
             self.books.findings.absorb(combined.findings)
@@ -165,6 +157,10 @@ class Flow:
                     self.books.supplied[number] |= columns
             while combined.parts:
                 yield combined.parts.pop(0)
+
+
+def _size(parts: Iterable[Part]) -> int:
+    return sum(part.content.size for part in parts if isinstance(part.content, Table))
 
 
 def _visible(part: Part) -> Schema:
