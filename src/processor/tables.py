@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import polars as pl
 
@@ -23,8 +23,7 @@ def is_output(column: str) -> bool:
     return not column.startswith(("_", HIDDEN))
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """Some columns of a table: the rows of `frame` at the positions `rows`, or all of them."""
 
     frame: pl.DataFrame

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import polars as pl
 
@@ -21,8 +22,7 @@ OF_EVERY_FILE = ("_file", "_sheet", "_line", "_group")
 OF_FETCHED_FILES = ("_url", "_published", "_fetched", "_granularity")
 
 
-@dataclass(frozen=True)
-class Lack:
+class Lack(NamedTuple):
     """A column that the var_map names and a file does not have."""
 
     row: Row

@@ -1,6 +1,6 @@
 """What a join must stop for, and what the user should know about it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,8 +17,7 @@ _MOST_ROWS = 2**32 - 2
 _SAMPLE = 5
 
 
-@dataclass(frozen=True)
-class Named:
+class Named(NamedTuple):
     name: str
     table: Table
     keys: pl.DataFrame

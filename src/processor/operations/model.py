@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,8 +19,7 @@ from processor.tables import FILE, HIDDEN, LINE, Schema, Table, rows_as_text
 ORIGIN: Schema = {FILE: pl.String(), LINE: pl.UInt32()}
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(NamedTuple):
     """One of an operation's tables."""
 
     name: str
@@ -61,8 +61,7 @@ class Work:
         return self.store.collect(query, self.parts)
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     settings: Settings
     # The result's columns, from the inputs'; None if the data decides. It raises ConfigError for mistakes.
     columns: Callable[[Operation, Schema], Schema | None]

@@ -3,8 +3,8 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from processor.config.model import Config
 from processor.errors import shown
@@ -13,8 +13,7 @@ from processor.outputs.registry import FORMATS
 from processor.outputs.remote import Remote
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(NamedTuple):
     config: Config
     folder: Path  # for a URL, a local stand-in
     remote: Remote | None = None

@@ -1,16 +1,14 @@
 """What an output format is given, and what it declares."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from processor.errors import Where
 from processor.tables import Schema, Table
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     path: Path  # in the staging folder
     name: str
     schema: Schema
@@ -27,8 +25,7 @@ class Writer(Protocol):
     def close(self) -> None: ...
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     suffix: str
     open: Callable[[Target], Writer]
     check: Callable[[Schema, Where], None] = lambda schema, where: None  # refuses columns that it cannot hold

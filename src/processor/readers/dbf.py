@@ -3,7 +3,7 @@
 import re
 import struct
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,8 +22,7 @@ _CODE_PAGES |= {0x13: "cp932", 0x4D: "cp936", 0x4E: "cp949", 0x4F: "cp950", 0xCA
 _UNIX_DAY = 2_440_588  # as a Julian day
 
 
-@dataclass(frozen=True)
-class _Field:
+class _Field(NamedTuple):
     name: str
     kind: str
     offset: int

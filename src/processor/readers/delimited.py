@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import NamedTuple
 
 import polars as pl
 
@@ -29,8 +29,7 @@ def _delimiter(text: Text) -> str:
     return _NAMED.get(text.lower(), str(text))
 
 
-@dataclass(frozen=True)
-class _Dialect:
+class _Dialect(NamedTuple):
     delimiter: bytes
     head: list[Row]
     ends: list[int]
@@ -69,7 +68,7 @@ def parse(texts: Iterable[bytes], request: Request) -> Sheet:
     dialect = max(dialects, key=lambda own: own.rank) if len(dialects) > 1 else dialects[0]
     header = dialect.header
     if not declared and len(header.names) == 1:
-        dialect = replace(dialect, delimiter=b",")
+        dialect = dialect._replace(delimiter=b",")
 
     above = bisect_right(dialect.head, header.last_line, key=lambda row: row.line)
     offset = dialect.ends[above - 1] if above else 0

@@ -95,11 +95,10 @@ class Sheet:
     findings: Findings = field(default_factory=Findings)
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     read: Callable[[Request], list[Sheet]]
     recognises: Callable[[bytes, Request], bool]  # given the file's first bytes
-    settings: Settings = field(default_factory=dict)
+    settings: Settings = {}
     slow: bool = False  # worth caching
 
 
@@ -117,8 +116,7 @@ class TextTable:
     total: pl.DataFrame | None = None
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     names: tuple[str, ...]  # repeats are City#1, City#2
     lines: tuple[int, ...]
     positions: Mapping[str, int]  # of the wanted names that it has

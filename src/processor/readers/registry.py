@@ -1,6 +1,6 @@
 """The formats, and the one way in to reading a file."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from processor.errors import DataError, listed
 from processor.ledger import Findings
@@ -24,8 +24,7 @@ FORMATS: dict[str, Format] = {
 }
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     format: str
     tables: list[TextTable]
     findings: Findings

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from processor.errors import counted
 from processor.report.summary import total_reasons
@@ -30,8 +31,7 @@ class Box:
         return max((box.depth + 1 for box, _ in self.inputs), default=0)
 
 
-@dataclass
-class Picture:
+class Picture(NamedTuple):
     boxes: list[Box]
     bands: list[tuple[str, float, str]]  # path, thickness, title
     width: float

@@ -14,7 +14,6 @@ import sys
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
@@ -57,7 +56,6 @@ def _content(file: SourceFile) -> str:
         return hashlib.file_digest(cast(io.BufferedIOBase, stream), "sha256").hexdigest()
 
 
-@dataclass(frozen=True)
 class DiskCache:
     def remembered(
         self,

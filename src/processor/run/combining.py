@@ -1,6 +1,6 @@
 """The task that runs one operation in one group."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from processor.ledger import Findings, OperationAccount
 from processor.mapping.derive import settle
@@ -9,8 +9,7 @@ from processor.operations.registry import KINDS
 from processor.parts import Part, Store
 
 
-@dataclass
-class Combined:
+class Combined(NamedTuple):
     parts: list[Part]
     account: OperationAccount
     findings: Findings

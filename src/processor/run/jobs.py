@@ -1,9 +1,9 @@
 """A job for each matched file: the var_map rows that apply to it, and its constant source columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import count
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from processor.config.model import Source
 from processor.config.var_map import Row, VarMap, capture_row
@@ -14,8 +14,7 @@ from processor.tables import Schema
 from processor.texts import loose
 
 
-@dataclass(frozen=True)
-class FileJob:
+class FileJob(NamedTuple):
     number: int
     match: Match
     rows: tuple[Row, ...]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import polars as pl
 
@@ -27,8 +28,7 @@ SWARM_FILES = 400
 _SWARM_FILE_BYTES = 100_000
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """What all the files of one operation share."""
 
     operation: Operation
