@@ -46,10 +46,13 @@ def compare(workload, given):
         peers = ["pandas", "polars", *(["duckdb"] if workload != "workbooks" or has_excel_extension() else [])]
         commands = {peer: python(HERE / "peers.py", peer, workload, folder) for peer in peers}
         times = side_by_side({"pandas": commands.pop("pandas")}, folder, 1)
-        # Cold is an empty cache, which the run fills.
-        shutil_code = f"import shutil; shutil.rmtree({str(folder / 'cache')!r}, ignore_errors=True)"
-        commands |= {"clear": python("-c", shutil_code), "ours": product(config), "library": library(config)}
-        times |= side_by_side(commands, folder, given.rounds)
+        commands |= {"ours": product(config), "library": library(config)}
+
+        def prepare(name):
+            if name == "ours":  # cold is an empty cache, which the run fills
+                shutil.rmtree(folder / "cache", ignore_errors=True)
+
+        times |= side_by_side(commands, folder, given.rounds, prepare)
         suffix = ".parquet" if workload == "exports" else ".csv"
         ours = table(folder / "out" / f"{workload}{suffix}")
         for peer in peers:
