@@ -21,7 +21,7 @@ T = TypeVar("T")
 # Memory needed while a file is read, as a multiple of its size.
 _APPETITE = {".xlsx": 3, ".xlsm": 3, ".xls": 10, ".xlsb": 40, ".ods": 60, ".gz": 8, ".parquet": 8, ".dbf": 3}
 _APPETITE |= dict.fromkeys([".json", ".jsonl", ".ndjson", ".geojson", ".html", ".htm"], 15)
-_ALWAYS_FITS = 500 * limits.MB
+_ALWAYS_FITS = 400 * limits.MB
 _MOST_AHEAD = 1500 * limits.MB
 _IDLE_SECONDS = 20  # after which a process ends, as it must if the run is killed
 
