@@ -41,7 +41,7 @@ class Block(NamedTuple):
             return frame.gather(rows)
         # Polars tests each position for null. Taking any row there, and masking it, is over twice as fast.
         is_there = rows.is_not_null()
-        return pl.DataFrame([column.zip_with(is_there, column.clear(1)) for column in frame[rows.fill_null(0)]])
+        return pl.DataFrame([where(is_there, column) for column in frame[rows.fill_null(0)]])
 
 
 @dataclass(frozen=True)
@@ -138,6 +138,11 @@ class Table:
                 else:
                     counts[column.name] = self.height - block.rows.null_count()
         return counts
+
+
+def where(condition: pl.Series, values: pl.Series) -> pl.Series:
+    """The values, and null where the condition does not hold."""
+    return values.clone() if condition.all(ignore_nulls=False) else values.zip_with(condition, values.clear(1))
 
 
 def nulls(name: str, dtype: pl.DataType, height: int) -> pl.Series:

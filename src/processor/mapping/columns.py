@@ -12,10 +12,9 @@ from processor.config.var_map import Row
 from processor.errors import DataError, Where, listed
 from processor.mapping.derive import PART, glued, held, marker
 from processor.mapping.rows import Columns, Mapper, first_values
-from processor.mapping.spelling import where
 from processor.mapping.totals import check_total
 from processor.readers.model import Request, TextTable
-from processor.tables import FILE, LINE, Table, nulls, repeated
+from processor.tables import FILE, LINE, Table, nulls, repeated, where
 from processor.texts import as_text, loose
 
 OF_EVERY_FILE = ("_file", "_sheet", "_line", "_group")

@@ -9,7 +9,8 @@ from processor.errors import Where
 from processor.mapping.ages import read_ages
 from processor.mapping.dates import read_dates
 from processor.mapping.numbers import read_numbers
-from processor.mapping.spelling import Spelling, Typed, by_distinct, evaluate, where
+from processor.mapping.spelling import Spelling, Typed, by_distinct, evaluate
+from processor.tables import where
 from processor.texts import as_text
 
 _NULL_WORDS = ["na", "n/a", "none", "null"]

@@ -5,7 +5,8 @@ import re
 
 import polars as pl
 
-from processor.mapping.spelling import Spelling, Typed, UnclearError, by_distinct, evaluate, where
+from processor.mapping.spelling import Spelling, Typed, UnclearError, by_distinct, evaluate
+from processor.tables import where
 
 _MONTHS = [
     "january",

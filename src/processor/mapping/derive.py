@@ -13,9 +13,9 @@ from processor.config.code_lists import PRESENT
 from processor.config.var_map import RAW_TEXT, Row, VarMap
 from processor.errors import Mistakes
 from processor.mapping.rows import SENT, Columns, Mapper, first_values
-from processor.mapping.spelling import Spelling, evaluate, where
+from processor.mapping.spelling import Spelling, evaluate
 from processor.mapping.sql import compute, result_type
-from processor.tables import HIDDEN, Schema, Table, nulls
+from processor.tables import HIDDEN, Schema, Table, nulls, where
 from processor.texts import as_text
 
 PART = HIDDEN + "part:"

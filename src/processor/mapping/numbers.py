@@ -6,7 +6,8 @@ from functools import cache
 import polars as pl
 
 from processor.config.data_types import DataType
-from processor.mapping.spelling import Spelling, Typed, UnclearError, by_distinct, cast, evaluate, where
+from processor.mapping.spelling import Spelling, Typed, UnclearError, by_distinct, cast, evaluate
+from processor.tables import where
 
 _SPACES = " \xa0\u202f\u2009"
 _MINUS = "-\u2212\u2013"

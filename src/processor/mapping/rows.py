@@ -13,9 +13,9 @@ from processor.errors import DataError, Where
 from processor.ledger import Account, Findings
 from processor.mapping.coding import code_texts
 from processor.mapping.convert import convert, explained, without_missing
-from processor.mapping.spelling import Spelling, UnclearError, where
+from processor.mapping.spelling import Spelling, UnclearError
 from processor.readers.custom import from_objects, from_pandas
-from processor.tables import FILE, HIDDEN, LINE, Table
+from processor.tables import FILE, HIDDEN, LINE, Table, where
 from processor.texts import as_text
 
 SENT = HIDDEN + "sent:"

@@ -65,11 +65,6 @@ def by_distinct(texts: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.
     return read(distinct).gather(index)
 
 
-def where(condition: pl.Series, values: pl.Series) -> pl.Series:
-    """The values, and null where the condition does not hold."""
-    return values.clone() if condition.all(ignore_nulls=False) else values.zip_with(condition, values.clear(1))
-
-
 def evaluate(texts: pl.Series | pl.DataFrame, expression: pl.Expr) -> pl.Series:
     """An expression over columns, or over one, which is `pl.first()`."""
     frame = texts.to_frame("text") if isinstance(texts, pl.Series) else texts

@@ -12,10 +12,10 @@ from processor.config.var_map import RAW_TEXT
 from processor.errors import ConfigError
 from processor.ledger import Findings
 from processor.mapping.convert import convert
-from processor.mapping.spelling import Spelling, UnclearError, where
+from processor.mapping.spelling import Spelling, UnclearError
 from processor.mapping.sql import compute, narrow, result_type
 from processor.operations.model import ORIGIN, require_columns, row_problems
-from processor.tables import Schema, Table, is_output, nulls, repeated
+from processor.tables import Schema, Table, is_output, nulls, repeated, where
 
 
 def checked_values(

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from processor.equals import NONE, Rows, first_equals
+from processor.tables import where
 
 
 @dataclass
@@ -85,4 +86,4 @@ def _is_constant(left: pl.Series, right: pl.Series) -> bool:
 
 def as_rows(rows: Rows) -> pl.Series:
     series = pl.Series(rows)
-    return series.zip_with(series != int(NONE), series.clear(1)) if len(rows) and rows.max() == NONE else series
+    return where(series != int(NONE), series) if len(rows) and rows.max() == NONE else series

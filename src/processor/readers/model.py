@@ -75,7 +75,7 @@ class Sheet:
     name: str = ""
     names: Sequence[str] | None = None  # where the format itself names the columns
     head: Sequence[Row] = ()  # else the first rows, whole, among which the header is
-    header: "Header | None" = None  # where the reader has had to find it among them
+    header: "Header | None" = None  # if the reader has found it; never in a cached sheet, as the var_map decides it
     is_whole: bool = True  # false where `cells` leaves out columns that were not asked for
     is_hidden: bool = False
     header_is_found: bool = False  # `head` holds only readings of a header that the reader has found
