@@ -49,8 +49,8 @@ def coding_step(folder, given):
     """The coding alone, in this process, on columns that are already in memory."""
     sys.path.insert(0, str(HERE.parent / "src"))
     from processor.config.code_lists import code
-    from processor.errors import Where
-    from processor.mapping.coding import code_texts
+    from processor.core.errors import Where
+    from processor.values.coding import code_texts
 
     rng, count = np.random.default_rng(given.seed), int(5_000_000 * given.scale)
     table = pl.DataFrame({name: picks(rng, own, count) for name, own in LISTS.items()})

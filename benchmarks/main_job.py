@@ -33,7 +33,7 @@ def report_seconds(folder, workload):
     """What the report adds: importing its code and rendering this run's record, in a fresh process."""
     record = folder / "out" / "runs" / workload / "benchmark" / "run.json"
     code = (
-        f"import sys, json, time; sys.path[0] = {str(HERE.parent / 'src')!r}; import processor.run.runner;"
+        f"import sys, json, time; sys.path[0] = {str(HERE.parent / 'src')!r}; import processor.api.runner;"
         f"record = json.load(open({str(record)!r})); start = time.perf_counter();"
         "from processor.report.page import report_page; report_page()(record); print(time.perf_counter() - start)"
     )

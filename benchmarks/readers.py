@@ -16,11 +16,11 @@ from timing import HERE, confirm_equal, heading, options, product, python, row, 
 HEADER = [f"{kind}{number}" for number in range(5) for kind in "sn"]
 VAR_MAP = [f"{name},{name},{'int' if name[0] == 'n' else 'string'}" for name in HEADER]
 READ_START = f"""import sys; sys.path[0] = {str(HERE.parent / "src")!r}
-from processor.errors import Mistakes
+from processor.core.errors import Mistakes
 from processor.readers.model import NoCache
-from processor.run.loading import open_config
-from processor.run.plan import make_plan
-from processor.run.reading import Setting, read_jobs
+from processor.plan.loading import open_config
+from processor.plan.build import make_plan
+from processor.engine.reading import Setting, read_jobs
 plan = make_plan(open_config("config.yaml"), Mistakes())
 stage = plan.stages["all"]
 setting = Setting(stage.operation, plan.var_map, (), stage.file_columns, False, (), (), NoCache(), 2, 0, None, False)"""

@@ -10,7 +10,7 @@ import pytest
 from conftest import REPOSITORY
 from processor.cli.main import COMMANDS
 from processor.config.var_map import OPTIONAL_COLUMNS
-from processor.run.loading import VOCABULARY
+from processor.plan.loading import VOCABULARY
 
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in (REPOSITORY / "docs").glob("*.md")}
 EVERYTHING = "\n".join(PAGES.values())

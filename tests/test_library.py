@@ -9,7 +9,7 @@ import pytest
 
 import processor
 from conftest import COMMAND, REPOSITORY
-from processor.run import runner
+from processor.api import runner
 
 CHEROKEE = REPOSITORY / "configs/cherokee.yaml"
 

@@ -11,7 +11,7 @@ import pytest
 
 import samples
 from conftest import COMMAND, UNLIMITED
-from processor.run.reading import SWARM_FILES
+from processor.engine.reading import SWARM_FILES
 
 MAP = ["n,n,int,", "sex,gender,,,gender", "_file,file,,"]
 STATEFUL = """import pandas

@@ -1,8 +1,9 @@
 import pytest
 
 from conftest import UNLIMITED
+from processor.api import runner
+from processor.engine import flow
 from processor.operations import aggregate
-from processor.run import flow, runner
 
 FILES = {"a.csv": "k,day,n\nb,2020-01-02,1\na,2020-01-01,2\n", "b.csv": "k,day,n\nb,2020-01-01,\nb,2020-01-02,1\n"}
 MAP = ["k,k,string,all", "day,day,date,all", "n,n,int,all"]

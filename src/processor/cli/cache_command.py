@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from processor.cli.terminal import say
-from processor.limits import MB
-from processor.run.cache import DiskCache, cache_folder, most_bytes
+from processor.core.limits import MB
+from processor.engine.cache import DiskCache, cache_folder, most_bytes
 
 
 def add_arguments(parser: ArgumentParser) -> None:

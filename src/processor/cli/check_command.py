@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from processor.cli.arguments import add_config, overrides
 from processor.cli.terminal import say
-from processor.errors import counted
+from processor.core.errors import counted
+from processor.engine.rehearsal import rehearse
 from processor.report.outline import outline
-from processor.run.rehearsal import rehearse
 
 add_arguments = add_config
 

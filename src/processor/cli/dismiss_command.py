@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from processor.cli.arguments import add_config, overrides
 from processor.cli.terminal import say
-from processor.run.loading import open_config
+from processor.plan.loading import open_config
 from processor.sources.downloads import dismiss
 
 

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from processor import problems
 from processor.cli.arguments import add_config, overrides
 from processor.cli.terminal import progress_bars, say
-from processor.errors import ConfigError, DataError, shown
-from processor.run.causes import causes_of, explained
-from processor.run.loading import open_config
+from processor.core import problems
+from processor.core.errors import ConfigError, DataError, shown
+from processor.plan.loading import open_config
+from processor.record.causes import causes_of, explained
 from processor.sources.fetch import fetch
 
 add_arguments = add_config

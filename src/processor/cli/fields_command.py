@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from processor.cli.terminal import columns, say
-from processor.errors import Mistakes, did_you_mean
+from processor.core.errors import Mistakes, did_you_mean
 from processor.report.fields import supplies
 
 

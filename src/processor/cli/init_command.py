@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from processor.cli.terminal import progress_bars, say
+from processor.core.errors import counted, shown
 from processor.drafting.draft import draft
-from processor.errors import counted, shown
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import polars as pl
 
-from processor import problems
 from processor.cli.terminal import say
 from processor.config.line_steps import read_pipeline
-from processor.config.model import Parser
-from processor.errors import ConfigError, DataError, Where, counted, first_line, shown
-from processor.machine import core_count
+from processor.config.parser_settings import Parser
+from processor.core import problems
+from processor.core.errors import ConfigError, DataError, Where, counted, first_line, shown
+from processor.core.machine import core_count
 from processor.outputs.whole_files import write_whole
 from processor.readers.failures import explained as reading
 from processor.readers.lines import source_lines
 from processor.readers.model import Request
 from processor.readers.pipeline import as_csv, run_pipeline
 from processor.readers.registry import FORMATS, format_of
-from processor.run.causes import causes_of, explained
+from processor.record.causes import causes_of, explained
 from processor.sources.files import SourceFile
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from processor import __version__
 from processor.cli.terminal import say
 from processor.cli.tuning import tune_process
-from processor.errors import ProcessorError, first_line
+from processor.core.errors import ProcessorError, first_line
 
 COMMANDS = {
     "peek": "show how a file would be read",

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from processor.cli.terminal import columns, say
+from processor.core.errors import DataError, counted, listed
 from processor.drafting.guessing import guess_type, survey_column
 from processor.drafting.looking import Look, look_at
-from processor.errors import DataError, counted, listed
 from processor.readers.grids import rows_of
 from processor.readers.layouts.choose import title
 from processor.readers.layouts.model import checked_layout

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from processor.cli.arguments import add_config, overrides
 from processor.cli.terminal import progress_bars, say
-from processor.errors import ConfigError, did_you_mean
+from processor.core.errors import ConfigError, did_you_mean
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,10 +22,10 @@ def execute(given: Namespace) -> None:
     import numpy  # noqa: F401
     import polars  # noqa: F401
 
+    from processor.api.runner import Options, run_config
     from processor.cli.main import COMMANDS
     from processor.report.page import notebook_view, report_page
     from processor.report.summary import summary
-    from processor.run.runner import Options, run_config
 
     if given.config.isalpha() and not os.path.exists(given.config):
         raise ConfigError(f'"{given.config}" is no config file and no command. {did_you_mean(given.config, COMMANDS)}')

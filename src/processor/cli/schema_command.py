@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from processor.cli.terminal import say
 from processor.config.definition import definition
 from processor.config.rules import json_schema
-from processor.run.loading import VOCABULARY
+from processor.plan.loading import VOCABULARY
 
 
 def add_arguments(parser: ArgumentParser) -> None:

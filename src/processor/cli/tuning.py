@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 
-from processor.machine import core_count
+from processor.core.machine import core_count
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8

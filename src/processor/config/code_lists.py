@@ -10,9 +10,9 @@ from processor.config.patterns import Pattern
 from processor.config.spreadsheet import WORKBOOKS, read_rows
 from processor.config.values import compiled
 from processor.config.var_map import VarMap
-from processor.errors import ConfigError, Mistakes, Where, did_you_mean
-from processor.regexes import Regex
-from processor.texts import loose
+from processor.core.errors import ConfigError, Mistakes, Where, did_you_mean
+from processor.core.regexes import Regex
+from processor.core.texts import loose
 
 PRESENT = "PRESENT_WITHOUT_INFO"
 REMOVED = "REMOVED_WITHOUT_INFO"

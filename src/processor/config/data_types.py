@@ -8,7 +8,7 @@ import polars as pl
 
 from processor.config.rules import refusal
 from processor.config.values import date_format
-from processor.errors import did_you_mean
+from processor.core.errors import did_you_mean
 
 _KINDS = {"string": "string", "str": "string", "text": "string", "int": "int", "integer": "int"}
 _KINDS |= {"float": "float", "bool": "bool", "boolean": "bool", "date": "date", "datetime": "datetime"}

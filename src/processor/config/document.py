@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import yaml
 
-from processor import limits
-from processor.errors import ConfigError, Mistakes, Where, first_line, shown
-from processor.texts import decoded
+from processor.core import limits
+from processor.core.errors import ConfigError, Mistakes, Where, first_line, shown
+from processor.core.texts import decoded
 
 
 class Text(str):

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from processor import limits
 from processor.config.rules import refusal
-from processor.errors import Where
+from processor.core import limits
+from processor.core.errors import Where
 
 # Anything else (comments, semicolons, $$strings$$, E'strings') is refused, so that this reading of where
 # quotes end cannot differ from the SQL parser's.

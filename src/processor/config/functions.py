@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from processor.errors import ConfigError, DataError, Where, first_line, shown
+from processor.core.errors import ConfigError, DataError, Where, first_line, shown
 
 _BUILT_IN = Path(__file__).parent.parent / "parser.py"
 _loading = threading.RLock()

@@ -9,8 +9,8 @@ from processor.config.code_lists import Code, code
 from processor.config.document import Items, Node, Section, Text, read_text
 from processor.config.functions import Functions
 from processor.config.var_map import OPTIONAL_COLUMNS, VarMap, build_var_map
-from processor.errors import ConfigError, Mistakes, Where, did_you_mean, first_line, shown
-from processor.texts import split_lines
+from processor.core.errors import ConfigError, Mistakes, Where, did_you_mean, first_line, shown
+from processor.core.texts import split_lines
 
 _COPIED = {"name": "name", "description": "description", "country": "country", "enabled": "enabled"}
 _COPIED |= {"date_format": "date-format", "max_problems": "max-problems"}

@@ -11,8 +11,8 @@ from schema import Or
 from processor.config.document import Items, Node, Section, Text, read_text, read_yaml
 from processor.config.rules import Value, names_of, optional, refusal, required, validated
 from processor.config.values import ANY_TEXT, FLAG, regex, whole
-from processor.errors import ConfigError, Mistakes, Where, did_you_mean, shown
-from processor.regexes import Regex
+from processor.core.errors import ConfigError, Mistakes, Where, did_you_mean, shown
+from processor.core.regexes import Regex
 
 
 @dataclass(frozen=True)

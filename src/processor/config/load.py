@@ -4,17 +4,19 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from processor import limits
 from processor.config.code_lists import Code, check_codes, read_codes
 from processor.config.definition import Vocabulary, definition
 from processor.config.document import Section, read_text, read_yaml
 from processor.config.functions import Functions
-from processor.config.model import Allowance, Config, FilesInput, Output, Source
+from processor.config.model import Allowance, Config, FilesInput
 from processor.config.operations import build_operations
+from processor.config.output_settings import build_output
 from processor.config.parsers import Parsers
+from processor.config.paths import path_from
 from processor.config.rules import validated
+from processor.config.source_settings import build_source
 from processor.config.var_map import VarMap, read_var_map
-from processor.errors import ConfigError, Mistakes, Where, hide_credentials, shown
+from processor.core.errors import Mistakes, Where, hide_credentials, shown
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,10 @@ def load_config(path: Path, vocabulary: Vocabulary, overrides: Overrides, mistak
     folder = _starting_folder(path.parent, given)
 
     def located(override: str | Path | None, key: str) -> Path | None:
-        return _path(Path(), override) if override else _path(folder, given[key]) if key in given else None
+        return path_from(Path(), override) if override else path_from(folder, given[key]) if key in given else None
 
     root, var_map_path = located(overrides.root_path, "root-path"), located(overrides.var_map_path, "var-map-path")
-    code_paths = [_path(folder, text) for text in given.get("codes-path", ())]
+    code_paths = [path_from(folder, text) for text in given.get("codes-path", ())]
     if given.get("enabled", True):
         if var_map_path and not var_map_path.is_file():
             where = Where("--var-map-path") if overrides.var_map_path else given.place("var-map-path")
@@ -71,8 +73,8 @@ def load_config(path: Path, vocabulary: Vocabulary, overrides: Overrides, mistak
     sources = []
     for name, source in given.get("sources", {}).items():
         with mistakes.collecting():
-            sources.append(_source(name, source))
-    output = _output(given.get("output", Section(given.where)), folder, overrides, mistakes)
+            sources.append(build_source(name, source))
+    output = build_output(given.get("output", Section(given.where)), folder, overrides.output, mistakes)
     if len(mistakes.messages) > in_rows:
         mistakes.raise_any()
     return Config(
@@ -94,46 +96,10 @@ def load_config(path: Path, vocabulary: Vocabulary, overrides: Overrides, mistak
     )
 
 
-def _path(folder: Path, text: str | Path) -> Path:
-    return Path(os.path.abspath(folder / Path(str(text).replace("\\", "/")).expanduser()))
-
-
 def _starting_folder(beside: Path, given: Section) -> Path:
     """The config's folder, unless its paths were plainly written from the working directory."""
     for key in ("root-path", "var-map-path"):
         for folder in (beside, Path.cwd()):
-            if key in given and _path(folder, given[key]).exists():
+            if key in given and path_from(folder, given[key]).exists():
                 return folder
     return beside
-
-
-def _source(name: str, given: Section) -> Source:
-    if ("url" in given) == ("page" in given):
-        raise ConfigError(f'{given.where}: give the source "{name}" either "url" (one file) or "page" (links).')
-    if ("page" in given) != ("links" in given) or "url" in given and "follow" in given:
-        raise ConfigError(f'{given.where}: "page" needs "links", such as \'\\.pdf$\'; "url" takes no links.')
-    return Source(
-        name,
-        given.where,
-        given.get("into", name),
-        given.get("url"),
-        given.get("page"),
-        tuple(given.get("follow", ())),
-        given.get("links"),
-        str(given["granularity"]) if "granularity" in given else None,
-        given.get("max-size-mb", limits.DOWNLOAD_MB),
-        given.get("timeout", 30),
-    )
-
-
-def _output(given: Section, folder: Path, overrides: Overrides, mistakes: Mistakes) -> Output:
-    text = str(overrides.output or given.get("path", "output"))
-    formats = tuple(dict.fromkeys(str(name) for name in given.get("formats") or ["csv"]))
-    if given.get("partition-by") and "parquet" not in formats:
-        mistakes.add(given.place("partition-by"), '"partition-by" splits Parquet output. Add parquet to "formats".')
-    return Output(
-        Where("--output") if overrides.output else given.place("path"),
-        text.rstrip("/") if "://" in text else _path(Path() if overrides.output else folder, text),
-        formats,
-        tuple(given.get("partition-by", ())),
-    )

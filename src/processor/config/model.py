@@ -8,44 +8,12 @@ from typing import Any
 from processor.config.code_lists import Code
 from processor.config.document import Text
 from processor.config.formulas import Formula
-from processor.config.functions import Function
-from processor.config.line_steps import Pipeline
+from processor.config.output_settings import Output
+from processor.config.parser_settings import Parser
 from processor.config.patterns import Pattern
+from processor.config.source_settings import Source
 from processor.config.var_map import VarMap
-from processor.errors import Where
-from processor.regexes import Regex
-
-
-@dataclass(frozen=True)
-class Totals:
-    row: Regex
-    columns: tuple[Text, ...] = ()
-    tolerance: float = 0
-
-
-@dataclass(frozen=True)
-class Parser:
-    """How to read a file. The config's own `missing` and date settings are already folded in."""
-
-    where: Where
-    folder: Path = Path()  # where its relative paths start
-    format: str | None = None
-    function: Function | None = None
-    optional: bool = False
-    encoding: str | None = None
-    decimal: str | None = None
-    date_formats: tuple[str, ...] = ()
-    two_digit_years_from: int | None = None
-    missing: tuple[str, ...] = ()
-    replace: Mapping[Text, Mapping[str, str]] = field(default_factory=dict)
-    header: tuple[int, ...] | None = None  # None finds it; () says that there is none
-    columns: tuple[str, ...] = ()
-    skip: Regex | None = None
-    totals: Totals | None = None
-    fill_down: tuple[Text, ...] = ()
-    capture: tuple[Regex, ...] = ()
-    lines: Pipeline | None = None
-    own: Mapping[str, Any] = field(default_factory=dict)  # the settings that formats declare
+from processor.core.errors import Where
 
 
 @dataclass(frozen=True)
@@ -103,7 +71,7 @@ class Operation:
     type: str
     inputs: tuple[Input, ...]
     checks: Checks
-    own: Mapping[str, Any]  # the settings that its type declares
+    settings: Mapping[str, Any]  # the settings that its type declares
     groups: Groups | None = None
     columns: Mapping[Text, Formula | tuple[Case, ...]] = field(default_factory=dict)
     include: tuple[Condition, ...] = ()
@@ -113,29 +81,7 @@ class Operation:
 
     @property
     def key(self) -> list[Text]:
-        return list(self.own.get("key", []))
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    where: Where
-    into: str
-    url: str | None = None
-    page: str | None = None
-    follow: tuple[Regex, ...] = ()
-    links: Regex | None = None
-    granularity: str | None = None
-    most_mb: float = 0
-    timeout: float = 0
-
-
-@dataclass(frozen=True)
-class Output:
-    where: Where
-    path: Path | str  # a str is an fsspec URL
-    formats: tuple[str, ...]
-    partition_by: tuple[Text, ...] = ()
+        return list(self.settings.get("key", []))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from processor.config.model import Case, Checks, ConfigInput, FilesInput, Groups
 from processor.config.parsers import Parsers
 from processor.config.patterns import Pattern
 from processor.config.rules import names_of
-from processor.errors import ConfigError, Mistakes
+from processor.core.errors import ConfigError, Mistakes
 
 
 def build_operations(

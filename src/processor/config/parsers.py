@@ -6,9 +6,9 @@ from processor.config.definition import Vocabulary
 from processor.config.document import Section, Text
 from processor.config.functions import Functions
 from processor.config.line_steps import pipeline, read_pipeline
-from processor.config.model import Parser, Totals
+from processor.config.parser_settings import Parser, Totals
 from processor.config.rules import names_of
-from processor.errors import ConfigError, did_you_mean
+from processor.core.errors import ConfigError, did_you_mean
 
 _DEFAULT = ("", "default", "null", "~")
 _OTHER_NAMES = {"cherokee": "fixed-width", "xlsx": "excel", "xls": "excel", "tsv": "csv", "jsonl": "json"}
@@ -49,7 +49,7 @@ class Parsers:
             fill_down=tuple(settings.get("fill-down", ())),
             capture=tuple(settings.get("capture", ())),
             lines=lines,
-            own={str(name): value for name, value in settings.items() if name in own},
+            format_settings={str(name): value for name, value in settings.items() if name in own},
             **{name: settings[name] for name in plain if name in settings},
         )
 

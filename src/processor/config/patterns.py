@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from processor.config.values import compiled
-from processor.errors import ConfigError, Where
-from processor.regexes import Regex
+from processor.core.errors import ConfigError, Where
+from processor.core.regexes import Regex
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 from schema import Literal, Optional, Or, SchemaError, Use
 
 from processor.config.document import Items, Node, Section, Text
-from processor.errors import Mistakes, did_you_mean, hide_credentials
+from processor.core.errors import Mistakes, did_you_mean, hide_credentials
 
 Rule = Any
 Settings = dict[Any, Rule]

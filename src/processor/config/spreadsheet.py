@@ -6,10 +6,10 @@ import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from processor import limits
 from processor.config.document import read_text
-from processor.errors import ConfigError, Mistakes, Where, first_line, shown
-from processor.texts import from_inert, loose
+from processor.core import limits
+from processor.core.errors import ConfigError, Mistakes, Where, first_line, shown
+from processor.core.texts import from_inert, loose
 
 Rows = list[tuple[int, list[str]]]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")

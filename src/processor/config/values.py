@@ -7,8 +7,8 @@ import warnings
 from processor.config.document import Text
 from processor.config.formulas import Formula
 from processor.config.rules import Value, refusal
-from processor.errors import did_you_mean
-from processor.regexes import Regex
+from processor.core.errors import did_you_mean
+from processor.core.regexes import Regex
 
 # In double quotes, YAML reads the \n of "data\new" and the \L of "2000\LAND" as one character each.
 _ESCAPED = {"\0": "0", "\a": "a", "\b": "b", "\t": "t", "\n": "n", "\v": "v", "\f": "f", "\r": "r"}

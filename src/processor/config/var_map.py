@@ -16,7 +16,7 @@ from processor.config.patterns import Pattern
 from processor.config.rules import refusal
 from processor.config.spreadsheet import read_rows
 from processor.config.values import COLUMN
-from processor.errors import ConfigError, Mistakes, Where, did_you_mean, shown
+from processor.core.errors import ConfigError, Mistakes, Where, did_you_mean, shown
 
 OPTIONAL_COLUMNS = ("data_type", "source_file", "format", "missing", "codes", "formula", "description")
 RAW_TEXT = "_raw_text"

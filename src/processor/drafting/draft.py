@@ -8,17 +8,17 @@ from pathlib import Path
 
 from processor.config.functions import Functions
 from processor.config.var_map import VarMap, read_var_map
+from processor.core.errors import ConfigError, Mistakes, counted, first_line, listed, shown
+from processor.core.machine import core_count
+from processor.core.texts import inert_csv
 from processor.drafting import naming, writing
 from processor.drafting.families import Member, find_families, member_of
 from processor.drafting.guessing import snake_case
 from processor.drafting.keys import find_merge
 from processor.drafting.looking import layout_documents, look
-from processor.errors import ConfigError, Mistakes, counted, first_line, listed, shown
-from processor.machine import core_count
-from processor.run.books import Progress
+from processor.engine.books import Progress
 from processor.sources.files import SourceFile, list_files
 from processor.sources.matching import Folder
-from processor.texts import inert_csv
 
 _NOT_DATA = (
     ".md",

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
+from processor.core.texts import loose
 from processor.drafting.guessing import Survey, overlap, snake_case, survey_column
 from processor.drafting.looking import Look
 from processor.mapping.columns import likeness
-from processor.texts import loose
 
 YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from processor.config.data_types import STRING, DataType
-from processor.mapping.convert import convert
-from processor.mapping.spelling import Spelling, UnclearError
+from processor.core.texts import as_text
 from processor.readers.model import TextTable
-from processor.texts import as_text
+from processor.values.convert import convert
+from processor.values.spelling import Spelling, UnclearError
 
 SKETCH = 2000
 _ORDERS = [f"%{a}{gap}%{b}{gap}%{year}" for gap in "/-." for a, b in ("md", "dm") for year in "Yy"]

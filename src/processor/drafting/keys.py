@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from processor.core.texts import loose
 from processor.drafting.families import YEAR, Column, Family, Member
 from processor.drafting.guessing import overlap
 from processor.mapping.columns import likeness
-from processor.texts import loose
 
 
 @dataclass

@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from processor.config.model import Parser
-from processor.errors import ConfigError, ProcessorError, Where, shown
-from processor.limits import MB
-from processor.machine import core_count
+from processor.config.parser_settings import Parser
+from processor.core.errors import ConfigError, ProcessorError, Where, shown
+from processor.core.limits import MB
+from processor.core.machine import core_count
+from processor.engine.cache import DiskCache
 from processor.readers.layouts.choose import naming
 from processor.readers.layouts.documents import read_listings
 from processor.readers.layouts.model import Listing, checked_layout
 from processor.readers.model import Request
-from processor.readers.registry import Reading, read_file
-from processor.run.cache import DiskCache
 from processor.sources.files import SourceFile, is_hidden, unpacked
 from processor.sources.matching import Folder
+from processor.table_finder.reading import Reading, read_file
 
 _PEEK_WHOLE = 8 * MB
 _LARGEST_LAYOUT = 2 * MB

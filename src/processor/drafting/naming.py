@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from processor.config.var_map import Row, VarMap
+from processor.core.texts import loose
 from processor.drafting.families import Column, Family
 from processor.drafting.guessing import guess_type, snake_case
 from processor.drafting.keys import Merge
 from processor.mapping.columns import likeness
-from processor.texts import loose
 
 _HEADER = ("old_name", "new_name", "data_type", "source_file", "format", "missing", "description", "review", "examples")
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from processor.core.errors import counted, listed
 from processor.drafting.families import YEAR, Family, Member
 from processor.drafting.keys import Merge
-from processor.errors import counted, listed
 
 
 def quoted(text: str) -> str:

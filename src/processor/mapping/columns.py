@@ -9,13 +9,13 @@ from typing import NamedTuple
 import polars as pl
 
 from processor.config.var_map import Row
-from processor.errors import DataError, Where, listed
+from processor.core.errors import DataError, Where, listed
+from processor.core.tables import FILE, LINE, Table, nulls, repeated, where
+from processor.core.texts import as_text, loose
 from processor.mapping.derive import PART, glued, held, marker
 from processor.mapping.rows import Columns, Mapper, first_values
 from processor.mapping.totals import check_total
 from processor.readers.model import Request, TextTable
-from processor.tables import FILE, LINE, Table, nulls, repeated, where
-from processor.texts import as_text, loose
 
 OF_EVERY_FILE = ("_file", "_sheet", "_line", "_group")
 OF_FETCHED_FILES = ("_url", "_published", "_fetched", "_granularity")

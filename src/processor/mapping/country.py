@@ -6,9 +6,9 @@ from contextlib import suppress
 import polars as pl
 
 from processor.config.document import Text
-from processor.errors import ConfigError
-from processor.mapping.coding import code_texts
-from processor.tables import Schema
+from processor.core.errors import ConfigError
+from processor.core.tables import Schema
+from processor.values.coding import code_texts
 
 _FINER = re.compile(
     r"(\w+_)?(latitude|longitude|lat|lon|lng|city|county|province|district|address|zip|zip_code|postal_code|admin\d)"

@@ -11,12 +11,12 @@ import polars as pl
 
 from processor.config.code_lists import PRESENT
 from processor.config.var_map import RAW_TEXT, Row, VarMap
-from processor.errors import Mistakes
+from processor.core.errors import Mistakes
+from processor.core.tables import HIDDEN, Schema, Table, nulls, where
+from processor.core.texts import as_text
 from processor.mapping.rows import SENT, Columns, Mapper, first_values
-from processor.mapping.spelling import Spelling, evaluate
-from processor.mapping.sql import compute, result_type
-from processor.tables import HIDDEN, Schema, Table, nulls, where
-from processor.texts import as_text
+from processor.values.spelling import Spelling, evaluate
+from processor.values.sql import compute, result_type
 
 PART = HIDDEN + "part:"
 _WAITING = HIDDEN + "row:"

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from processor import problems
 from processor.config.code_lists import Code
 from processor.config.functions import Function
 from processor.config.var_map import RAW_TEXT, Row, VarMap
-from processor.errors import DataError, Where
-from processor.ledger import Account, Findings
-from processor.mapping.coding import code_texts
-from processor.mapping.convert import convert, explained, without_missing
-from processor.mapping.spelling import Spelling, UnclearError
+from processor.core import problems
+from processor.core.errors import DataError, Where
+from processor.core.ledger import Account, Findings
+from processor.core.tables import FILE, HIDDEN, LINE, Table, where
+from processor.core.texts import as_text
 from processor.readers.custom import from_objects, from_pandas
-from processor.tables import FILE, HIDDEN, LINE, Table, where
-from processor.texts import as_text
+from processor.values.coding import code_texts
+from processor.values.convert import convert, explained, without_missing
+from processor.values.spelling import Spelling, UnclearError
 
 SENT = HIDDEN + "sent:"
 Columns = dict[str, pl.Series]

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from processor import problems
-from processor.config.model import Totals
+from processor.config.parser_settings import Totals
 from processor.config.var_map import Row
-from processor.errors import ConfigError, did_you_mean
-from processor.mapping.convert import convert
+from processor.core import problems
+from processor.core.errors import ConfigError, did_you_mean
+from processor.core.tables import LINE
+from processor.core.texts import as_text, float_text, loose
 from processor.mapping.rows import Mapper
 from processor.readers.model import TextTable
-from processor.tables import LINE
-from processor.texts import as_text, float_text, loose
+from processor.values.convert import convert
 
 
 def check_total(text: TextTable, rows: Sequence[Row], totals: Totals, mapper: Mapper) -> None:

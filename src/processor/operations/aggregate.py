@@ -7,11 +7,11 @@ import polars as pl
 from processor.config import values
 from processor.config.model import Operation
 from processor.config.rules import optional, required
-from processor.errors import DataError, Mistakes, first_line
-from processor.mapping.sql import FAILURES, mistake, narrow, quoted, widened
+from processor.core.errors import DataError, Mistakes, first_line
+from processor.core.tables import HIDDEN, Schema, Table
 from processor.operations.formulas import checked_values
 from processor.operations.model import Kind, Work, require_columns
-from processor.tables import HIDDEN, Schema, Table
+from processor.values.sql import FAILURES, mistake, narrow, quoted, widened
 
 _FIRST = HIDDEN + "first"
 _CELLS_AT_ONCE = 50_000_000
@@ -20,7 +20,7 @@ _CELLS_AT_ONCE = 50_000_000
 def _query(rows: pl.LazyFrame, operation: Operation, names: list[str]) -> pl.LazyFrame:
     """`rows` are numbered, so that the result can be put in the order of their first rows."""
     key = [quoted(name) for name in operation.key]
-    formulas = [operation.own["values"][name] for name in names]
+    formulas = [operation.settings["values"][name] for name in names]
     for formula in formulas:
         rows = widened(rows, formula)
     selected = [*key, *(f"({own.sql}) AS {quoted(HIDDEN + name)}" for name, own in zip(names, formulas, strict=True))]
@@ -30,7 +30,7 @@ def _query(rows: pl.LazyFrame, operation: Operation, names: list[str]) -> pl.Laz
 
 
 def _tables(work: Work) -> Iterator[Table]:
-    operation, formulas = work.operation, work.operation.own["values"]
+    operation, formulas = work.operation, work.operation.settings["values"]
     rows = work.rows().with_row_index(_FIRST)
     query = _query(rows, operation, list(formulas))
     if pl.Float64 not in query.drop(operation.key).collect_schema().dtypes():
@@ -52,7 +52,7 @@ def _tables(work: Work) -> Iterator[Table]:
 def columns(operation: Operation, schema: Schema) -> Schema:
     require_columns(operation.key, schema)
     mistakes, result = Mistakes(), {str(name): schema[name] for name in operation.key}
-    for name, formula in operation.own["values"].items():
+    for name, formula in operation.settings["values"].items():
         if name in result:
             mistakes.add(name.where, f'"{name}" is also in `key`. Give the value another name.')
         elif not formula.across_rows:
@@ -73,7 +73,7 @@ def columns(operation: Operation, schema: Schema) -> Schema:
 
 
 def run(work: Work) -> Iterator[Table]:
-    formulas, rows_out = work.operation.own["values"], 0
+    formulas, rows_out = work.operation.settings["values"], 0
     try:
         for table in _tables(work):
             table = table.without([_FIRST + HIDDEN]).conformed({name: work.schema[name] for name in work.operation.key})

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from processor.errors import DataError, Where, counted, listed
-from processor.ledger import JoinAccount, JoinSide
+from processor.core.errors import DataError, Where, counted, listed
+from processor.core.ledger import JoinAccount, JoinSide
+from processor.core.tables import FILE, LINE, Table, is_output, rows_as_text
 from processor.operations.model import ORIGIN, Work
 from processor.operations.pairing import Pairing, pair
-from processor.tables import FILE, LINE, Table, is_output, rows_as_text
 
 RUNAWAY_ROWS = 1_000_000
 RUNAWAY_FACTOR = 20
@@ -24,7 +24,7 @@ class Named(NamedTuple):
 
 
 def check_expectation(work: Work, left: Named, right: Named) -> None:
-    expect = work.operation.own.get("expect", "many-to-many")
+    expect = work.operation.settings.get("expect", "many-to-many")
     for side, wanted in zip((left, right), expect.split("-to-"), strict=True):
         if wanted == "one" and side.keys.width and (repeated := side.keys.is_duplicated() & _complete(side.keys)).any():
             first = side.table.gather(repeated.arg_true().head(1)).conformed(ORIGIN).frame([FILE, LINE]).row(0)
@@ -49,7 +49,7 @@ def _complete(keys: pl.DataFrame) -> pl.Series:
 
 def refuse_runaway(work: Work, left: Named, right: Named, pairing: Pairing) -> None:
     larger = max(left.table.height, right.table.height)
-    is_meant = "expect" in work.operation.own or not left.keys.width
+    is_meant = "expect" in work.operation.settings or not left.keys.width
     if pairing.pairs <= (_MOST_ROWS - 2 * larger if is_meant else max(RUNAWAY_ROWS, RUNAWAY_FACTOR * larger)):
         return
     worst = np.argsort(-(pairing.left_counts * pairing.right_counts), kind="stable")[:3]
@@ -95,7 +95,7 @@ def account_for(
     relationship = f"{'many' if right_repeats else 'one'}-to-{'many' if left_repeats else 'one'}"
     work.account.joins.append(JoinAccount(work.group, sides[0], sides[1], relationship, rows_out))
 
-    if left.keys.width and "expect" not in work.operation.own:
+    if left.keys.width and "expect" not in work.operation.settings:
         inflated = [
             name
             for side, repeats in ((left, left_repeats), (right, right_repeats))

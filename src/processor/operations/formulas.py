@@ -9,13 +9,13 @@ from processor.config.document import Text
 from processor.config.formulas import Formula
 from processor.config.model import Case, Condition, Operation
 from processor.config.var_map import RAW_TEXT
-from processor.errors import ConfigError
-from processor.ledger import Findings
-from processor.mapping.convert import convert
-from processor.mapping.spelling import Spelling, UnclearError
-from processor.mapping.sql import compute, narrow, result_type
+from processor.core.errors import ConfigError
+from processor.core.ledger import Findings
+from processor.core.tables import Schema, Table, is_output, nulls, repeated, where
 from processor.operations.model import ORIGIN, require_columns, row_problems
-from processor.tables import Schema, Table, is_output, nulls, repeated, where
+from processor.values.convert import convert
+from processor.values.spelling import Spelling, UnclearError
+from processor.values.sql import compute, narrow, result_type
 
 
 def checked_values(

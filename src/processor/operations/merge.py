@@ -5,25 +5,25 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from processor import problems
 from processor.config import values
 from processor.config.model import Operation
 from processor.config.rules import optional
 from processor.config.var_map import RAW_TEXT
-from processor.errors import ConfigError, DataError
+from processor.core import problems
+from processor.core.errors import ConfigError, DataError
+from processor.core.parts import stacked
+from processor.core.tables import FILE, HIDDEN, LINE, Block, Schema, Table, rows_as_text
+from processor.core.texts import as_text
 from processor.mapping.derive import derive
 from processor.operations.diagnosis import Named, account_for, check_expectation, refuse_runaway
 from processor.operations.model import ORIGIN, Kind, Side, Work, require_columns
 from processor.operations.pairing import as_rows, pair
-from processor.parts import stacked
-from processor.tables import FILE, HIDDEN, LINE, Block, Schema, Table, rows_as_text
-from processor.texts import as_text
 
 _PLACES = ("_file", "_sheet", "_line", "_url", "_published", "_fetched")
 
 
 def columns(operation: Operation, schema: Schema) -> Schema:
-    is_cross = operation.own.get("join-type") == "cross"
+    is_cross = operation.settings.get("join-type") == "cross"
     if not operation.key and not is_cross:
         raise ConfigError(
             f'{operation.where}: "{operation.name}" has no "key". Add the new names to join on, as [parcel_id].'
@@ -71,7 +71,7 @@ def missing_key(operation: Operation, table: str, name: str, is_empty: bool, adv
 
 
 def _join(work: Work, left: Named, right: Named) -> Table:
-    how = work.operation.own.get("join-type", "outer")
+    how = work.operation.settings.get("join-type", "outer")
     keep_left, keep_right = how in ("left", "outer"), how in ("right", "outer")
     check_expectation(work, left, right)
     pairing = pair(left.keys, right.keys)
@@ -112,7 +112,7 @@ def _extended(table: Table, rows: pl.DataFrame) -> Table:
 
 def _one_column(work: Work, name: str, left: Table, right: Table, left_name: str) -> pl.Series:
     first, second = left.frame([name]).to_series(), right.frame([name]).to_series()
-    rule = work.operation.own.get("on-conflict")
+    rule = work.operation.settings.get("on-conflict")
     rows = work.mapper.var_map.rows
     is_place = name == "config" or any(row.new_name == name and row.old_name in _PLACES for row in rows)
     is_raw_text = any(row.codes and row.new_name + RAW_TEXT == name for row in rows)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import polars as pl
 
-from processor import problems
 from processor.config.document import Text
 from processor.config.model import Operation
 from processor.config.rules import Settings
-from processor.errors import Mistakes, did_you_mean
-from processor.ledger import Findings, OperationAccount
+from processor.core import problems
+from processor.core.errors import Mistakes, did_you_mean
+from processor.core.ledger import Findings, OperationAccount
+from processor.core.parts import Part, Store, stacked
+from processor.core.tables import FILE, HIDDEN, LINE, Schema, Table, rows_as_text
 from processor.mapping.rows import Mapper
-from processor.parts import Part, Store, stacked
-from processor.tables import FILE, HIDDEN, LINE, Schema, Table, rows_as_text
 
 ORIGIN: Schema = {FILE: pl.String(), LINE: pl.UInt32()}
 

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from processor.equals import NONE, Rows, first_equals
-from processor.tables import where
+from processor.core.equals import NONE, Rows, first_equals
+from processor.core.tables import where
 
 
 @dataclass

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from processor import limits
 from processor.config import values
 from processor.config.model import Operation
 from processor.config.rules import required
-from processor.errors import ConfigError, DataError
+from processor.core import limits
+from processor.core.errors import ConfigError, DataError
+from processor.core.tables import HIDDEN, Schema, Table, is_output
+from processor.core.texts import as_text
 from processor.operations.model import ORIGIN, Kind, Work, require_columns, row_problems
-from processor.tables import HIDDEN, Schema, Table, is_output
-from processor.texts import as_text
 
 _NAME = HIDDEN + "name"
 
 
 def columns(operation: Operation, schema: Schema) -> None:
-    used = [*operation.key, operation.own["names-from"], operation.own["values-from"]]
+    used = [*operation.key, operation.settings["names-from"], operation.settings["values-from"]]
     require_columns(used, schema)
     if len(set(used)) < len(used) or not operation.key:
         raise ConfigError(f"{operation.where}: `key`, `names-from` and `values-from` must name different columns.")
@@ -25,7 +25,7 @@ def columns(operation: Operation, schema: Schema) -> None:
 
 def run(work: Work) -> Iterator[Table]:
     operation, key = work.operation, list(map(str, work.operation.key))
-    source, value = str(operation.own["names-from"]), str(operation.own["values-from"])
+    source, value = str(operation.settings["names-from"]), str(operation.settings["values-from"])
     rows = work.rows().select(*key, source, value, *ORIGIN).collect()
     rows = rows.with_columns(as_text(rows[source]).alias(_NAME))
     unnamed = rows[_NAME].is_null()

@@ -8,20 +8,20 @@ from processor.config import values
 from processor.config.code_lists import PRESENT, REMOVED
 from processor.config.model import Operation
 from processor.config.rules import optional, required
-from processor.errors import ConfigError
+from processor.core.errors import ConfigError
+from processor.core.tables import HIDDEN, Schema, Table
 from processor.operations.model import Kind, Work, require_columns, row_problems
-from processor.tables import HIDDEN, Schema, Table
 
 _NEXT = HIDDEN + "next"
 
 
 def _status(operation: Operation, schema: Schema) -> str:
     likely = [name for name in schema if name.endswith("_status")]
-    return str(operation.own.get("status", likely[0] if len(likely) == 1 and "status" not in schema else "status"))
+    return str(operation.settings.get("status", likely[0] if len(likely) == 1 and "status" not in schema else "status"))
 
 
 def columns(operation: Operation, schema: Schema) -> Schema:
-    order, status = operation.own["order"], _status(operation, schema)
+    order, status = operation.settings["order"], _status(operation, schema)
     require_columns([*operation.key, order], schema)
     if not operation.key or len({*operation.key, order, status}) < len(operation.key) + 2:
         raise ConfigError(f"{operation.where}: `key`, `order` and `status` must name different columns.")
@@ -32,7 +32,7 @@ def columns(operation: Operation, schema: Schema) -> Schema:
 
 def run(work: Work) -> Iterator[Table]:
     operation, key = work.operation, list(map(str, work.operation.key))
-    order, status = str(operation.own["order"]), _status(operation, work.schema)
+    order, status = str(operation.settings["order"]), _status(operation, work.schema)
     rows = work.rows() if status in work.schema else work.rows().with_columns(pl.lit(PRESENT).alias(status))
     undated = rows.filter(pl.col(order).is_null()).collect()
     cause, remedy = f"a row has no {order}, so it is in no snapshot", f"Give every file a var_map row for {order}."

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from processor import problems
 from processor.config.document import Text
 from processor.config.formulas import Formula
 from processor.config.model import Condition, Operation
-from processor.errors import Mistakes
+from processor.core import problems
+from processor.core.errors import Mistakes
+from processor.core.parts import Part, Store, stacked
+from processor.core.tables import GROUP, Schema, Table, is_output, repeated
 from processor.mapping.derive import derive
 from processor.mapping.rows import Mapper
-from processor.mapping.sql import compute
 from processor.operations.formulas import by_cases, check_condition, checked_values, column_type, holds, names_in
 from processor.operations.model import ORIGIN, require_columns, row_problems
-from processor.parts import Part, Store, stacked
-from processor.tables import GROUP, Schema, Table, is_output, repeated
+from processor.values.sql import compute
 
 
 def _sorting(operation: Operation, schema: Schema) -> list[tuple[Text, bool]]:

@@ -8,9 +8,9 @@ from processor.config import values
 from processor.config.data_types import type_name
 from processor.config.model import Operation
 from processor.config.rules import optional, required
-from processor.errors import ConfigError, listed
+from processor.core.errors import ConfigError, listed
+from processor.core.tables import Schema, Table, common_type, is_output
 from processor.operations.model import ORIGIN, Kind, Work, require_columns
-from processor.tables import Schema, Table, common_type, is_output
 
 
 def _folded(operation: Operation, schema: Schema) -> list[str]:
@@ -20,7 +20,7 @@ def _folded(operation: Operation, schema: Schema) -> list[str]:
 def columns(operation: Operation, schema: Schema) -> Schema:
     require_columns(operation.key, schema)
     folded = _folded(operation, schema)
-    names, value = str(operation.own.get("names-to", "name")), str(operation.own.get("values-to", "value"))
+    names, value = str(operation.settings.get("names-to", "name")), str(operation.settings.get("values-to", "value"))
     if not folded or len({names, value, *operation.key}) < len(operation.key) + 2:
         raise ConfigError(
             f"{operation.where}: `key` must leave a column out, and differ from `names-to` and `values-to`."

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from processor.core.tables import Block, Table
 from processor.outputs.model import Format, Target
-from processor.tables import Block, Table
 
 STYLE: dict[str, Any] = {"datetime_format": "%Y-%m-%d %H:%M:%S%.f"}
 _RENDERED_ROWS = 50_000

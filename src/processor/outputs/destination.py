@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from processor.config.model import Config
-from processor.errors import shown
+from processor.core.errors import shown
 from processor.outputs.publish import file_names, publish
 from processor.outputs.registry import FORMATS
 from processor.outputs.remote import Remote

@@ -4,12 +4,12 @@ import json
 
 import polars as pl
 
-from processor.errors import ConfigError, Where, listed
+from processor.core.errors import ConfigError, Where, listed
+from processor.core.tables import HIDDEN, Schema, Table
+from processor.core.texts import as_text
 from processor.outputs.delimited import STYLE
 from processor.outputs.model import Format, Target
 from processor.readers.gbe import MARK
-from processor.tables import HIDDEN, Schema, Table
-from processor.texts import as_text
 
 _NEEDED = ("account", "period", "amount")
 _AGAIN = HIDDEN + "again"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from processor.errors import Where
-from processor.tables import Schema, Table
+from processor.core.errors import Where
+from processor.core.tables import Schema, Table
 
 
 class Target(NamedTuple):

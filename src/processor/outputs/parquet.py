@@ -10,8 +10,8 @@ from typing import Any
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from processor.core.tables import Table
 from processor.outputs.model import Format, Target
-from processor.tables import Table
 
 _ROW_GROUP = 100_000
 _ROW_GROUP_CELLS = 2_000_000  # a narrow table takes more rows, which share their dictionaries

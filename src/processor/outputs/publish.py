@@ -14,12 +14,12 @@ from pathlib import Path
 import polars as pl
 
 from processor.config.model import Config
-from processor.errors import ConfigError, first_line, hide_credentials, shown
-from processor.locks import locked
+from processor.core.errors import ConfigError, first_line, hide_credentials, shown
+from processor.core.locks import locked
+from processor.core.tables import Schema, Table
 from processor.outputs.model import Target
 from processor.outputs.registry import FORMATS
 from processor.outputs.whole_files import put_in_place, send_to_disk
-from processor.tables import Schema, Table
 
 _STAGING = ".staging-"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from processor.errors import ConfigError, ProcessorError, Where, first_line, hide_credentials
+from processor.core.errors import ConfigError, ProcessorError, Where, first_line, hide_credentials
 
 
 class Remote:

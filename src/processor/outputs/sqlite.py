@@ -6,11 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
-from processor.errors import ConfigError, Where
-from processor.mapping.sql import quoted
+from processor.core.errors import ConfigError, Where
+from processor.core.tables import Schema, Table
 from processor.outputs.delimited import STYLE
 from processor.outputs.model import Format, Target
-from processor.tables import Schema, Table
+from processor.values.sql import quoted
 
 
 def _affinity(dtype: pl.DataType) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
-from processor.errors import ConfigError, DataError, Where
+from processor.core.errors import ConfigError, DataError, Where
+from processor.core.tables import Schema, Table
 from processor.outputs.model import Format, Target
-from processor.tables import Schema, Table
 
 SHEET_ROWS = 1_048_576
 _COLUMNS = 16_384

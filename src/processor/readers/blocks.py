@@ -11,10 +11,10 @@ from typing import IO, TypeVar
 import numpy as np
 import polars as pl
 
-from processor import limits
-from processor.errors import DataError, Where
+from processor.core import limits
+from processor.core.errors import DataError, Where
+from processor.core.texts import decoded
 from processor.readers.model import Request
-from processor.texts import decoded
 
 T = TypeVar("T")
 

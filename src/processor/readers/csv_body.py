@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from processor import limits, problems
+from processor.core import limits, problems
+from processor.core.tables import LINE
+from processor.core.texts import trimmed
 from processor.readers.blocks import HEAD_BYTES, one_ahead
 from processor.readers.csv_records import read_record
 from processor.readers.csv_scan import Records, could_be_records, scan
 from processor.readers.grids import no_cells
 from processor.readers.model import BLANK, TAIL_ROWS, Row
-from processor.tables import LINE
-from processor.texts import trimmed
 
 _FEW_ROWS = 10_000
 _QUOTES = (

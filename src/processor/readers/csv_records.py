@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from processor import limits
+from processor.core import limits
 from processor.readers.model import Row
 
 

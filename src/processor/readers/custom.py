@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from processor.config.functions import Function
-from processor.errors import DataError
+from processor.core.errors import DataError
+from processor.core.texts import as_text, float_text
 from processor.readers.grids import sheet_of_columns
 from processor.readers.model import Request, Sheet
-from processor.texts import as_text, float_text
 
 
 def read(request: Request, function: Function) -> list[Sheet]:

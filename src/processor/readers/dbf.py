@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from processor import problems
-from processor.errors import DataError
+from processor.core import problems
+from processor.core.errors import DataError
+from processor.core.texts import decoded, float_text
 from processor.readers.fixed_slices import field_bytes
 from processor.readers.grids import line_numbers, stored_number
 from processor.readers.headers import columns_to_read, named_header
 from processor.readers.model import BLANK, Format, Request, Sheet
-from processor.texts import decoded, float_text
 
 # The header's language driver. Windows-1252 (3 and 0x57) is written by default, so it is no evidence.
 _CODE_PAGES = {1: "cp437", 2: "cp850", 0x26: "cp866", 0x64: "cp852", 0x65: "cp866", 0xC8: "cp1250", 0xC9: "cp1251"}

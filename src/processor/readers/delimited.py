@@ -53,9 +53,12 @@ def read(request: Request) -> list[Sheet]:
 
 
 def parse(texts: Iterable[bytes], request: Request) -> Sheet:
-    declared = request.parser.own.get("delimiter")
+    declared = request.parser.format_settings.get("delimiter")
     if declared and len(declared.encode()) > 1:
-        texts, declared = (text.replace(request.parser.own["delimiter"].encode(), _STAND_IN) for text in texts), "\x1f"
+        texts, declared = (
+            (text.replace(request.parser.format_settings["delimiter"].encode(), _STAND_IN) for text in texts),
+            "\x1f",
+        )
     blocks: Iterator[bytes] = map(with_line_feeds, texts)
     first = next(blocks, b"")
     while len(first) < HEAD_BYTES // 2 and (more := next(blocks, b"")):
@@ -86,7 +89,7 @@ def parse(texts: Iterable[bytes], request: Request) -> Sheet:
         body.take_all(blocks, is_large)
 
     cells = pl.concat(body.frames or [no_cells(positions)], rechunk=False)
-    if dialect.delimiter == _STAND_IN and (real := request.parser.own["delimiter"]) != "\x1f":
+    if dialect.delimiter == _STAND_IN and (real := request.parser.format_settings["delimiter"]) != "\x1f":
         cells = cells.with_columns(pl.col(pl.String).str.replace_all("\x1f", real, literal=True))
     return Sheet(
         cells,
@@ -98,7 +101,7 @@ def parse(texts: Iterable[bytes], request: Request) -> Sheet:
         bad_records=body.bad_records(),
         mark_is_open=dialect.delimiter == b";",
         may_hold_rounded_ids=body.has_plus,
-        details={"delimiter": request.parser.own.get("delimiter", dialect.delimiter.decode())},
+        details={"delimiter": request.parser.format_settings.get("delimiter", dialect.delimiter.decode())},
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from processor.errors import DataError, ProcessorError, first_line
+from processor.core.errors import DataError, ProcessorError, first_line
 from processor.sources.files import SourceFile
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 
-from processor.texts import trimmed
+from processor.core.texts import trimmed
 
 Cuts = Mapping[str, tuple[int, int]]  # column: offset and width
 PAD = "\x1f"

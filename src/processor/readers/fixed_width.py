@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from schema import Or
 
-from processor import problems
 from processor.config import values
 from processor.config.rules import optional, required
-from processor.errors import DataError, Where
+from processor.core import problems
+from processor.core.errors import DataError, Where
 from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, lines_of, one_ahead
 from processor.readers.fixed_slices import WORTH_ARROW, cut_ascii, cut_lines
 from processor.readers.fixed_widths import Evidence
@@ -65,7 +65,7 @@ def _with_line_ends(blocks: Blocks, request: Request, layout: Layout) -> Iterato
     if b"\n" in data or b"\r" in data:
         yield data
         return
-    length, widths = layout.length, request.parser.own.get("widths")
+    length, widths = layout.length, request.parser.format_settings.get("widths")
     by_bytes = data.isascii() or blocks.encoding == "utf-8" and widths != "characters" and len(data) % length == 0
     text = data.decode("latin-1" if by_bytes else "utf-8")
     if by_bytes and not data.isascii() and not widths and len(data.decode()) % length == 0:
@@ -87,7 +87,7 @@ def _with_line_ends(blocks: Blocks, request: Request, layout: Layout) -> Iterato
 class _Body:
     def __init__(self, request: Request, layout: Layout, positions: list[int]) -> None:
         self.request, self.layout, self.positions = request, layout, positions
-        self.evidence = Evidence(layout, request.parser.own.get("widths"))
+        self.evidence = Evidence(layout, request.parser.format_settings.get("widths"))
         self.every_cut = {str(place): (own.offset, own.width) for place, own in enumerate(layout.fields)}
         self.cuts = {str(place): self.every_cut[str(place)] for place in positions or [0]}
         self.frames: list[pl.DataFrame] = []
@@ -212,7 +212,7 @@ _FIELD = {
 }
 FORMAT = Format(
     read,
-    lambda start, request: bool(request.layout or request.parser.own.get("layout")),
+    lambda start, request: bool(request.layout or request.parser.format_settings.get("layout")),
     {
         optional("layout", "A layout document's path or pattern, or a list of fields."): Or(values.PATTERN, [_FIELD]),
         optional("section", "A regex for the heading of one table in the layout document."): values.REGEX,

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from processor import problems
-from processor.errors import DataError, Where
+from processor.core import problems
+from processor.core.errors import DataError, Where
 from processor.readers.blocks import whole_text, with_line_feeds
 from processor.readers.csv_records import first_rows, read_record
 from processor.readers.grids import sheet_of_rows

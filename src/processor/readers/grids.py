@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from processor import limits
+from processor.core import limits
+from processor.core.tables import LINE
+from processor.core.texts import as_text, trimmed
 from processor.readers.headers import too_wide
 from processor.readers.model import BLANK, TAIL_ROWS, Request, Row, Sheet
-from processor.tables import LINE
-from processor.texts import as_text, trimmed
 
 
 def rows_of(cells: pl.DataFrame) -> list[Row]:

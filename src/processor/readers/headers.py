@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from processor import limits
-from processor.errors import DataError
+from processor.core import limits
+from processor.core.errors import DataError
+from processor.core.texts import loose
 from processor.readers.model import HEAD_ROWS, Header, Request, Row, Sheet, Span
-from processor.texts import loose
 
 _NUMBER = re.compile(r"[-+($]*\d[\d,./: -]*[%)]?")
 

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from processor import limits, problems
+from processor.core import limits, problems
+from processor.core.tables import LINE
 from processor.readers.blocks import whole_text
 from processor.readers.grids import sheet_of_rows
 from processor.readers.headers import find_header, too_wide
 from processor.readers.model import Format, Request, Row, Sheet, Span
-from processor.tables import LINE
 
 _BREAKS = ("br", "p", "div", "li", "h1", "h2", "h3", "h4", "h5", "h6")
 

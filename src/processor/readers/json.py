@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from processor import limits, problems
-from processor.errors import DataError, Where
+from processor.core import limits, problems
+from processor.core.errors import DataError, Where
+from processor.core.texts import split_lines
 from processor.readers.blocks import whole_text
 from processor.readers.grids import sheet_of_columns, sheet_of_rows
 from processor.readers.headers import too_wide
 from processor.readers.model import BLANK, Format, Request, Row, Sheet
-from processor.texts import split_lines
 
 _GAP = re.compile(r"[\s,:]*")
 _BETWEEN_RECORDS = re.compile(r"\s*,\s*")

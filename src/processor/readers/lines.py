@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from processor import problems
+from processor.core import problems
+from processor.core.tables import LINE
 from processor.readers import delimited, gbe, pdf
 from processor.readers.blocks import Blocks, lines_of
 from processor.readers.headers import header_of
 from processor.readers.model import ABOVE, Request, Row, Sheet
 from processor.readers.pipeline import TEXT, as_csv, run_pipeline
-from processor.tables import LINE
 
 _TITLE_LINES = 1000
 
@@ -21,7 +21,7 @@ def source_lines(request: Request, kind: str, read: Callable[[Request], list[She
         return pl.Series(pdf.text_lines(request), dtype=pl.String)
     if kind in ("excel", "html"):  # as if it were saved as CSV
         sheets = read(replace(request, wanted=None))
-        regex = request.parser.own.get("sheet")
+        regex = request.parser.format_settings.get("sheet")
         frames = [sheet.cells.drop(LINE) for sheet in sheets if not regex or regex.search(sheet.name)]
         return lines_of("".join(frame.write_csv(include_header=False) for frame in frames if frame.width).encode())
     return lines_of(*Blocks(request))

@@ -7,10 +7,10 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import polars as pl
 
-from processor import problems
-from processor.config.model import Parser
+from processor.config.parser_settings import Parser
 from processor.config.rules import Settings
-from processor.ledger import Account, Findings
+from processor.core import problems
+from processor.core.ledger import Account, Findings
 from processor.sources.files import SourceFile
 
 T = TypeVar("T")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from processor.core.texts import trimmed
 from processor.readers.grids import line_numbers, sheet_of_columns
 from processor.readers.headers import columns_to_read, named_header
 from processor.readers.model import Format, Request, Sheet
-from processor.texts import trimmed
 
 
 def read(request: Request) -> list[Sheet]:

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Sequence
 from itertools import repeat
 
-from processor import problems
 from processor.config.document import Text
 from processor.config.rules import Value, optional
-from processor.errors import DataError, listed
+from processor.core import problems
+from processor.core.errors import DataError, listed
 from processor.readers.model import Format, Request, Row, Sheet
 from processor.readers.pages.extract import Page, count_pages, extract
 
@@ -28,7 +28,7 @@ def _ranges(text: Text) -> tuple[tuple[int, int | None], ...]:
 
 def _pages(request: Request) -> tuple[list[Page], list[Page]]:
     """The pages to read, and the first page if it is not one of them but `capture` may need it."""
-    ranges = [own for item in request.parser.own.get("pages", ()) for own in item] or [(1, None)]
+    ranges = [own for item in request.parser.format_settings.get("pages", ()) for own in item] or [(1, None)]
     with_cover = bool(request.parser.capture)
 
     def compute() -> tuple[list[Page], list[Page]]:
@@ -39,7 +39,7 @@ def _pages(request: Request) -> tuple[list[Page], list[Page]]:
         numbers = sorted({number for first, last in ranges for number in range(first, (last or count) + 1)})
         numbers = (
             numbers[:1]
-            if request.head_only and request.parser.own.get("pages")
+            if request.head_only and request.parser.format_settings.get("pages")
             else numbers[: 12 if request.head_only else None]
         )
         cover = [1] if with_cover and numbers[0] > 1 else []

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from processor import problems
 from processor.config.line_steps import Filter, Merge, Pipeline, Pluck, Step, Transform
+from processor.core import problems
+from processor.core.regexes import for_ascii, for_polars, matches
+from processor.core.tables import LINE
 from processor.readers.model import BLANK
-from processor.regexes import for_ascii, for_polars, matches
-from processor.tables import LINE
 
 TEXT = "text"
 

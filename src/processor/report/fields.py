@@ -9,10 +9,10 @@ from processor.config.document import read_text
 from processor.config.formulas import Formula
 from processor.config.load import Overrides
 from processor.config.model import Config, ConfigInput, FilesInput
-from processor.errors import ConfigError, Mistakes, shown
+from processor.core.errors import ConfigError, Mistakes, shown
+from processor.core.tables import is_output
 from processor.mapping.country import country_columns
-from processor.run.loading import open_config
-from processor.tables import is_output
+from processor.plan.loading import open_config
 
 _NO_DATA = Overrides(root_path=".")  # some configs leave root-path to the command line
 
@@ -78,8 +78,10 @@ def _fields(config: Config, above: tuple[Path, ...]) -> dict[str, tuple[str, lis
                     fields.setdefault(name, (kind, []))[1].append(own.name)
         for name in (name for name in captures if name not in mapped):
             fields.setdefault(name, ("string", ["a named capture"]))
-        made = {operation.own[key]: None for key in ("names-to", "values-to", "status") if key in operation.own}
-        for name, rule in {**made, **operation.own.get("values", {}), **operation.columns}.items():
+        made = {
+            operation.settings[key]: None for key in ("names-to", "values-to", "status") if key in operation.settings
+        }
+        for name, rule in {**made, **operation.settings.get("values", {}), **operation.columns}.items():
             fields.setdefault(str(name), ("computed", []))[1].append(
                 f"= {rule.text}" if isinstance(rule, Formula) else operation.name
             )

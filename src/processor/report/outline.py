@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from processor.config.data_types import type_name
 from processor.config.model import ConfigInput, FilesInput
-from processor.errors import counted, hide_credentials, listed, shown
+from processor.core.errors import counted, hide_credentials, listed, shown
+from processor.engine.rehearsal import Rehearsal
 from processor.outputs.publish import file_names
-from processor.run.plan import Stage
-from processor.run.rehearsal import Rehearsal
+from processor.plan.build import Stage
 
 _KEPT = {
     "outer": "keeping every row",
@@ -56,7 +56,7 @@ def _stage(stage: Stage) -> Iterator[str]:
     operation = stage.operation
     key = " and ".join(operation.key)
     if stage.kind.joins:
-        action = f"joins these{f' on {key}' if key else ''}, {_KEPT[operation.own.get('join-type', 'outer')]}"
+        action = f"joins these{f' on {key}' if key else ''}, {_KEPT[operation.settings.get('join-type', 'outer')]}"
     else:
         action = "stacks these" + (
             f", then runs `{operation.type}`{f' by {key}' if key else ''}" if stage.kind.run else ""

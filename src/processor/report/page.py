@@ -7,11 +7,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from processor.errors import Where, counted
+from processor.api.result import Result
+from processor.core.errors import Where, counted
+from processor.record.model import Record
 from processor.report.picture import WIDTH, picture
 from processor.report.summary import reasons, value_counts
-from processor.run.record import Record
-from processor.run.result import Result
 
 if TYPE_CHECKING:
     import jinja2

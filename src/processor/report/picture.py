@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from processor.errors import counted
+from processor.core.errors import counted
+from processor.record.model import Record
 from processor.report.summary import total_reasons
-from processor.run.record import Record
 
 WIDTH, GAP_ACROSS, GAP_DOWN, _LINE, _THICKEST = 236, 84, 14, 16, 26
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from processor.errors import counted, listed
-from processor.run.causes import explained
-from processor.run.record import Record
-from processor.run.recorder import UNMAPPED
-from processor.run.result import Result
+from processor.api.result import Result
+from processor.core.errors import counted, listed
+from processor.record.causes import explained
+from processor.record.model import Record
+from processor.record.recorder import UNMAPPED
 
 _MOST_FILES = 12
 _MOST_LINES = 25

@@ -9,8 +9,9 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Literal
 
-from processor.config.model import Config, Source
-from processor.errors import ConfigError, DataError, did_you_mean, first_line, shown
+from processor.config.model import Config
+from processor.config.source_settings import Source
+from processor.core.errors import ConfigError, DataError, did_you_mean, first_line, shown
 
 FORMAT_VERSION = 1
 FILE_NAME = ".downloads.sqlite"

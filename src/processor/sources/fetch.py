@@ -14,10 +14,11 @@ from pathlib import Path, PurePosixPath
 import httpx
 import polars as pl
 
-from processor import limits, problems
-from processor.config.model import Config, Source
-from processor.errors import ConfigError, counted, hide_credentials
-from processor.locks import locked
+from processor.config.model import Config
+from processor.config.source_settings import Source
+from processor.core import limits, problems
+from processor.core.errors import ConfigError, counted, hide_credentials
+from processor.core.locks import locked
 from processor.sources.downloads import Download, Ledger, file_hash, folder_of, now, open_ledger
 from processor.sources.links import find_links, name_from_reply, name_from_url
 from processor.sources.web import FetchError, Link, Reply, Web, http_date

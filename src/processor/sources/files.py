@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from processor import limits
-from processor.errors import DataError, first_line, shown
+from processor.core import limits
+from processor.core.errors import DataError, first_line, shown
 
 
 @dataclass(frozen=True)

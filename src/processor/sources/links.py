@@ -11,11 +11,11 @@ from urllib.parse import unquote
 
 import httpx
 
-from processor import limits
-from processor.config.model import Source
-from processor.regexes import Regex
+from processor.config.source_settings import Source
+from processor.core import limits
+from processor.core.regexes import Regex
+from processor.core.texts import decoded
 from processor.sources.web import FetchError, Link, Web
-from processor.texts import decoded
 
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _SCRIPTS = ("", ".php", ".asp", ".aspx", ".ashx", ".cfm", ".cgi", ".jsp", ".do")

@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from processor.config.model import Config, FilesInput, Groups, Operation, Parser
+from processor.config.model import Config, FilesInput, Groups, Operation
+from processor.config.parser_settings import Parser
 from processor.config.patterns import Pattern
-from processor.errors import ConfigError, DataError, Mistakes, listed, shown
-from processor.ledger import Findings
+from processor.core.errors import ConfigError, DataError, Mistakes, listed, shown
+from processor.core.ledger import Findings
 from processor.sources.files import SourceFile, list_files
 
 _FDF = re.compile(r"(.*)_fdf(\.[^./]*)?$", re.IGNORECASE)
@@ -67,7 +68,7 @@ class Folder:
         return cls(files, config.root, [own.parser for own in inputs])
 
     def _named_layouts(self, parser: Parser) -> list[SourceFile]:
-        setting = parser.own.get("layout")
+        setting = parser.format_settings.get("layout")
         if not isinstance(setting, str):
             return []
         for folder in (parser.folder, self.root):
@@ -76,7 +77,7 @@ class Folder:
         return [self._all[name] for name in Pattern.parse(str(setting), parser.where).search(self._all)]
 
     def layout_of(self, file: SourceFile, parser: Parser) -> SourceFile | None:
-        setting = parser.own.get("layout")
+        setting = parser.format_settings.get("layout")
         if not isinstance(setting, str):
             return None if setting else self._fdf.get(str(file.plain_name.with_suffix("")).lower())
         candidates = self._layouts.get(id(parser)) or self._named_layouts(parser)

@@ -12,8 +12,8 @@ from typing import IO, Any
 
 import httpx
 
-from processor import limits
-from processor.errors import first_line, hide_credentials
+from processor.core import limits
+from processor.core.errors import first_line, hide_credentials
 
 ATTEMPTS = 4
 LONGEST_WAIT = 120

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from processor.errors import ConfigError, DataError, listed
+from processor.core.errors import ConfigError, DataError, listed
 from processor.readers.layouts.documents import read_listings
 from processor.readers.layouts.model import Entry, Layout, Listing, checked_layout
 from processor.readers.model import Request
@@ -12,7 +12,7 @@ _FILE_NAME = re.compile(r"[\w-]+\.[A-Za-z]\w{1,3}\b")
 
 
 def layout_for(request: Request) -> Layout:
-    given = request.parser.own.get("layout")
+    given = request.parser.format_settings.get("layout")
     if isinstance(given, list) and given:
         entries = [Entry(own.where.line, str(own["name"]), own["start"], None, own["width"]) for own in given]
         try:
@@ -31,7 +31,7 @@ def layout_for(request: Request) -> Layout:
             "Start and Length, or lines such as `PARID C 30 0` or `1) PARID (30)`."
         )
     chosen = naming(listings, request.file.plain_name.name) if len(listings) > 1 else listings
-    if section := request.parser.own.get("section"):
+    if section := request.parser.format_settings.get("section"):
         chosen = _headed(listings, section)
     if len(chosen) != 1:
         reason = f"match `section: {section.pattern}`" if section else f"name {request.file.plain_name.name}"

@@ -4,8 +4,9 @@ import hashlib
 import io
 import threading
 
-from processor.config.model import Parser
-from processor.errors import Where
+from processor.config.parser_settings import Parser
+from processor.core.errors import Where
+from processor.core.texts import split_lines
 from processor.readers import excel, html, pdf
 from processor.readers.blocks import whole_text, with_line_feeds
 from processor.readers.csv_records import first_rows
@@ -15,7 +16,6 @@ from processor.readers.layouts.listings import find_listings
 from processor.readers.layouts.model import Listing
 from processor.readers.model import Request, Row, Sheet
 from processor.sources.files import SourceFile, checked_zip
-from processor.texts import split_lines
 
 _lock = threading.Lock()
 _latest: dict[bytes, list[Listing]] = {}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from processor import limits
-from processor.errors import DataError, Where
+from processor.core import limits
+from processor.core.errors import DataError, Where
 
 
 @dataclass(frozen=True)

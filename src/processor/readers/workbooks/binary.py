@@ -27,7 +27,7 @@ def read(request: Request, archive: zipfile.ZipFile | None) -> list[Sheet]:
 
     data = request.file.read()
     book = fastexcel.read_excel(data)
-    regex, stacked = request.parser.own.get("sheet"), len(request.parser.header or ()) > 1
+    regex, stacked = request.parser.format_settings.get("sheet"), len(request.parser.header or ()) > 1
     looks = xlsb_styles(archive, stacked) if archive else xls_styles(data, stacked)
     sheets = []
     for index, name in enumerate(book.sheet_names):

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from processor import limits
+from processor.core import limits
 from processor.readers.grids import sheet_of_rows
 from processor.readers.headers import too_wide
 from processor.readers.model import Request, Row, Sheet, Span

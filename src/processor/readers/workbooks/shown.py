@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import polars as pl
 
-from processor import problems
+from processor.core import problems
+from processor.core.texts import as_text, float_text
 from processor.readers.grids import stored_number
 from processor.readers.model import Request
-from processor.texts import as_text, float_text
 
 _DAY = 86_400_000
 _BUILT_IN = {9: "0%", 10: "0%", 46: "[h]"} | dict.fromkeys([18, 19, 20, 21, 45, 47], "h:mm")

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from processor import limits, problems
+from processor.core import limits, problems
+from processor.core.tables import LINE
 from processor.readers.blocks import one_ahead
 from processor.readers.grids import no_cells
 from processor.readers.headers import columns_to_read, find_header, too_wide
@@ -18,14 +19,13 @@ from processor.readers.model import BLANK, TAIL_ROWS, Request, Row, Sheet, Span
 from processor.readers.workbooks.shown import error_cells
 from processor.readers.workbooks.xlsx_cells import Cells
 from processor.readers.workbooks.xlsx_parts import Book, read_book, xml_blocks
-from processor.tables import LINE
 
 _MERGED = re.compile(rb"""<mergeCell\s+ref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)""")
 
 
 def read(request: Request, archive: zipfile.ZipFile) -> list[Sheet]:
     book = read_book(archive)
-    regex = request.parser.own.get("sheet")
+    regex = request.parser.format_settings.get("sheet")
     return [
         _Worksheet(request, archive, book, name).read()
         if not regex or regex.search(name)

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 
 import polars as pl
 
-from processor import limits
+from processor.core import limits
+from processor.core.texts import decoded
 from processor.readers.workbooks.shown import format_code, style_of
 from processor.sources.files import open_member
-from processor.texts import decoded
 
 _BLOCK_BYTES = 8 * limits.MB
 

@@ -1,0 +1,1 @@
+"""The way in for programs, which the command line takes too."""

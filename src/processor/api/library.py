@@ -1,0 +1,41 @@
+"""The library's entry points."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from processor.api.result import Result
+
+
+def run(
+    config: str | Path,
+    run_name: str | None = None,
+    *,
+    root_path: str | Path | None = None,
+    var_map_path: str | Path | None = None,
+    output: str | Path | None = None,
+    cache: bool = True,
+    offline: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "Result":
+    """Run a config, as the command line does. Raises ConfigError or DataError where that exits with 2 or 1."""
+    from processor.api.runner import Options, run_config
+    from processor.config.load import Overrides
+    from processor.report.page import notebook_view, report_page
+
+    options = Options(
+        Overrides(root_path, var_map_path, output), report_page, notebook_view, cache, offline, workers, scheduler
+    )
+    return run_config(config, run_name, options)
+
+
+def load(config: str | Path, *, output: str | Path | None = None) -> "Result":
+    """Open the config's last output, with its types, without a run."""
+    from processor.api.reopen import reopen
+    from processor.config.load import Overrides
+    from processor.core.errors import Mistakes
+    from processor.plan.loading import open_config
+    from processor.report.page import notebook_view
+
+    return reopen(open_config(config, Overrides(output=output), Mistakes()), notebook_view)

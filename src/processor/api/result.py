@@ -1,0 +1,72 @@
+"""What a run hands back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from processor.core.errors import ConfigError, did_you_mean
+from processor.core.parts import Stream
+from processor.core.tables import is_output
+from processor.record.model import Record
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(repr=False, eq=False)
+class Result:
+    record: Record  # what run.json holds
+    problems: pl.DataFrame  # what problems.csv holds
+    folder: str | None  # of the run's record
+    show: Callable[["Result"], str]
+    output_paths: list[str] = field(default_factory=list)
+    output: Stream | None = None
+    tables: Mapping[str, Stream] = field(default_factory=dict)
+    scratch: object = None  # keeps the folder of its larger tables for as long as it lives
+
+    def to_polars(self) -> pl.DataFrame:
+        """The output."""
+        return _collected(self.output) if self.output else pl.DataFrame()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The output, with Arrow-backed columns, so that integers with nulls stay exact."""
+        return self.to_polars().to_pandas(use_pyarrow_extension_array=True)
+
+    def table(self, name: str) -> pl.DataFrame:
+        """The result of any operation."""
+        if name not in self.tables:
+            advice = (
+                did_you_mean(name, self.tables)
+                if self.tables
+                else "Only processor.run() keeps the operations' results."
+            )
+            raise ConfigError(f'There is no result "{name}". {advice}')
+        return _collected(self.tables[name])
+
+    def head(self, rows: int = 5) -> pl.DataFrame:
+        """The output's first rows."""
+        return _collected(self.output, rows) if self.output else pl.DataFrame()
+
+    def __repr__(self) -> str:
+        rows = (self.record.get("output") or {}).get("rows", 0)
+        return (
+            f"<Result {self.record['name']}: {self.record['status']}, {rows:,} rows, {self.problems.height:,} problems>"
+        )
+
+    def _repr_html_(self) -> str:
+        return self.show(self)
+
+
+def _collected(stream: Stream, most: int | None = None) -> pl.DataFrame:
+    schema = {name: dtype for name, dtype in stream.schema.items() if is_output(name)}
+    frames = [pl.DataFrame(schema=schema)]
+    for part in stream.parts:
+        table = part.table()
+        if most is not None:
+            if not (wanted := min(table.height, most - sum(map(len, frames)))) and table.height:
+                break
+            table = table.gather(pl.int_range(wanted, dtype=pl.UInt32, eager=True))
+        frames.append(table.conformed(schema).frame(schema))
+    return pl.concat(frames)

@@ -1,0 +1,1 @@
+"""What every stage shares: errors, problems, the ledger, limits and the typed table."""

@@ -1,0 +1,1 @@
+"""Run the tasks of a plan: schedule, spill, cache and account for them."""

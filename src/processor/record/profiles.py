@@ -1,0 +1,102 @@
+"""Small summaries of tables, for drift warnings and the report. Counts are exact; the rest is from a sample."""
+
+import datetime
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from processor.core.ledger import ColumnProfile
+from processor.core.tables import Schema, Table, is_output
+from processor.core.texts import as_text
+
+_SAMPLE = 1000
+_BINS = 16
+_SHAPES = str.maketrans(
+    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", "9" * 10 + "a" * 26 + "A" * 26
+)
+_LIKE_A_KEY = re.compile(r"(^|_)(id|key|parid|pin|apn|fips)$", re.IGNORECASE)
+
+
+def profile(
+    table: Table, origins: Mapping[str, str], keys: Collection[str], columns: Schema
+) -> dict[str, ColumnProfile]:
+    schema = {name: dtype for name, dtype in columns.items() if name in table.schema and is_output(name)}
+    filled = table.filled(schema)
+    profiles = {name: ColumnProfile(origins.get(name, ""), filled[name]) for name in schema}
+    numbers = [name for name, dtype in schema.items() if dtype.is_numeric() and filled[name]]
+    texts = [
+        name
+        for name, dtype in schema.items()
+        if dtype == pl.String and filled[name] and (name in keys or _LIKE_A_KEY.search(name))
+    ]
+    if table.height > _SAMPLE:
+        table = table.gather(pl.Series(np.linspace(0, table.height - 1, _SAMPLE, dtype=np.uint32)))
+    for column in table.frame([*numbers, *texts]):
+        if column.dtype == pl.String:
+            shapes = Counter(text.translate(_SHAPES) for text in column.to_list() if text)
+            for shape, count in shapes.most_common(1):
+                profiles[column.name].shape = shape if count >= 0.8 * shapes.total() else None
+        else:
+            sizes = np.abs(column.cast(pl.Float64).to_numpy())
+            if len(sizes := np.sort(sizes[sizes > 0])):  # zeros say nothing about units
+                profiles[column.name].median = float(sizes[len(sizes) // 2])
+    return profiles
+
+
+class OutputProfile:
+    """Takes every nth row of the output, with n doubling as the output grows."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema, self.rows = schema, 0
+        self.filled: Counter[str] = Counter()
+        self._sample = pl.DataFrame(schema=schema)
+        self._step, self._most = 1, max(200, min(2 * _SAMPLE, 100_000 // len(schema)))
+
+    def add(self, table: Table) -> None:
+        self.filled.update(table.filled(self.schema))
+        while (self.rows + table.height) // self._step > self._most:
+            self._step *= 2
+            if self._sample.height:
+                self._sample = self._sample.gather_every(2)
+        rows = np.arange(-self.rows % self._step, table.height, self._step)
+        # Not exactly every nth, which would keep hitting the same month of a monthly table.
+        rows = np.minimum(rows + (rows + self.rows) // self._step * 7919 % self._step, table.height - 1).astype(
+            np.uint32
+        )
+        picked = table.gather(pl.Series(rows)).frame(self.schema)
+        # Through a copy: a sample of text would otherwise keep every table's text in memory.
+        picked = picked.with_columns(pl.col(pl.String).str.head(80) + "")
+        self._sample = pl.concat([self._sample, picked], rechunk=True)
+        self.rows += table.height
+
+    def plot(self, name: str) -> dict[str, Any]:
+        column = self._sample.get_column(name)
+        column = column.drop_nulls() if column.has_nulls() else column
+        if not len(column):
+            return {}
+        if (column.dtype.is_numeric() or column.dtype.is_temporal()) and column.n_unique() > 6:
+            ordered = column.sort()
+            numbers = (ordered.to_physical() if column.dtype.is_temporal() else ordered).cast(pl.Float64).to_numpy()
+            low, high = len(numbers) // 100, len(numbers) - 1 - len(numbers) // 100  # outliers would flatten the rest
+            span = numbers[high] / 2 - numbers[low] / 2 or 1
+            places = np.clip((numbers / 2 - numbers[low] / 2) / span * _BINS, 0, _BINS - 1).astype(int)
+            return {
+                "bins": np.bincount(places, minlength=_BINS).tolist(),
+                "low": _short(ordered[low]),
+                "high": _short(ordered[high]),
+            }
+        common = Counter(as_text(column).to_list()).most_common(4)
+        return {
+            "common": [[text, count / len(column)] for text, count in common],
+            "is_varied": common[0][1] / len(column) < 0.02,
+        }
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, datetime.date):
+        return value.isoformat()[:10]
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{float(value):.4g}"

@@ -1,1 +1,0 @@
-"""Order the operations, schedule their work and keep the ledger."""

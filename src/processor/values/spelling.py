@@ -1,0 +1,79 @@
+"""What typing a column needs to know, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from processor.core.equals import first_equals
+
+_LONG = 100_000
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How one file writes its values."""
+
+    missing: tuple[str, ...] = ()
+    decimal: str | None = None
+    mark_is_open: bool = False
+    stored_values: bool = False
+    may_hold_rounded_ids: bool = False
+    date_formats: tuple[str, ...] = ()
+    two_digit_years_from: int | None = None
+
+
+@dataclass
+class Typed:
+    values: list[pl.Series]  # null where the text could not be read
+    counts: dict[str, int] = field(default_factory=dict)  # what else was done to values
+
+
+class UnclearError(Exception):
+    """Two readings fit a column, and differ."""
+
+    def __init__(self, example: str, advice: str) -> None:
+        super().__init__(advice)
+        self.example = example
+
+
+def factorized(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct texts, and each row's position among them."""
+    # Dates and codes repeat, so a sample usually holds them all and saves a pass.
+    distinct = texts.gather_every(1 + len(texts) // 20_000).drop_nulls().unique(maintain_order=True)
+    index = evaluate(texts, pl.first().cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.UInt32))
+    if index.null_count() > texts.null_count():
+        is_new = index.is_null() & texts.is_not_null()
+        firsts = first_equals([rest := texts.filter(is_new).rechunk()], len(rest))
+        is_first = firsts == np.arange(len(rest))
+        numbers = np.cumsum(is_first, dtype=np.uint32) + np.uint32(len(distinct)) - np.uint32(1)
+        index.scatter(is_new.arg_true(), pl.Series(numbers.take(firsts)))
+        distinct = pl.concat([distinct, rest.filter(pl.Series(is_first))])
+    return distinct, index
+
+
+def by_distinct(texts: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Read each text once, if texts repeat enough for that to pay."""
+    if len(texts) < 2000:
+        return read(texts)
+    sample = texts.sample(min(len(texts), 5000), seed=0).drop_nulls()
+    # n draws from d texts repeat about n * n / 2d times.
+    if len(sample) ** 2 > (len(sample) - sample.n_unique()) * len(texts):
+        return read(texts)
+    distinct, index = factorized(texts)
+    return read(distinct).gather(index)
+
+
+def evaluate(texts: pl.Series | pl.DataFrame, expression: pl.Expr) -> pl.Series:
+    """An expression over columns, or over one, which is `pl.first()`."""
+    frame = texts.to_frame("text") if isinstance(texts, pl.Series) else texts
+    # The streaming engine uses every core, but takes longer to start.
+    return (frame.lazy().select(expression).collect() if len(texts) > _LONG else frame.select(expression)).to_series()
+
+
+def cast(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Null where it fails. A short column is not worth a query."""
+    if len(texts) > _LONG:
+        return evaluate(texts, pl.first().cast(dtype, strict=False))
+    return texts.cast(dtype, strict=False)
