@@ -1,7 +1,7 @@
 """Build a Sheet from rows or columns that a library has already parsed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -9,8 +9,8 @@ import polars as pl
 from processor.core import limits
 from processor.core.tables import LINE
 from processor.core.texts import as_text, trimmed
-from processor.readers.headers import too_wide
-from processor.readers.model import BLANK, TAIL_ROWS, Request, Row, Sheet
+from processor.readers.headers import too_wide, usual_width
+from processor.readers.model import BLANK, MARKS, TAIL_ROWS, Request, Row, Sheet
 
 
 def rows_of(cells: pl.DataFrame) -> list[Row]:
@@ -50,6 +50,23 @@ def sheet_of_rows(rows: Sequence[Row], request: Request, records: int | None = N
     sheet = sheet_of_columns(columns, request, pl.Series([row.line for row in rows], dtype=pl.UInt32))
     sheet.dropped[BLANK] += (records or len(rows)) - len(rows)
     return replace(sheet, records=records or len(rows))
+
+
+def sheet_of_counted_rows(rows: Sequence[Row], request: Request, records: int | None = None) -> Sheet:
+    """For formats in which a row that lost a cell has its later values under the wrong headings."""
+    width = usual_width(rows)
+    ragged = [row for row in rows if len(row.cells) != width and any(row.cells)]
+    regular = [row for row in rows if len(row.cells) == width or not any(row.cells)]
+    filled = [row for row in rows if any(row.cells)]
+    sheet = sheet_of_rows(regular, request, (records or len(rows)) - len(ragged))
+    return replace(
+        sheet, records=records or len(rows), ragged=ragged, head=filled[: request.head_rows], tail=filled[-TAIL_ROWS:]
+    )
+
+
+def marks_table(marks: Iterable[tuple[int, int, str]]) -> pl.DataFrame:
+    """From each marked cell's line, place and mark."""
+    return pl.DataFrame(list(marks), MARKS, orient="row")
 
 
 def line_numbers(first: int, count: int) -> pl.Series:

@@ -20,6 +20,9 @@ TAIL_ROWS = 20
 BLANK = "blank rows"
 ABOVE = "titles and header"
 SET_ASIDE = "set aside as problems"
+# `place` counts columns from 0. Several marks of one cell are joined by commas.
+MARKS = pl.Schema({"line": pl.UInt32(), "place": pl.UInt32(), "mark": pl.String()})
+NO_MARKS = pl.DataFrame(schema=MARKS)
 
 
 class Row(NamedTuple):
@@ -34,6 +37,18 @@ class Span(NamedTuple):
     left: int
     bottom: int
     right: int
+
+
+class Aside(NamedTuple):
+    """A line of text that a reader left out of its grid, such as a page's footer."""
+
+    line: int
+    reason: str
+    text: str
+
+
+def every_column(head: Sequence[Row]) -> list[int] | None:
+    return None
 
 
 class Cache(Protocol):
@@ -60,6 +75,8 @@ class Request:
     cache: Cache = field(default_factory=NoCache)
     workers: int = 1
     is_alone: bool = False  # it is large, and no other file of its size keeps the other cores busy
+    # Given a grid's first rows, the positions that must be read below them; None is all of them.
+    columns_needed: Callable[[Sequence[Row]], list[int] | None] = every_column
 
     @property
     def head_rows(self) -> int:
@@ -68,7 +85,10 @@ class Request:
 
 @dataclass
 class Sheet:
-    """One table as its format holds it, before its header and the parser's settings are applied."""
+    """A grid of cells as a person sees them: a worksheet, an HTML table, a table of a PDF or a text file.
+
+    Titles, headers, totals and notes are rows like any other. The table finder tells them apart.
+    """
 
     cells: pl.DataFrame  # LINE and the columns that were read, named by position; no blank rows
     records: int  # all that it holds, counted apart from `cells`
@@ -80,8 +100,16 @@ class Sheet:
     is_hidden: bool = False
     header_is_found: bool = False  # `head` holds only readings of a header that the reader has found
     tail: Sequence[Row] = ()
-    merged: Sequence[Span] | None = None
-    title: str = ""
+    merged: Sequence[Span] | None = None  # None where the format cannot say; the table finder applies them
+    marks: pl.DataFrame = field(default_factory=lambda: NO_MARKS)  # raised footnote marks, which `cells` lacks
+    ragged: Sequence[Row] = ()  # rows with more or fewer cells than the others, which `cells` lacks
+    heading: frozenset[int] = frozenset()  # lines that the format sets as a header
+    bold: frozenset[int] = frozenset()  # lines whose every filled cell is bold
+    ruled: frozenset[int] = frozenset()  # lines with a rule above them
+    spaced: frozenset[int] | None = None  # lines with a blank above them; None where gaps in the numbering tell
+    caption: str = ""  # this table's title, where it is no row of the grid
+    title: str = ""  # all the text around the grid that `capture` may read, nearest first
+    aside: Sequence[Aside] = ()  # counted in `dropped` too
     dropped: Counter[str] = field(default_factory=Counter)
     # `column` holds the cells joined by spaces, for `skip`
     bad_records: pl.DataFrame = field(default_factory=lambda: problems.NONE)
@@ -114,6 +142,11 @@ class TextTable:
     findings: Findings
     bad_cells: pl.DataFrame
     total: pl.DataFrame | None = None
+    marks: Mapping[int, pl.Series] = field(default_factory=dict)
+
+    def marks_of(self, place: int) -> pl.Series | None:
+        """The footnote marks of a column, one for each row of `cells`; None if it has none."""
+        return self.marks[place].head(self.cells.height) if place in self.marks else None
 
 
 class Header(NamedTuple):

@@ -1,12 +1,13 @@
 """The one way in to reading a file's tables."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from processor.core.errors import DataError, listed
 from processor.core.ledger import Findings
 from processor.readers import custom, lines
 from processor.readers.failures import explained
-from processor.readers.headers import columns_to_read, header_of
+from processor.readers.headers import columns_to_read, find_header, header_of
 from processor.readers.model import Header, Request, Sheet, TextTable
 from processor.readers.registry import FORMATS, format_of
 from processor.table_finder.records import tabulate
@@ -20,6 +21,7 @@ class Reading(NamedTuple):
 
 def read_file(request: Request) -> Reading:
     name = format_of(request)
+    request = replace(request, columns_needed=lambda head: columns_to_read(find_header(head, request), request))
     with explained(request.file, name):
         if request.parser.function:
             sheets = custom.read(request, request.parser.function)
