@@ -55,6 +55,7 @@ class FileAccount(Account):
     group: str | None = None
     format: str = ""
     columns: dict[str, ColumnProfile] = field(default_factory=dict)
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # reason: the first such rows, each with its line
 
 
 @dataclass
@@ -67,6 +68,15 @@ class JoinSide:
 
 
 @dataclass
+class KeyCleaning:
+    """Unmatched rows that would match, if their keys were written alike."""
+
+    difference: str  # such as "leading zeros"
+    rows: int
+    formulas: dict[str, str]  # key column: the formula that cleans it, from a helper column `_<name>`
+
+
+@dataclass
 class JoinAccount:
     group: str | None
     left: JoinSide
@@ -74,6 +84,16 @@ class JoinAccount:
     relationship: str
     rows_out: int
     repeats: list[str] | None = None  # if it repeats rows unasked: the columns whose sums that inflates
+    cleaning: KeyCleaning | None = None
+
+
+@dataclass
+class Doubt:
+    """The rows that break one condition of `checks: warn`."""
+
+    condition: str
+    rows: int = 0
+    examples: list[str] = field(default_factory=list)  # the first few, each with its file and line
 
 
 @dataclass(kw_only=True)
@@ -83,6 +103,15 @@ class OperationAccount(Account):
     key: list[str] = field(default_factory=list)
     inputs: dict[str, int] = field(default_factory=dict)  # pattern, operation or config: rows
     joins: list[JoinAccount] = field(default_factory=list)
+    doubts: dict[str, Doubt] = field(default_factory=dict)
+
+
+@dataclass
+class Reuse:
+    """What a run took from the one before it, instead of making it again."""
+
+    files: int = 0  # that it did not read
+    rows: int = 0  # of the output
 
 
 @dataclass
