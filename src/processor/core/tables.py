@@ -11,6 +11,7 @@ import polars as pl
 HIDDEN = "\x1f"
 FILE = HIDDEN + "file"
 LINE = HIDDEN + "line"
+SHEET = HIDDEN + "sheet"  # only where a file has several tables
 GROUP = HIDDEN + "group"
 
 SLICE_CELLS = 3_000_000
