@@ -1,6 +1,10 @@
-"""The text of a formula: one SQL expression, which can reach nothing but the row's columns."""
+"""The text of a formula: one SQL expression, which can reach nothing but the row's columns.
+
+What is known here comes from the text alone, so that reading a config does not load the SQL engine.
+"""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,61 +20,158 @@ _TOKEN = re.compile(
 )
 _QUERIES = {"select", "from", "with", "table", "values"}
 _ACROSS_ROWS = re.compile(
-    r"count|sum|total|min|max|avg|mean|median|mode|first|last|any_value|arg_?m(in|ax)|m(in|ax)_by|product|corr|"
+    r"count|count_?if|[fk]?sum|total|min|max|f?avg|mean|median|mode|mad|first|last|any_value|arg_?m(in|ax)(_null)?|"
+    r"m(in|ax)_by|product|corr|geomean|geometric_mean|weighted_avg|wavg|entropy|sem|"
     r"(std|var|covar|quantile|percentile|approx|regr|skew|kurt)\w*|\w+_agg|listagg|group_concat|list|every|"
-    r"(bool|bit)_(and|or)|lag|lead|ntile|row_number|\w*rank|cume_dist|(first|last|nth)_value|unnest|explode"
+    r"(bool|bit)_(and|or)|lag|lead|ntile|row_number|\w*rank|cume_dist|(first|last|nth)_value|over"
 )
+_SUMS = {"sum", "total", "fsum", "avg", "favg", "mean"}
+_FRAME_STARTS = {"order", "rows", "range", "groups"}
+
+
+def quoted(name: str) -> str:
+    """A name as SQL writes it."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+@dataclass(frozen=True)
+class Token:
+    kind: str  # text, quoted, word or sign
+    value: str  # a name without its quotes; anything else as it is written
+    start: int
+    end: int
+
+    @property
+    def plain(self) -> str:
+        """What to compare with a keyword or a sign."""
+        return self.value.lower() if self.kind in ("word", "sign") else ""
+
+
+@dataclass(frozen=True)
+class Summed:
+    """A call of SUM or AVG, which a repeated row would distort."""
+
+    text: str
+    words: frozenset[str]  # every word of its argument that may name a column
+    partition: frozenset[str] | None  # likewise of its window's PARTITION BY; None if it has no OVER
 
 
 @dataclass(frozen=True)
 class Formula:
     text: str
     where: Where
-    sql: str
     words: frozenset[str]  # every word that may name a column
     across_rows: bool  # it has an aggregate or a window
+    summed: tuple[Summed, ...]  # but for SUM(ALL x) and SUM(DISTINCT x), which say what they mean
 
     @classmethod
     def parse(cls, text: str, where: Where) -> Self:
-        tokens = _tokens(text.strip())
-        plain = [token[0].strip().lower() for token in tokens]
-        words, sql, across_rows = set(), [], False
-        for token, word, before, after in zip(tokens, plain, ["(", *plain], [*plain[1:], ""], strict=False):
-            if word == "select" or word.startswith("read_") and after == "(" or before == "(" and word in _QUERIES:
-                raise refusal(
-                    "A formula is one expression over the row's columns: it cannot hold a query or read a file. "
-                    f'If {word} is a column, write "{word}" in double quotes.'
-                )
-            if token["word"] and after == "(":
-                across_rows |= word == "over" or bool(_ACROSS_ROWS.fullmatch(word))
-            elif token["quoted"] is not None:
-                words.add(token["quoted"].replace('""', '"'))
-            elif token["word"] and not (before == "(" and after == "from" and word in _DATE_PARTS):
-                words.add(token["word"])
-            # SQL's INT has 32 bits, and would wrap.
-            sql.append(" BIGINT" if before in ("as", ":") and word in ("int", "integer") else token[0])
-        return cls(str(text).strip(), where, "".join(sql), frozenset(words), across_rows)
+        text = str(text).strip()
+        found = tokens(text)
+        _refuse_queries(found)
+        _refuse_bare_dates(text, found)
+        return cls(
+            text=text,
+            where=where,
+            words=_words(found),
+            across_rows=any(_ACROSS_ROWS.fullmatch(found[place].plain) for place in _calls(found)),
+            summed=tuple(_sums(text, found)),
+        )
+
+    @property
+    def sql(self) -> str:
+        return re.sub(r"(?i)(\bas\s+|::)int(eger)?\b", r"\1BIGINT", self.text)
 
 
-_DATE_PARTS = {"year", "quarter", "month", "week", "day", "hour", "minute", "second"}
-
-
-def _tokens(text: str) -> list[re.Match[str]]:
-    tokens, position, depth = [], 0, 0
+def tokens(text: str) -> list[Token]:
+    found, position, depth = [], 0, 0
     while position < len(text) and depth >= 0:
-        if not (token := _TOKEN.match(text, position)):
+        if not (match := _TOKEN.match(text, position)):
             raise refusal(
                 f"A formula cannot be read from here on: {text[position:].strip()[:30]}. "
                 "It is one SQL expression, with text in 'single quotes'."
             )
-        depth += {"(": 1, ")": -1}.get(token["sign"], 0)
+        depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(match["sign"], 0)
         if depth > limits.NESTING or position > limits.FORMULA_CHARACTERS:
             raise refusal(
                 f"The limit is {limits.FORMULA_CHARACTERS:,} characters and {limits.NESTING} nested brackets. "
                 "Split it over helper columns."
             )
-        tokens.append(token)
-        position = token.end()
+        kind, position = str(match.lastgroup), match.end()
+        value = match[kind].replace('""', '"') if kind == "quoted" else match[kind]
+        found.append(Token(kind, value, position - len(match[0].lstrip()), position))
     if depth:
         raise refusal("Its brackets do not pair up.")
-    return tokens
+    return found
+
+
+def plain_at(found: Sequence[Token], place: int) -> str:
+    return found[place].plain if 0 <= place < len(found) else ""
+
+
+def _calls(found: Sequence[Token]) -> list[int]:
+    """The places of the words that a bracket follows."""
+    return [place for place, token in enumerate(found) if token.kind == "word" and plain_at(found, place + 1) == "("]
+
+
+def _closing(found: Sequence[Token], opening: int) -> int:
+    depth = 0
+    for place in range(opening, len(found)):
+        depth += {"(": 1, ")": -1}.get(found[place].plain, 0)
+        if not depth:
+            return place
+    raise refusal("Its brackets do not pair up.")
+
+
+def _words(found: Sequence[Token]) -> frozenset[str]:
+    def is_name(place: int) -> bool:
+        is_date_part = plain_at(found, place - 2) == "extract" and plain_at(found, place + 1) == "from"
+        return found[place].kind in ("word", "quoted") and plain_at(found, place + 1) != "(" and not is_date_part
+
+    return frozenset(token.value for place, token in enumerate(found) if is_name(place))
+
+
+def _refuse_queries(found: Sequence[Token]) -> None:
+    for place, token in enumerate(found):
+        word, opens = token.plain, place == 0 or plain_at(found, place - 1) == "("
+        reads = word.startswith("read_") and plain_at(found, place + 1) == "("
+        if word == "select" or reads or opens and word in _QUERIES:
+            raise refusal(
+                "A formula is one expression over the row's columns: it cannot hold a query or read a file. "
+                f'If {word} is a column, write "{word}" in double quotes.'
+            )
+
+
+_BARE_DATE = re.compile(
+    r"(1[89]|20)\d\d([-/])[01]?\d\2[0-3]?\d(?![\d.])|[0-3]?\d([-/])[0-3]?\d\3(1[89]|20)\d\d(?![\d.])"
+)
+
+
+def _refuse_bare_dates(text: str, found: Sequence[Token]) -> None:
+    """SQL would work 2020-01-01 out as 2018."""
+    for token in found:
+        if token.kind == "sign" and (date := _BARE_DATE.match(text, token.start)):
+            raise refusal(
+                f"{date[0]} would be worked out as arithmetic. Put a date in single quotes, as in '2020-03-04'; "
+                "if arithmetic is meant, put spaces around its signs."
+            )
+
+
+def _sums(text: str, found: Sequence[Token]) -> Iterator[Summed]:
+    for place in _calls(found):
+        if found[place].plain not in _SUMS or plain_at(found, place + 2) in ("all", "distinct"):
+            continue
+        end = last = _closing(found, place + 1)
+        if (plain_at(found, last + 1), plain_at(found, last + 2)) == ("filter", "("):
+            last = _closing(found, last + 2)
+        partition = None
+        if (plain_at(found, last + 1), plain_at(found, last + 2)) == ("over", "("):
+            partition = _partition(found[last + 3 : _closing(found, last + 2)])
+        yield Summed(text[found[place].start : found[end].end], _words(found[place + 2 : end]), partition)
+
+
+def _partition(window: Sequence[Token]) -> frozenset[str]:
+    if plain_at(window, 0) != "partition":
+        return frozenset()
+    ends = [place for place, token in enumerate(window) if token.plain in _FRAME_STARTS and place > 2]
+    return _words(window[2 : min(ends, default=len(window))])

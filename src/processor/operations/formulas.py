@@ -1,6 +1,7 @@
 """An operation's formulas and conditions, over a typed table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -9,13 +10,16 @@ from processor.config.document import Text
 from processor.config.formulas import Formula
 from processor.config.model import Case, Condition, Operation
 from processor.config.var_map import RAW_TEXT
-from processor.core.errors import ConfigError
+from processor.core.errors import ConfigError, DataError
 from processor.core.ledger import Findings
 from processor.core.tables import Schema, Table, is_output, nulls, repeated, where
 from processor.operations.model import ORIGIN, require_columns, row_problems
 from processor.values.convert import convert
+from processor.values.formulas import Failure, Report, compute, result_type
 from processor.values.spelling import Spelling, UnclearError
-from processor.values.sql import compute, narrow, result_type
+from processor.values.sql import narrow
+
+Rule = Formula | tuple[Case, ...]
 
 
 def checked_values(
@@ -63,10 +67,48 @@ def check_condition(condition: Condition, schema: Schema) -> None:
         )
 
 
-def holds(condition: Condition, table: Table, schema: Schema) -> pl.Series:
-    """True, false, or null where a value that it needs is missing."""
+def _stop(table: Table, failure: Failure) -> None:
+    raise DataError(f"{failure.cause}. {failure.remedy}")
+
+
+def _values(formulas: Sequence[Formula], table: Table, schema: Schema, report: Report) -> list[pl.Series]:
+    results = compute(formulas, table, schema)
+    for result in results:
+        for failure in result.failures:
+            report(table, failure)
+    return [result.values for result in results]
+
+
+def with_columns(rules: Mapping[Text, Rule], table: Table, schema: Schema, report: Report) -> Table:
+    """An operation's `columns`, each of which sees those before it. `schema` is the table's before them."""
+    schema = dict(schema)
+    for step in _steps(rules):
+        formulas = [rule for rule in step.values() if isinstance(rule, Formula)]
+        computed = iter(_values(formulas, table, schema, report))
+        columns = [
+            (next(computed) if isinstance(rule, Formula) else by_cases(name, rule, table, schema, report)).alias(name)
+            for name, rule in step.items()
+        ]
+        table = table.with_columns(columns)
+        schema.update({column.name: column.dtype for column in columns})
+    return table
+
+
+def _steps(rules: Mapping[Text, Rule]) -> list[dict[str, Rule]]:
+    """Runs of rules that do not need each other, and so can be computed in one call."""
+    steps: list[dict[str, Rule]] = []
+    for name, rule in rules.items():
+        conditions = [rule] if isinstance(rule, Formula) else [case.when for case in rule if case.when is not None]
+        if not steps or any(names_in(condition) & steps[-1].keys() for condition in conditions):
+            steps.append({})
+        steps[-1][str(name)] = rule
+    return steps
+
+
+def holds(condition: Condition, table: Table, schema: Schema, report: Report = _stop) -> pl.Series:
+    """True, false, or null where a value that it needs is missing or its formula fails."""
     if isinstance(condition, Formula):
-        return compute(condition, table, schema)
+        return _values([condition], table, schema, report)[0]
     result = repeated("", True, table.height)
     for name, texts in condition.items():
         result &= _is_one_of(str(name), texts, table, schema)
@@ -81,7 +123,7 @@ def _is_one_of(name: str, texts: Sequence[Text], table: Table, schema: Schema) -
     return found | column.is_null() if not texts or "" in texts else found
 
 
-def column_type(name: str, rule: Formula | tuple[Case, ...], schema: Schema) -> pl.DataType:
+def column_type(name: str, rule: Rule, schema: Schema) -> pl.DataType:
     if isinstance(rule, Formula):
         return result_type(rule, schema)
     for case in rule:
@@ -92,19 +134,34 @@ def column_type(name: str, rule: Formula | tuple[Case, ...], schema: Schema) -> 
     return typed([case.value for case in rule if case.value], name, schema.get(name, pl.String())).dtype
 
 
-def by_cases(name: str, cases: tuple[Case, ...], table: Table, schema: Mapping[str, pl.DataType]) -> pl.Series:
+def by_cases(name: str, cases: tuple[Case, ...], table: Table, schema: Schema, report: Report = _stop) -> pl.Series:
     """The value of the first case that holds; where none does, what the column had."""
     if cases[0].value is None and cases[0].when is not None:
-        return holds(cases[0].when, table, schema)
+        return holds(cases[0].when, table, schema, report)
     dtype = schema.get(name, pl.String())
     result = table.conformed({name: dtype}).frame([name]).to_series()
-    for case in reversed(cases):
-        value = (
-            typed([case.value], name, dtype).new_from_index(0, table.height)
-            if case.value
-            else nulls(name, dtype, table.height)
-        )
-        result = (
-            value if case.when is None else value.zip_with(holds(case.when, table, schema).fill_null(False), result)
-        )
+    undecided = repeated("", True, table.height)
+    for case in cases:
+        value = typed([case.value], name, dtype) if case.value else nulls(name, dtype, 1)
+        chosen, failed = undecided, repeated("", False, table.height)
+        if case.when is not None:
+            met, failed = _tested(case.when, undecided, table, schema, report)
+            chosen = undecided & met
+        result = where(~failed, value.new_from_index(0, table.height).zip_with(chosen, result))
+        undecided = undecided & ~chosen & ~failed
     return result
+
+
+def _tested(
+    condition: Condition, undecided: pl.Series, table: Table, schema: Schema, report: Report
+) -> tuple[pl.Series, pl.Series]:
+    """Where a case holds, and where it fails. As in CASE WHEN, it cannot fail on rows that an earlier one took."""
+    failed = repeated("", False, table.height)
+
+    def report_undecided(table: Table, failure: Failure) -> None:
+        rows = failure.rows.filter(undecided.gather(failure.rows))
+        if len(rows):
+            failed.scatter(rows, True)
+            report(table, replace(failure, rows=rows))
+
+    return holds(condition, table, schema, report_undecided).fill_null(False), failed

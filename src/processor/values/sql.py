@@ -5,15 +5,12 @@ import re
 import polars as pl
 
 from processor.config.formulas import Formula
+from processor.config.formulas import quoted as quoted
 from processor.core.errors import ConfigError, DataError, Where, did_you_mean, first_line
 from processor.core.tables import FILE, HIDDEN, LINE, Schema, Table
 from processor.core.texts import as_text
 
 FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def widened(frame: pl.LazyFrame, formula: Formula) -> pl.LazyFrame:
