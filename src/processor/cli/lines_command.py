@@ -14,8 +14,8 @@ from processor.core.machine import core_count
 from processor.outputs.whole_files import write_whole
 from processor.readers.failures import explained as reading
 from processor.readers.lines import source_lines
+from processor.readers.lines.pipeline import as_csv, run_pipeline
 from processor.readers.model import Request
-from processor.readers.pipeline import as_csv, run_pipeline
 from processor.readers.registry import FORMATS, format_of
 from processor.record.causes import causes_of, explained
 from processor.sources.files import SourceFile

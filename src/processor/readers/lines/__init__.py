@@ -10,8 +10,8 @@ from processor.core.tables import LINE
 from processor.readers import delimited, gbe, pdf
 from processor.readers.blocks import Blocks, lines_of
 from processor.readers.headers import header_of
+from processor.readers.lines.pipeline import TEXT, as_csv, run_pipeline
 from processor.readers.model import ABOVE, Request, Row, Sheet
-from processor.readers.pipeline import TEXT, as_csv, run_pipeline
 
 _TITLE_LINES = 1000
 

@@ -1,5 +1,6 @@
 """Tables in PDF reports."""
 
+import os
 import re
 import threading
 from collections.abc import Sequence
@@ -9,8 +10,9 @@ from processor.config.document import Text
 from processor.config.rules import Value, optional
 from processor.core import problems
 from processor.core.errors import DataError, listed
+from processor.core.workers import end_with_parent
 from processor.readers.model import Format, Request, Row, Sheet
-from processor.readers.pages.extract import Page, count_pages, extract
+from processor.readers.pdf.extract import Page, count_pages, extract
 
 _FEW_PAGES = 6  # not worth starting processes for
 _here = threading.Lock()
@@ -69,11 +71,12 @@ def _side_by_side(data: bytes, numbers: Sequence[int], workers: int) -> list[Pag
 
     step = min(16, -(-len(numbers) // workers))
     shares = [numbers[start : start + step] for start in range(0, len(numbers), step)]
-    return [page for share in get_reusable_executor(workers).map(extract, repeat(data), shares) for page in share]
+    pool = get_reusable_executor(workers, initializer=end_with_parent, initargs=(os.getpid(),))
+    return [page for share in pool.map(extract, repeat(data), shares) for page in share]
 
 
 def read(request: Request) -> list[Sheet]:
-    from processor.readers.pages.tables import numbered_lines, sheets_of
+    from processor.readers.pdf.tables import numbered_lines, sheets_of
 
     pages, cover = _pages(request)
     first = cover or pages[:1]
@@ -88,13 +91,13 @@ def read(request: Request) -> list[Sheet]:
 
 
 def text_lines(request: Request) -> list[str]:
-    from processor.readers.pages.tables import numbered_lines
+    from processor.readers.pdf.tables import numbered_lines
 
     return [line.text for lines in numbered_lines(_pages(request)[0]) for line in lines]
 
 
 def document_rows(request: Request) -> list[Row]:
-    from processor.readers.pages import tables
+    from processor.readers.pdf import tables
 
     return tables.document_rows(_pages(request)[0])
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from processor.readers.model import Row
-from processor.readers.pages.extract import Page, Rule, Word
-from processor.readers.pages.lines import Line, Piece, is_heading, is_number, joined, numeric_columns, pitch
+from processor.readers.pdf.extract import Page, Rule, Word
+from processor.readers.pdf.lines import Line, Piece, is_heading, is_number, joined, numeric_columns, pitch
 
 
 def ruled_pieces(page: Page, lines: list[Line]) -> list[Piece]:

@@ -12,10 +12,10 @@ from processor.core.errors import listed
 from processor.core.texts import loose
 from processor.readers.grids import sheet_of_rows
 from processor.readers.model import Request, Row, Sheet
-from processor.readers.pages.extract import Page
-from processor.readers.pages.lines import Line, Piece, joined, lines_of
-from processor.readers.pages.ruled import ruled_pieces
-from processor.readers.pages.unruled import position, unruled_pieces
+from processor.readers.pdf.extract import Page
+from processor.readers.pdf.lines import Line, Piece, joined, lines_of
+from processor.readers.pdf.ruled import ruled_pieces
+from processor.readers.pdf.unruled import position, unruled_pieces
 
 
 @dataclass(eq=False)

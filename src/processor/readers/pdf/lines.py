@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 
 from processor.readers.model import Row
-from processor.readers.pages.extract import Page, Word
+from processor.readers.pdf.extract import Page, Word
 
 NUMBER = re.compile(r"[-+($€£ ]*(?:\d[\d,.]*(?: [\d,.]+)?|\.\d+)[%)*-]*")
 _SPLIT_NUMBER = re.compile(r"[-($]*\d{1,2} (?:\d{1,2}(?:,\d{3})+|,\d{3}(?:,\d{3})*)(?:\.\d+)?\)?")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from processor.readers.model import Row
-from processor.readers.pages.extract import Word
-from processor.readers.pages.lines import Line, Piece, is_heading, is_number, joined, numeric_columns, pitch
+from processor.readers.pdf.extract import Word
+from processor.readers.pdf.lines import Line, Piece, is_heading, is_number, joined, numeric_columns, pitch
 
 Column = tuple[float, float]
 _PAGE_NUMBER = re.compile(r"\bpage:? \d+\b|^\W*\d+( ?(of|/) ?\d+)?\W*$", re.IGNORECASE)

@@ -1,1 +1,0 @@
-"""From the glyphs and rules of PDF pages to tables."""
