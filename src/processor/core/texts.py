@@ -23,10 +23,35 @@ def split_lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
+_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "<>", "\u2212": "-", "\u2013": "-"})
+_UNITS = "#%‰$€£¥₹"
+_MINUS = r"^\s*-(?=\s*[$€£]?\.?\d)|(?<![^\W_])(?<!\d\s)(?<![-%+])-(?=[$€£]?\.?\d)|(?<=[^\W_])-(?=\s*$)"
+_KEPT_OR_NOT = re.compile(rf"(?P<kept>[{_UNITS}<>+=±]|{_MINUS}|(?<![\w.])\.(?=\d))|[\W_]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+
+def plain_words(text: str) -> str:
+    """Text with one space for its punctuation, but for what changes the meaning: units, comparisons and signs."""
+
+    def kept(found: re.Match[str]) -> str:
+        is_vowel_sign = unicodedata.category(found[0][0]).startswith("M")
+        return found[0] if found["kept"] or is_vowel_sign else " "
+
+    return " ".join(_KEPT_OR_NOT.sub(kept, text.translate(_SIGNS)).split())
+
+
 @lru_cache(maxsize=1 << 16)
 def loose(name: str) -> str:
-    """A name without its case, accents, spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name.casefold())) or name.strip()
+    """What two spellings of one name or code share: no case, accents, spacing or idle punctuation.
+
+    `# Poor` is not `% Poor`, `Age 1-4` is not `Age 14`, and `-1` is not `1`. A unit may stand at either end.
+    """
+    if name.isascii() and name.isalnum():
+        return name.lower()
+    words = plain_words(_ACCENTS.sub("", unicodedata.normalize("NFKD", name.translate(_SIGNS)).casefold()))
+    units = "".join(re.findall(f"[{_UNITS}]", words))
+    apart = re.sub(rf"(?<=\d)[ {_UNITS}]+(?=\d)", "_", words)
+    return re.sub(f"[ {_UNITS}]", "", apart) + units or name.strip()
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:

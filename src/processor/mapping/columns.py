@@ -1,7 +1,5 @@
 """Map one table of text: choose the var_map's rows for its file, and rename and type its columns."""
 
-import difflib
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -11,8 +9,10 @@ import polars as pl
 from processor.config.var_map import Row
 from processor.core.errors import DataError, Where, listed
 from processor.core.tables import FILE, LINE, Table, nulls, repeated, where
-from processor.core.texts import as_text, loose
+from processor.core.texts import as_text
 from processor.mapping.derive import PART, glued, held, marker
+from processor.mapping.near_names import likeness as likeness
+from processor.mapping.near_names import near_headers
 from processor.mapping.rows import Columns, Mapper, first_values
 from processor.mapping.totals import check_total
 from processor.readers.model import Request, TextTable
@@ -188,32 +188,11 @@ def _lacks(rows: Sequence[Row], sources: _Sources, mapped: Mapped, line: int | N
     }
     supplied = {row.new_name for row in rows if absent.get(row.number) == []}
     inferred = {row.new_name for row in rows if row.formula}
+    near = near_headers(tuple(n for names in absent.values() for n in names), tuple(mapped.unmapped_headers))
     lacks = []
     for row in rows:
         for name in absent.get(row.number, ()) if row.new_name not in supplied else ():
             is_whole = len(absent[row.number]) == len(row.parts)
             column = next(iter(row.columns)) if is_whole else PART + name
-            lacks.append(
-                Lack(row, name, column, line, renamed_to(name, mapped.unmapped_headers), row.new_name not in inferred)
-            )
+            lacks.append(Lack(row, name, column, line, near.get(name), row.new_name not in inferred))
     return lacks
-
-
-def renamed_to(old_name: str, headers: Sequence[str]) -> str | None:
-    if old_name.startswith("_"):
-        return None
-    scored = [(likeness(old_name, header), header) for header in headers]
-    score, header = max(scored, default=(0.0, ""), key=lambda pair: pair[0])
-    return header if score >= 0.8 else None
-
-
-def likeness(one: str, other: str) -> float:
-    """How likely it is that two headers name the same thing, from 0 to 1."""
-    one, other = sorted((loose(one), loose(other)), key=len)
-    numbers = [re.findall(r"\d+", re.sub(r"(19|20)\d\d", "", name)) for name in (one, other)]
-    if all(numbers) and numbers[0] != numbers[1]:  # ADDR1 and ADDR2 are two columns
-        return 0.0
-    if len(one) >= 4 and len(one) * 2 >= len(other) and (other.startswith(one) or other.endswith(one)):
-        return 0.8 + 0.2 * len(one) / len(other)
-    matcher = difflib.SequenceMatcher(None, one, other)
-    return matcher.ratio() if matcher.quick_ratio() > 0.5 else 0.0
