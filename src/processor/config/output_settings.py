@@ -1,7 +1,8 @@
 """The section `output`: how it is written, and what it becomes."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from processor.config import values as v
@@ -10,6 +11,9 @@ from processor.config.paths import path_from
 from processor.config.rules import Settings, optional
 from processor.core.errors import Mistakes, Where
 
+# Strict, so that hide_credentials finds any password, and libpq never quotes a piece of one as the host.
+_DATABASE_URL = re.compile(r"(?!.*%(?![0-9A-Fa-f]{2})|.*%00)postgres(ql)?://([^@/\s]*@)?[^@\s#'\"]*")
+
 
 @dataclass(frozen=True)
 class Output:
@@ -17,13 +21,15 @@ class Output:
     path: Path | str  # a str is an fsspec URL
     formats: tuple[str, ...]
     partition_by: tuple[Text, ...] = ()
+    database: str | None = field(default=None, repr=False)  # may hold a password
 
 
 def output_settings(formats: Sequence[str]) -> Settings:
     return {
         optional("path", "A folder, or an fsspec URL such as s3://bucket/folder."): v.PATH,
-        optional("formats", "The file formats."): [v.choice(*formats)],
+        optional("formats", "The formats to write."): [v.choice(*formats)],
         optional("partition-by", "Columns that split Parquet output into folders."): [v.TEXT],
+        optional("database", "For postgres: a URL such as postgresql://user@host/database."): v.TEXT,
     }
 
 
@@ -33,8 +39,28 @@ def build_output(given: Section, folder: Path, override: str | Path | None, mist
     if given.get("partition-by") and "parquet" not in formats:
         mistakes.add(given.place("partition-by"), '"partition-by" splits Parquet output. Add parquet to "formats".')
     return Output(
-        Where("--output") if override else given.place("path"),
-        text.rstrip("/") if "://" in text else path_from(Path() if override else folder, text),
-        formats,
-        tuple(given.get("partition-by", ())),
+        where=Where("--output") if override else given.place("path"),
+        path=text.rstrip("/") if "://" in text else path_from(Path() if override else folder, text),
+        formats=formats,
+        partition_by=tuple(given.get("partition-by", ())),
+        database=_database(given, formats, mistakes),
     )
+
+
+def _database(given: Section, formats: Sequence[str], mistakes: Mistakes) -> str | None:
+    """No message repeats the setting, since it may hold a password."""
+    if "database" not in given:
+        if "postgres" in formats:
+            mistakes.add(
+                given.place("formats"), 'postgres needs "database". Add: database: postgresql://user@host/name'
+            )
+        return None
+    if "postgres" not in formats:
+        mistakes.add(given.place("database"), '"database" is where PostgreSQL output goes. Add postgres to "formats".')
+    elif not _DATABASE_URL.fullmatch(given["database"]):
+        mistakes.add(
+            given.place("database"),
+            '"database" must be a URL such as postgresql://user@host/name, with %40 for any other @. '
+            "Keep the password out of it, in PGPASSWORD or ~/.pgpass.",
+        )
+    return str(given["database"])

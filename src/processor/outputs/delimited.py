@@ -8,12 +8,13 @@ import polars as pl
 
 from processor.core.tables import Block, Table
 from processor.outputs.model import Format, Target
+from processor.outputs.stored_types import DATETIME_FORMAT
 
-STYLE: dict[str, Any] = {"datetime_format": "%Y-%m-%d %H:%M:%S%.f"}
+STYLE: dict[str, Any] = {"datetime_format": DATETIME_FORMAT}
 _RENDERED_ROWS = 50_000
 
 
-class _Writer:
+class CsvWriter:
     def __init__(self, target: Target) -> None:
         self._names = list(target.schema)
         self._file = target.path.open("wb", buffering=0)
@@ -31,6 +32,11 @@ class _Writer:
             names = sorted(table.schema, key=int)
         for piece in table.slices():
             piece.frame(names).write_csv(self._file, **style)
+
+    @property
+    def offset(self) -> int:
+        """The bytes written so far, the header's included."""
+        return self._file.tell()
 
     def close(self) -> None:
         self._file.close()
@@ -73,4 +79,9 @@ def _lines(frame: pl.DataFrame) -> pl.Series:
     return lines
 
 
-FORMAT = Format(".csv", _Writer)
+def _read(target: Target) -> pl.DataFrame:
+    rows = pl.read_csv(target.path, schema=dict(target.schema), glob=False)
+    return rows.with_columns(pl.selectors.string().replace("", None))
+
+
+FORMAT = Format(".csv", CsvWriter, read=_read)

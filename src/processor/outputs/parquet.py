@@ -1,6 +1,5 @@
 """Parquet: one file, or a folder for each value of `partition-by`. Descriptions are its metadata."""
 
-import json
 import queue
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +10,12 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from processor.core.tables import Table
-from processor.outputs.model import Format, Target
+from processor.outputs.model import Format, Target, Writer
+from processor.outputs.parquet_files import file_options
+from processor.outputs.partitions import PartitionWriter, read_partitions
 
-_ROW_GROUP = 100_000
-_ROW_GROUP_CELLS = 2_000_000  # a narrow table takes more rows, which share their dictionaries
 
-
-class _Writer:
+class _FileWriter:
     """Polars writes by pulling rows, and the run pushes them, so a thread and a short queue stand between."""
 
     def __init__(self, target: Target) -> None:
@@ -27,34 +25,13 @@ class _Writer:
         self._done = self._thread.submit(self._sink)
 
     def _sink(self) -> None:
-        target = self._target
-
         def frames(*_: Any) -> Iterator[pl.DataFrame]:
             while (frame := self._frames.get()) is not None:
                 yield frame
 
-        metadata = {
-            "description": target.description,
-            "descriptions": json.dumps(dict(target.descriptions), ensure_ascii=False),
-        }
-        options: dict[str, Any] = {
-            "compression": "snappy",
-            "row_group_size": max(_ROW_GROUP, _ROW_GROUP_CELLS // max(1, len(target.schema))),
-            "metadata": metadata,
-        }
-        rows = register_io_source(frames, schema=dict(target.schema))
-        if not target.partition_by:
-            with target.path.open("wb") as file:
-                rows.sink_parquet(file, **options)
-            return
-        target.path.mkdir()
-        rows.sink_parquet(
-            pl.PartitionBy(target.path, key=list(target.partition_by), approximate_bytes_per_file=None),
-            mkdir=True,
-            **options,
-        )
-        if not any(target.path.iterdir()):
-            pl.DataFrame(schema=target.schema).write_parquet(target.path / "00000000.parquet", **options)
+        rows = register_io_source(frames, schema=dict(self._target.schema))
+        with self._target.path.open("wb") as file:
+            rows.sink_parquet(file, **file_options(self._target))
 
     def _put(self, frame: pl.DataFrame | None) -> None:
         while not self._done.done():
@@ -72,4 +49,14 @@ class _Writer:
         self._done.result()
 
 
-FORMAT = Format(".parquet", _Writer)
+def _open(target: Target) -> Writer:
+    return PartitionWriter(target) if target.partition_by else _FileWriter(target)
+
+
+def _read(target: Target) -> pl.DataFrame:
+    if target.path.is_dir():
+        return read_partitions(target.path, target.schema)
+    return pl.read_parquet(target.path, columns=list(target.schema), glob=False, hive_partitioning=False)
+
+
+FORMAT = Format(".parquet", _open, read=_read)

@@ -1,6 +1,6 @@
 """The output formats."""
 
-from processor.outputs import delimited, gbe, parquet, sqlite, xlsx
+from processor.outputs import delimited, gbe, parquet, postgres, sqlite, statistical, xlsx
 from processor.outputs.model import Format
 
 FORMATS: dict[str, Format] = {
@@ -8,5 +8,8 @@ FORMATS: dict[str, Format] = {
     "parquet": parquet.FORMAT,
     "xlsx": xlsx.FORMAT,
     "sqlite": sqlite.FORMAT,
+    "postgres": postgres.FORMAT,
+    "dta": statistical.DTA,
+    "sav": statistical.SAV,
     "gbe": gbe.FORMAT,
 }

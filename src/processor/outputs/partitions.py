@@ -1,0 +1,126 @@
+"""Partitioned Parquet. Pieces of the table are written independently, and their files are then settled as a whole."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import polars as pl
+
+from processor.core.errors import DataError
+from processor.core.tables import Schema, Table
+from processor.outputs import partition_names
+from processor.outputs.model import Target
+from processor.outputs.parquet_files import file_options
+from processor.outputs.partition_names import HIVE_NULL, Values
+from processor.outputs.stored_types import exact_text, retyped
+
+_PIECE_CELLS = 12_000_000  # rows wait until there are this many, or each small input would leave its own files
+
+
+class PartitionFile(NamedTuple):
+    path: str  # below the target's folder
+    values: Values
+    stem: str
+
+
+def write_partitions(table: Table, stem: str, target: Target) -> list[PartitionFile]:
+    """A file for each partition that the table has rows of. Calls with different stems may run at once."""
+    frame = table.frame(target.schema)
+    if not frame.height:
+        return []
+    partitions = frame.partition_by(target.partition_by)
+    keys = frame.select(target.partition_by).unique(maintain_order=True)
+    every_values = pl.DataFrame([exact_text(column) for column in keys]).rows()
+    _refuse_null_marker(every_values, target)
+    is_hive = partition_names.suit_hive(every_values, target)
+    return [
+        _write(rows, _placed(values, stem, is_hive, target), is_hive, target)
+        for rows, values in zip(partitions, every_values, strict=True)
+    ]
+
+
+def settle_partitions(files: Sequence[PartitionFile], target: Target) -> list[PartitionFile]:
+    """Given all of the folder's files, rewrite those that are not in the style that suits the whole table."""
+    if not files:
+        target.path.mkdir(exist_ok=True)
+        pl.DataFrame(schema=target.schema).write_parquet(target.path / "00000000.parquet", **file_options(target))
+    is_hive = partition_names.suit_hive({file.values for file in files}, target)
+    settled = [_placed(file.values, file.stem, is_hive, target) for file in files]
+    for old, new in zip(files, settled, strict=True):
+        if old != new:
+            values = dict(zip(target.partition_by, old.values, strict=True))
+            _write(_read_file(target.path / old.path, values, target.schema), new, is_hive, target)
+            _remove(old, target.path)
+    return settled
+
+
+def read_partitions(folder: Path, schema: Schema) -> pl.DataFrame:
+    return pl.concat(
+        _read_file(path, {**partition_names.hive_values(path.relative_to(folder).parent.parts)}, schema)
+        for path in sorted(folder.rglob("*.parquet")) or [folder / "00000000.parquet"]
+        if not path.is_dir()
+    )
+
+
+def _refuse_null_marker(every_values: Sequence[Values], target: Target) -> None:
+    for values in every_values:
+        if HIVE_NULL in values:
+            raise DataError(
+                f"{target.where}: the `partition-by` column {target.partition_by[values.index(HIVE_NULL)]} holds the "
+                f"text {HIVE_NULL}, which is how Parquet tools write a null partition. If it means null, add it to "
+                "that column's `missing` in the var_map. If not, partition by another column."
+            )
+
+
+def _placed(values: Values, stem: str, is_hive: bool, target: Target) -> PartitionFile:
+    folder = (partition_names.hive_folder if is_hive else partition_names.labelled_folder)(values, target)
+    # The fingerprint keeps files apart even where a file system takes their folders for one.
+    return PartitionFile(f"{folder}/{stem}-{partition_names.fingerprint(values)}.parquet", values, stem)
+
+
+def _write(rows: pl.DataFrame, file: PartitionFile, is_hive: bool, target: Target) -> PartitionFile:
+    path = target.path / file.path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as sink:
+        (rows.drop(target.partition_by) if is_hive else rows).rechunk().write_parquet(sink, **file_options(target))
+    return file
+
+
+def _read_file(path: Path, values: dict[str, str | None], schema: Schema) -> pl.DataFrame:
+    rows = pl.read_parquet(path, glob=False, hive_partitioning=False)
+    lacking = {name: pl.lit(value, pl.String) for name, value in values.items() if name not in rows.columns}
+    return retyped(rows.with_columns(**lacking), schema)
+
+
+def _remove(file: PartitionFile, folder: Path) -> None:
+    (folder / file.path).unlink()
+    with suppress(OSError):  # a folder that holds other files stays
+        for parent in PurePosixPath(file.path).parents[:-1]:
+            (folder / parent).rmdir()
+
+
+class PartitionWriter:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._waiting: list[pl.DataFrame] = []
+        self._waiting_cells = 0
+        self._pieces = 0
+        self._files: list[PartitionFile] = []
+
+    def write(self, table: Table) -> None:
+        for piece in table.slices():
+            self._waiting.append(piece.frame(self._target.schema))
+            self._waiting_cells += piece.height * len(self._target.schema)
+            if self._waiting_cells >= _PIECE_CELLS:
+                self._write_waiting()
+
+    def _write_waiting(self) -> None:
+        waiting, self._waiting, self._waiting_cells = self._waiting, [], 0
+        if waiting:
+            self._files += write_partitions(Table.of(pl.concat(waiting)), f"{self._pieces:08}", self._target)
+            self._pieces += 1
+
+    def close(self) -> None:
+        self._write_waiting()
+        settle_partitions(self._files, self._target)
