@@ -150,7 +150,7 @@ def test_any_text_comes_back_from_a_partition(tmp_path):
     chance = random.Random(0)
     for number in range(120):
         value = "".join(chance.choices(pieces, k=chance.randint(1, 5)))
-        target = target_in(tmp_path / str(number), "k")
+        target = target_in(tmp_path / f"{number}.parquet", "k")
         partitions.write_partitions(Table.of(pl.DataFrame({"k": [value], "n": [0]})), "a", target)
         assert_every_reader_gets(target.path, [value])
 
@@ -260,7 +260,7 @@ def test_a_name_that_the_package_refuses(project, kind, name):
 
 @pytest.mark.parametrize(
     ("kind", "text", "words"),
-    [("sav", "x" * 40_000, "longer than 32,767"), ("dta", "x ", "ends in a space")],
+    [("sav", "x" * 40_000, "longer than 32,767"), ("dta", "x\0y", "NUL")],
     ids=range(2),
 )
 def test_text_that_would_change_stops_the_run(project, kind, text, words):

@@ -63,8 +63,9 @@ def _connect(target: Target) -> "Connection":
 
     advice = "Check `output.database`, and that PGPASSWORD or ~/.pgpass has the password."
     with _explained(target, advice):
-        settings = {"connect_timeout": _CONNECT_SECONDS} | psycopg.conninfo.conninfo_to_dict(target.database or "")
-        return psycopg.connect(psycopg.conninfo.make_conninfo(**settings | {"client_encoding": "utf8"}))
+        url = target.database or ""
+        timeout = psycopg.conninfo.conninfo_to_dict(url).get("connect_timeout", _CONNECT_SECONDS)
+        return psycopg.connect(url, connect_timeout=timeout, client_encoding="utf8")
 
 
 @contextmanager
