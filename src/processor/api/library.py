@@ -20,12 +20,16 @@ def run(
     scheduler: str | None = None,
 ) -> "Result":
     """Run a config, as the command line does. Raises ConfigError or DataError where that exits with 2 or 1."""
-    from processor.api.runner import Options, run_config
+    from processor.api.options import Options
+    from processor.api.runner import run_config
     from processor.config.load import Overrides
-    from processor.report.page import notebook_view, report_page
 
     options = Options(
-        Overrides(root_path, var_map_path, output), report_page, notebook_view, cache, offline, workers, scheduler
+        overrides=Overrides(root_path=root_path, var_map_path=var_map_path, output=output),
+        use_cache=cache,
+        offline=offline,
+        workers=workers,
+        scheduler=scheduler,
     )
     return run_config(config, run_name, options)
 
@@ -36,6 +40,5 @@ def load(config: str | Path, *, output: str | Path | None = None) -> "Result":
     from processor.config.load import Overrides
     from processor.core.errors import Mistakes
     from processor.plan.loading import open_config
-    from processor.report.page import notebook_view
 
-    return reopen(open_config(config, Overrides(output=output), Mistakes()), notebook_view)
+    return reopen(open_config(config, Overrides(output=output), Mistakes()))

@@ -1,7 +1,9 @@
 """What a run hands back."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -9,22 +11,34 @@ import polars as pl
 from processor.core.errors import ConfigError, did_you_mean
 from processor.core.parts import Stream
 from processor.core.tables import is_output
-from processor.record.model import Record
+from processor.record.model import RecordJson, RunRecord
+from processor.report.page import notebook_view
+from processor.report.summary import summary
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Result:
-    record: Record  # what run.json holds
-    problems: pl.DataFrame  # what problems.csv holds
-    folder: str | None  # of the run's record
-    show: Callable[["Result"], str]
+    run_record: RunRecord
+    record_text: str  # what run.json holds
+    problems: pl.DataFrame  # what problems.csv holds, with the true text
+    folder: str | None = None  # of the run's record
     output_paths: list[str] = field(default_factory=list)
     output: Stream | None = None
     tables: Mapping[str, Stream] = field(default_factory=dict)
     scratch: object = None  # keeps the folder of its larger tables for as long as it lives
+
+    @cached_property
+    def record(self) -> RecordJson:
+        """run.json, as a dict."""
+        record: RecordJson = json.loads(self.record_text)
+        return record
+
+    def summary(self) -> str:
+        """What the command line prints."""
+        return summary(self.run_record, self.folder, self.output_paths)
 
     def to_polars(self) -> pl.DataFrame:
         """The output."""
@@ -50,13 +64,12 @@ class Result:
         return _collected(self.output, rows) if self.output else pl.DataFrame()
 
     def __repr__(self) -> str:
-        rows = (self.record.get("output") or {}).get("rows", 0)
-        return (
-            f"<Result {self.record['name']}: {self.record['status']}, {rows:,} rows, {self.problems.height:,} problems>"
-        )
+        record = self.run_record
+        rows = record.output.rows if record.output else 0
+        return f"<Result {record.name}: {record.status}, {rows:,} rows, {self.problems.height:,} problems>"
 
     def _repr_html_(self) -> str:
-        return self.show(self)
+        return notebook_view(self.run_record, self.head(), self.folder)
 
 
 def _collected(stream: Stream, most: int | None = None) -> pl.DataFrame:

@@ -1,243 +1,286 @@
 """One run, from a config's path to published files and a Result."""
 
-import json
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
+import polars as pl
 from schema import SchemaError
 
-from processor.api.nested import as_input
+from processor.api import verdict
+from processor.api.execution import Execution
+from processor.api.options import Options
 from processor.api.result import Result
-from processor.config.load import Overrides
 from processor.config.model import Config
 from processor.config.values import file_name
 from processor.core import problems
-from processor.core.errors import ConfigError, DataError, Mistakes, ProcessorError, counted, first_line, shown
+from processor.core.errors import ConfigError, Mistakes, ProcessorError, shown
 from processor.core.limits import MB
-from processor.core.parts import Part, Store, Stream
-from processor.core.tables import Schema
-from processor.engine.books import Progress
-from processor.engine.cache import DiskCache
-from processor.engine.flow import Flow
+from processor.core.parts import Part, Stream
 from processor.engine.scheduling import Scheduler, open_scheduler
-from processor.mapping.country import country_columns
-from processor.outputs import publish
-from processor.outputs.destination import open_destination
+from processor.outputs.destination import Destination, Publication, open_destination, what_stands
+from processor.outputs.publish import Writers, explained
 from processor.outputs.whole_files import write_whole
-from processor.plan.build import Plan, make_plan
 from processor.plan.loading import open_config
-from processor.readers.model import NoCache
-from processor.record.causes import causes_of, explained
-from processor.record.model import FORMAT_VERSION, PUBLISHED, Record
+from processor.record import files
+from processor.record.causes import in_order
+from processor.record.facts import Failure
+from processor.record.model import PUBLISHED, RunRecord, last_published, runs_folder, typed
 from processor.record.profiles import OutputProfile
-from processor.record.recorder import UNMAPPED, Recorder
-from processor.sources.downloads import record_reading
+from processor.record.recorder import Recorder
+from processor.report.page import report_page
 
 _IN_MEMORY = 96 * MB
 _IN_MEMORY_FOR_LIBRARY = 512 * MB
 
 
-@dataclass(frozen=True)
-class Options:
-    overrides: Overrides
-    # These two are handed in, since showing a run comes after running it.
-    load_report: Callable[[], Callable[[Record], str]]
-    show: Callable[[Result], str]
-    use_cache: bool = True
-    offline: bool = False
-    workers: int | None = None
-    scheduler: str | None = None
-    progress: Progress = lambda label, done, total: None
-    keep: bool = True  # the tables, for the Result
+@dataclass(frozen=True, kw_only=True)
+class _Call:
+    """What a config's run has from whoever asked for it: the user, or the run of another config."""
+
+    run_name: str
+    options: Options
+    scheduler: Scheduler
+    destinations: list[Destination]  # of all these runs, as they are opened
+    above: tuple[Path, ...] = ()  # the configs that run this one
+    mistakes: Mistakes = field(default_factory=Mistakes)
 
 
 def run_config(path: str | Path, name: str | None, options: Options) -> Result:
+    """Whatever it raises has a note that says what became of the outputs."""
+    destinations: list[Destination] = []
+    try:
+        name, mistakes = _run_name(name), Mistakes()
+        config = open_config(path, options.overrides, mistakes)
+        if not config.enabled:
+            record = RunRecord(name=config.name, run=name, status="disabled")
+            return Result(run_record=record, record_text=record.to_json(), problems=problems.for_users(problems.NONE))
+        with open_scheduler(options.workers, options.scheduler) as scheduler:
+            return _run(
+                config,
+                _Call(
+                    run_name=name, options=options, scheduler=scheduler, destinations=destinations, mistakes=mistakes
+                ),
+            )
+    except BaseException as error:
+        if destinations or not isinstance(error, ProcessorError):
+            error.add_note(what_stands(destinations))
+        raise
+
+
+def _run_name(name: str | None) -> str:
     try:
         name = file_name(time.strftime("%Y-%m-%d_%H%M%S") if name is None else str(name))
     except SchemaError as error:
         raise ConfigError(f'The run name cannot be "{name}". {error.errors[0]}') from None
-    mistakes = Mistakes()
-    config = open_config(path, options.overrides, mistakes)
-    if not config.enabled:
-        record = {"format": FORMAT_VERSION, "name": config.name, "run": name, "status": "disabled"}
-        return Result(record, problems.for_users(problems.NONE), None, options.show)
-    with open_scheduler(options.workers, options.scheduler) as scheduler:
-        return _Run(config, name, options, scheduler, (), mistakes).execute()
+    if files.is_reserved(name):
+        raise ConfigError(
+            f'The run name cannot be "{name}", which is a file beside the runs\' folders. Choose another.'
+        )
+    return name
 
 
-@dataclass
+def _run(config: Config, call: _Call) -> Result:
+    with ExitStack() as stack:
+        with explained(config):
+            destination = stack.enter_context(open_destination(config))
+            call.destinations.append(destination)
+            staging = stack.enter_context(destination.folder.staging())
+            with destination.folder.locked():
+                destination.finish_earlier()
+                files.clear_reserved_names(destination.folder.path, config.name)
+            log = files.RunLog(destination.folder.path / files.run_folder(config.name, call.run_name))
+            stack.callback(log.close)
+            run = _Run(call, destination, staging, log)
+        with run.recording_failure():
+            run.fetch()
+            run.plan()
+            output, profile = run.execute()
+            run.judge()
+            return run.publish(output, profile)
+
+
 class _Run:
-    config: Config
-    name: str
-    options: Options
-    scheduler: Scheduler
-    above: tuple[Path, ...]  # the configs that run this one
-    mistakes: Mistakes
-    plan: Plan | None = None
-    profile: OutputProfile | None = None
+    """The steps of one config's run."""
 
-    def execute(self) -> Result:
-        config = self.config
-        with ExitStack() as stack:
-            with publish.explained(config):
-                self.destination = stack.enter_context(open_destination(config))
-                self.staging = stack.enter_context(publish.staging_folder(self.destination.folder))
-                self.recorder = stack.enter_context(closing(Recorder(config, self.name, self.destination.folder)))
-            scratch = self._scratch(stack)
-            result = Result(
-                {}, problems.NONE, self.destination.shown(self.recorder.folder), self.options.show, scratch=scratch
+    def __init__(self, call: _Call, destination: Destination, staging: Path, log: files.RunLog) -> None:
+        self._call, self._destination, self._staging, self._log = call, destination, staging, log
+        self._config = config = destination.config
+        self._folder = folder = destination.folder
+        self._record_folder = files.run_folder(config.name, call.run_name)
+        self._listed_in = folder.shown(f"{self._record_folder}/{files.PROBLEMS}")
+        folder.bring([f"{runs_folder(config.name)}/{PUBLISHED}"])
+        self._recorder = Recorder(config, call.run_name, typed(last_published(folder.path, config.name)))
+        self._execution = Execution(config, call.options, call.scheduler, log.write)
+        self._scratch = self._scratch_folder()
+        log.write(f"Run {call.run_name} of {shown(config.path)}")
+        if destination.finished_run:
+            self._execution.findings.notes.append(
+                f"The run {destination.finished_run} had been stopped as it published. Its work was finished first."
             )
-            try:
-                self._produce(result, Path(scratch.name))
-                return self._conclude(result, None)
-            except BaseException as error:
-                if not isinstance(error, ProcessorError):
-                    self.recorder.log("".join(traceback.format_exception(error)))
-                self._conclude(
-                    result,
-                    str(error) if isinstance(error, ProcessorError) else f"{type(error).__name__}: {first_line(error)}",
-                )
-                if isinstance(error, ProcessorError):
-                    error.result = result
-                raise
 
-    def _scratch(self, stack: ExitStack) -> "tempfile.TemporaryDirectory[str]":
+    def _scratch_folder(self) -> "tempfile.TemporaryDirectory[str]":
         """Beside the output, which a cluster shares; or in the system's folder, if a local Result is to keep it."""
-        outlives = self.options.keep and not self.scheduler.is_cluster
-        parent = None if outlives else self.destination.folder if self.options.keep else self.staging
-        scratch = tempfile.TemporaryDirectory(prefix=".scratch-", dir=parent, ignore_cleanup_errors=True)
-        if not self.options.keep:
-            stack.callback(scratch.cleanup)
-        return scratch
+        parent: Path | None = self._staging
+        if self._call.options.keeps_tables:
+            parent = self._folder.path if self._call.scheduler.is_cluster else None
+        return tempfile.TemporaryDirectory(prefix=".scratch-", dir=parent, ignore_cleanup_errors=True)
 
-    def _produce(self, result: Result, scratch: Path) -> None:
-        config, options, books = self.config, self.options, self.recorder.books
-        if config.sources and not options.offline and not self.mistakes.messages:
+    def fetch(self) -> None:
+        options, findings = self._call.options, self._execution.findings
+        if self._config.sources and not options.offline and not self._call.mistakes.messages:
             from processor.sources.fetch import fetch
 
-            fetched = fetch(config, options.progress)
-            books.findings.problems += fetched.problems
-            books.findings.notes.append(fetched.tally)
-        self.plan = plan = make_plan(config, self.mistakes, self.above)
-        if self.mistakes.messages and books.findings.problems:  # then the downloads that failed are the cause
-            raise DataError(self._stopped_by_problems())
-        self.mistakes.raise_any()
-        books.findings.absorb(plan.findings)
-        keeps_all = options.keep and not self.above
-        budget = _IN_MEMORY_FOR_LIBRARY if keeps_all else _IN_MEMORY
-        store = Store(scratch, 0 if self.scheduler.is_cluster else budget)
-        cache = DiskCache() if options.use_cache else NoCache()
-        flow = Flow(plan, self.scheduler, store, cache, books, options.progress, keeps_all)
-        for own in config.other_configs:
-            flow.results[own.name] = self._nested(plan.nested[own.path], store)
+            fetched = fetch(self._config, options.progress)
+            findings.problems += fetched.problems
+            findings.notes.append(fetched.tally)
 
-        stream = flow.result(config.last.name)
-        schema = plan.output_columns(stream.schema)
-        self.profile, kept = OutputProfile(schema), []
-        with closing(publish.Writers(config, schema, self.staging, self.destination.folder)) as writers:
-            for part in self._finished(stream, schema):
-                if not books.errors:
-                    writers.write(table := part.table())
-                    self.profile.add(table)
-                    kept += flow.store.keep(part) if options.keep else []
-                    del table
-                del part  # not to be held while the next is made
-            options.load_report()  # while the writers' threads finish
-        flow.finish()
-        if not books.errors:  # else the joins were not made, and every file would seem to lack columns
-            books.close(plan)
-        self._judge()
-        result.output = Stream(schema, kept)
-        result.tables = {name: flow.results[name] for name in config.operations if name in flow.results}
+    def plan(self) -> None:
+        mistakes = self._call.mistakes
+        self._execution.plan(mistakes, self._call.above)
+        if mistakes.messages and self._problems().height:  # then the downloads that failed are the cause
+            raise verdict.too_many(self._config, self._problems(), self._listed_in)
+        mistakes.raise_any()
 
-    def _finished(self, stream: Stream, schema: Schema) -> Iterator[Part]:
-        constants = country_columns(self.config.country, stream.schema)
+    def execute(self) -> tuple[Stream, OutputProfile]:
+        """Write the output in the staging folder."""
+        execution = self._execution
+        keeps_every_result = self._call.options.keeps_tables and not self._call.above
+        memory = _IN_MEMORY_FOR_LIBRARY if keeps_every_result else _IN_MEMORY
+        execution.start(Path(self._scratch.name), memory, keeps_every_result)
+        for name, config in execution.nested_configs().items():
+            execution.take_input(name, self._run_nested(config))
+        output = execution.output()
+        profile = OutputProfile(output.schema)
+        with closing(Writers(self._config, output.schema, self._descriptions(profile), self._staging)) as writers:
+            written = map(partial(self._write, writers, profile), output.parts)
+            kept = [part for parts in written for part in parts]
+        execution.finish()
+        return Stream(output.schema, kept), profile
 
-        def finish(part: Part) -> Part:
-            table = part.table().conformed(schema)
-            filled = [table.frame([name]).to_series().fill_null(value) for name, value in constants.items()]
-            return part.with_table(table.with_columns(filled))
+    def _write(self, writers: Writers, profile: OutputProfile, part: Part) -> list[Part]:
+        """Gives what the Result keeps of it."""
+        if self._execution.errors:
+            return []
+        table = part.table()
+        writers.write(table)
+        profile.add(table)
+        return self._execution.keep(part) if self._call.options.keeps_tables else []
 
-        return map(finish, stream.parts)
+    def _descriptions(self, profile: OutputProfile) -> dict[str, str]:
+        rows = reversed(self._config.var_map.rows)
+        return {row.new_name: row.description for row in rows if row.description and row.new_name in profile.schema}
 
-    def _nested(self, config: Config, store: Store) -> Stream:
-        findings = self.recorder.books.findings
+    def _run_nested(self, config: Config) -> Result | None:
+        call = self._call
         if not config.enabled:
-            findings.notes.append(f"{shown(config.path)} is not enabled, and adds no rows.")
-            return Stream({}, [])
-        if self.options.overrides.output and config.name != self.config.name:
-            config = replace(config, output=replace(config.output, path=self.config.output.path))
-        chain = (*self.above, self.config.path.resolve())
+            self._execution.findings.notes.append(f"{shown(config.path)} is not enabled, and adds no rows.")
+            return None
+        if call.options.overrides.output and config.name != self._config.name:
+            config = replace(config, output=replace(config.output, path=self._config.output.path))
+        options, above = replace(call.options, keeps_tables=True), (*call.above, self._config.path.resolve())
         try:
-            inner = _Run(
-                config, self.name, replace(self.options, keep=True), self.scheduler, chain, Mistakes()
-            ).execute()
+            return _run(config, replace(call, options=options, above=above, mistakes=Mistakes()))
         except ProcessorError as error:
-            raise type(error)(f"{shown(config.path)} failed:\n{error}") from None
-        return as_input(inner, store, findings)
+            raise verdict.of_same_status(error, f"{shown(config.path)} failed:\n{error}") from None
 
-    def _judge(self) -> None:
-        books = self.recorder.books
-        if books.errors:
-            messages = list(dict.fromkeys(map(str, books.errors)))
-            more = [f"... and {len(messages) - 10:,} more like these."] if len(messages) > 10 else []
-            found = explained(causes_of(self.recorder.problems()), 5)
-            raise type(max(books.errors, key=lambda error: error.status))(
-                "\n".join(filter(None, [*messages[:10], *more, found]))
+    def judge(self) -> None:
+        execution = self._execution
+        verdict.judge(self._config, execution.facts(), execution.errors, self._problems(), self._listed_in)
+
+    def publish(self, output: Stream, profile: OutputProfile) -> Result:
+        """The record is staged with the table, so that neither is published without the other."""
+        result, contents = self._recorded(profile)
+        with explained(self._config):
+            _write_files(self._staging, contents)
+        self._destination.publish(
+            Publication(
+                run=self._call.run_name,
+                staging=self._staging,
+                schema=output.schema,
+                descriptions=self._descriptions(profile),
+                record_files=[name for name, content in contents.items() if content is not None],
+                obsolete=[name for name, content in contents.items() if content is None],
             )
-        for account in (*books.files, *books.operations.values()):
-            if not account.balances:
-                raise DataError(
-                    f"The ledger does not balance, so nothing was published. Please report this fault: {account}"
-                )
-        records = sum(account.rows_out + account.reasons.get("set aside as problems", 0) for account in books.files)
-        if not self.config.max_problems.allows(
-            self.recorder.problems().height, records or books.operations[self.config.last.name].rows_in
-        ):
-            raise DataError(self._stopped_by_problems())
+        )
+        self._close_log(result.run_record, "Published.")
+        self._mark_downloads(self._execution.read_errors)
+        if table := result.run_record.output:
+            result.output_paths = self._destination.places(table.files, table.database)
+        result.output, result.tables, result.scratch = output, self._execution.tables(), self._scratch
+        return result
 
-    def _stopped_by_problems(self) -> str:
-        found = self.recorder.problems()
-        return (
-            f"Stopped by {counted(found.height, 'problem')}, where max-problems is {self.config.max_problems.text}. "
-            f"All are in {self.destination.shown(self.recorder.folder)}/problems.csv\n\n{explained(causes_of(found))}"
+    @contextmanager
+    def recording_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            if not isinstance(error, ProcessorError):
+                self._log.write("".join(traceback.format_exception(error)))
+            if not (self._destination.is_published or self._destination.is_half_done):  # else it has its record
+                with suppress(OSError, ProcessorError):  # the first error is the one to report
+                    self._record_failure(error)
+            raise
+        finally:
+            if not self._call.options.keeps_tables:
+                self._scratch.cleanup()
+
+    def _record_failure(self, error: BaseException) -> None:
+        failure = verdict.failure_of(error)
+        result, contents = self._recorded(failure)
+        _write_files(self._folder.path, contents)
+        self._folder.send(list(contents))
+        if isinstance(error, ProcessorError):
+            error.result = result
+        self._close_log(result.run_record, failure.message)
+        self._mark_downloads({file: fault for file, fault in self._execution.read_errors.items() if fault})
+
+    def _recorded(self, ending: OutputProfile | Failure) -> tuple[Result, dict[str, bytes | None]]:
+        """A Result without its tables, and the files of its record."""
+        facts, found = self._execution.facts(), self._problems()
+        record = self._recorder.record(facts, found, ending)
+        result = Result(
+            run_record=record,
+            record_text=record.to_json(),
+            problems=problems.for_users(found),
+            folder=self._folder.shown(self._record_folder),
+        )
+        return result, files.record_files(
+            record,
+            text=result.record_text,
+            report=report_page(record),
+            listing=result.problems,
+            findings=facts.findings,
         )
 
-    def _conclude(self, result: Result, error: str | None) -> Result:
-        config, recorder, destination = self.config, self.recorder, self.destination
-        result.record = recorder.describe(self.plan, self.profile, publish.file_names(config), error)
-        result.problems = problems.for_users(recorder.problems())
-        is_small = sum(len(file.columns) + 5 for file in recorder.books.files) < 1000  # indenting is slow
-        text = json.dumps(result.record, indent=1 if is_small else None, ensure_ascii=False)
-        files: dict[str, str | bytes] = {
-            **recorder.tables(result.problems),
-            "report.html": self.options.load_report()(result.record),
-            "run.json": text,
-        }
-        with publish.explained(config):
-            if not error:
-                with publish.folder_lock(destination.folder):
-                    destination.publish(self.staging)
-                    write_whole(recorder.folder.parent / PUBLISHED, text)
-                result.output_paths = [
-                    destination.shown(destination.folder / name) for name in publish.file_names(config)
-                ]
-            (recorder.folder / UNMAPPED).unlink(missing_ok=True)
-            for name, content in files.items():
-                write_whole(recorder.folder / name, content)
-            for line in (
-                *result.record["notes"],
-                *result.record["warnings"],
-                *result.record["drift"],
-                error or "Published.",
-            ):
-                recorder.log(line)
-            destination.keep_record([recorder.folder, *([] if error else [recorder.folder.parent / PUBLISHED])])
-        if config.sources:
-            record_reading(config, {file: own for file, own in recorder.books.read_errors.items() if own or not error})
-        return result
+    def _problems(self) -> pl.DataFrame:
+        findings = self._execution.findings
+        findings.problems = [in_order(findings.problems)]  # so that they are sorted once
+        return findings.problems[0]
+
+    def _close_log(self, record: RunRecord, last_line: str) -> None:
+        for line in (*record.notes, *record.warnings, *record.drift, last_line):
+            self._log.write(line)
+        with suppress(ConfigError):
+            self._folder.send([f"{self._record_folder}/{files.LOG}"])
+
+    def _mark_downloads(self, read_errors: dict[str, str | None]) -> None:
+        if self._config.sources:
+            from processor.sources.downloads import record_reading
+
+            record_reading(self._config, read_errors)
+
+
+def _write_files(folder: Path, contents: dict[str, bytes | None]) -> None:
+    for name, content in contents.items():
+        path = folder / name
+        if content is None:
+            path.unlink(missing_ok=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(path, content)

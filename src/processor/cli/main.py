@@ -26,6 +26,17 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str]) -> int:
+    try:
+        return _execute(arguments)
+    except BrokenPipeError:
+        return 0
+    except (Exception, KeyboardInterrupt) as error:
+        status, message = _explained(error)
+        say(message, sys.stderr)
+        return status
+
+
+def _execute(arguments: Sequence[str]) -> int:
     name = arguments[0] if arguments and arguments[0] in COMMANDS else "run"
     parser = argparse.ArgumentParser(
         prog="processor" if name == "run" else f"processor {name}",
@@ -33,37 +44,38 @@ def main(arguments: Sequence[str]) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     if name == "run":
-        parser.epilog = "other commands:\n" + "\n".join(f"  processor {own:8} {text}" for own, text in COMMANDS.items())
+        others = (f"  processor {other:8} {purpose}" for other, purpose in COMMANDS.items())
+        parser.epilog = "\n".join(["other commands:", *others])
         parser.add_argument("--version", action="version", version=f"processor {__version__}")
     # Each command is a module, imported only when it is called.
     command = importlib.import_module(f"processor.cli.{name}_command")
     command.add_arguments(parser)
     given = parser.parse_intermixed_args(arguments if name == "run" else arguments[1:])
-    try:
-        return int(command.execute(given) or 0)
-    except ProcessorError as error:
-        if error.result:
-            say(f"The run failed, and published nothing. Its report is {error.result.folder}/report.html\n", sys.stderr)
-        say(str(error), sys.stderr)
-        return error.status
-    except KeyboardInterrupt:
-        say("Interrupted. Earlier outputs are as they were.", sys.stderr)
-        return 130
-    except BrokenPipeError:
-        return 0
-    except MemoryError:
-        say("There is not enough memory. Try --workers 1, or split the work with `groups`.", sys.stderr)
-        return 1
-    except OSError as error:
-        say(
-            f"{error.filename or 'A file'}: {first_line(error)}. Check the path, and that there is room on the disk.",
-            sys.stderr,
-        )
-        return 2
-    except Exception as error:
-        say(f"Data Processor has a fault ({type(error).__name__}: {first_line(error)}).", sys.stderr)
-        say("Earlier outputs are as they were. Please report it, with the run's run.log.", sys.stderr)
-        return 1
+    return int(command.execute(given) or 0)
+
+
+def _explained(error: BaseException) -> tuple[int, str]:
+    """The exit status and the message. Only a run knows what became of its outputs, and says so in a note."""
+    outputs = "".join(f" {note}" for note in getattr(error, "__notes__", ()))
+    if isinstance(error, ProcessorError):
+        report = f" Its report is {error.result.folder}/report.html" if error.result else ""
+        return error.status, f"The run failed.{outputs}{report}\n\n{error}" if outputs else str(error)
+    if _is_interrupt(error):
+        return 130, f"Interrupted.{outputs}"
+    if isinstance(error, MemoryError):
+        return 1, f"There is not enough memory. Try --workers 1, or split the work with `groups`.{outputs}"
+    if isinstance(error, OSError):
+        advice = "Check the path, and that there is room on the disk."
+        return 2, f"{error.filename or 'A file'}: {first_line(error)}. {advice}{outputs}"
+    fault = f"{type(error).__name__}: {first_line(error)}"
+    return 1, f"Data Processor has a fault ({fault}).{outputs}\nPlease report it, with the run's run.log."
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """A library that is interrupted, as it is imported for one, may raise an error of its own in turn."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def console() -> None:
@@ -71,5 +83,7 @@ def console() -> None:
     tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = main(sys.argv[1:])
+    for number in (signal.SIGINT, signal.SIGTERM):  # all is said, and the status must agree with it
+        signal.signal(number, signal.SIG_IGN)
     gc.freeze()  # spares a last collection at exit
     sys.exit(status)

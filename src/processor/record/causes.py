@@ -1,42 +1,55 @@
 """Problems grouped by cause, each with a count, examples and the edit that would settle it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import polars as pl
 
+from processor.core import problems
 from processor.core.errors import Where, counted
+from processor.record.model import Cause, Example
 
-MOST_CAUSES = 200
+_MOST_CAUSES = 200
 _EXAMPLES = 5
-Cause = dict[str, Any]
+_CANDIDATES = 2000  # of a cause's first problems, among which examples that differ are sought
 
 
-def causes_of(problems: pl.DataFrame) -> list[Cause]:
-    if not problems.height:
+def in_order(found: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One table, in the order of the files and their lines."""
+    table = problems.gathered(found)
+    if len(found) < 2 or not table.height:
+        return table
+    file_order = table["file"].cast(pl.Enum(table["file"].drop_nulls().unique(maintain_order=True)))
+    return table.sort(pl.lit(file_order), "line", maintain_order=True)
+
+
+def causes_of(found: pl.DataFrame) -> list[Cause]:
+    if not found.height:
         return []
-    grouped = problems.with_row_index().group_by("cause", "column", "remedy", maintain_order=True)
-    counts = grouped.agg(count=pl.len(), files=pl.col("file").n_unique(), examples=pl.col("index").head(2000))
-    causes = counts.sort("count", descending=True, maintain_order=True).head(MOST_CAUSES).to_dicts()
-    for cause in causes:
-        varied = problems[cause["examples"]].unique(["raw", "detail", "file"], keep="first", maintain_order=True)
-        shown = varied.head(_EXAMPLES).select(
-            "file", "line", pl.col("raw").str.head(200), pl.col("detail").str.head(600)
-        )
-        cause["examples"] = shown.to_dicts()
-    return causes
+    grouped = found.with_row_index().group_by("cause", "column", "remedy", maintain_order=True)
+    counts = grouped.agg(count=pl.len(), files=pl.col("file").n_unique(), examples=pl.col("index").head(_CANDIDATES))
+    commonest = counts.sort("count", descending=True, maintain_order=True).head(_MOST_CAUSES).to_dicts()
+    return [Cause(**cause | {"examples": _examples(found[cause["examples"]])}) for cause in commonest]
+
+
+def _examples(found: pl.DataFrame) -> list[Example]:
+    varied = found.unique(["raw", "detail", "file"], keep="first", maintain_order=True).head(_EXAMPLES)
+    cut = varied.select("file", "line", pl.col("raw").str.head(200), pl.col("detail").str.head(600))
+    return [Example(**example) for example in cut.to_dicts()]
 
 
 def explained(causes: Sequence[Cause], most: int = 12) -> str:
     lines = []
     for cause in causes[:most]:
-        column = f' in "{cause["column"]}"' if cause["column"] and cause["column"] not in cause["cause"] else ""
-        lines.append(f"{counted(cause['count'], 'problem')}{column}: {cause['cause']}")
-        for example in cause["examples"][:3]:
-            raw = f': "{" ".join(example["raw"].splitlines())[:120]}"' if example["raw"] is not None else ""
-            detail = f" ({example['detail']})" if example["detail"] else ""
-            lines.append(f"    {Where(example['file'], example['line'])}{raw}{detail}")
-        lines += [f"  {line}" for line in cause["remedy"].split("\n")]
+        column = f' in "{cause.column}"' if cause.column and cause.column not in cause.cause else ""
+        lines.append(f"{counted(cause.count, 'problem')}{column}: {cause.cause}")
+        lines += [f"    {_example(example)}" for example in cause.examples[:3]]
+        lines += [f"  {line}" for line in (cause.remedy or "").split("\n")]
     if len(causes) > most:
         lines.append(f"... and {counted(len(causes) - most, 'more cause')}.")
     return "\n".join(lines)
+
+
+def _example(example: Example) -> str:
+    raw = f': "{" ".join(example.raw.splitlines())[:120]}"' if example.raw is not None else ""
+    detail = f" ({example.detail})" if example.detail else ""
+    return f"{Where(example.file or 'a row', example.line)}{raw}{detail}"

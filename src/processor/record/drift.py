@@ -1,8 +1,8 @@
 """Notice a file or group that is unlike its siblings."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import median_high, median_low
 
 from processor.core.errors import listed
@@ -13,29 +13,39 @@ _UNIT_JUMP = 50  # cents for dollars is 100, and real values move a little too
 
 
 def drift_warnings(files: Sequence[FileAccount], joins: set[str]) -> list[str]:
-    series: dict[tuple[object, ...], list[FileAccount]] = {}
+    # In a merge, a pattern is one table; in any other operation, all the files are.
+    tables = _grouped(
+        (file for file in files if file.format),
+        lambda file: (file.operation, file.pattern if file.operation in joins else None),
+    )
+    return list(dict.fromkeys(warning for siblings in tables for warning in _among(siblings)))
+
+
+def _among(siblings: Sequence[FileAccount]) -> Iterator[str]:
+    """Two counties differ in size and in ids as a matter of course. One county's years should not."""
+    alike = _grouped(siblings, lambda file: re.sub(r"\d+|\.\w+$", "", file.file.lower()))
+    series = [years for years in alike if len(years) > 1]
+    for years in series:
+        yield from _row_counts(years)
+    series_of = {file.file: number for number, years in enumerate(series) for file in years}
+    suppliers: dict[str, list[FileAccount]] = defaultdict(list)
+    for file in siblings:
+        for column in file.columns if file.rows_out else ():
+            suppliers[column].append(file)
+    for column, files in suppliers.items():
+        yield from _emptiness(column, files)
+        for comparable in _grouped(files, lambda file: series_of.get(file.file)):
+            filled = [file for file in comparable if file.columns[column].filled >= _FEWEST_VALUES]
+            if len(filled) > 1:
+                yield from _medians(column, filled)
+                yield from _shapes(column, filled)
+
+
+def _grouped(files: Iterable[FileAccount], key: Callable[[FileAccount], object]) -> list[list[FileAccount]]:
+    groups: dict[object, list[FileAccount]] = defaultdict(list)
     for file in files:
-        if file.format:
-            # In a merge, a pattern is one table; in any other operation, all the files are.
-            series.setdefault((file.operation, file.pattern if file.operation in joins else None), []).append(file)
-    warnings: list[str] = []
-    for siblings in series.values():
-        # Two counties differ in size and in ids as a matter of course. One county's years should not.
-        alike: dict[str, list[FileAccount]] = {}
-        for file in siblings:
-            alike.setdefault(re.sub(r"\d+|\.\w+$", "", file.file.lower()), []).append(file)
-        years = [own for own in alike.values() if len(own) > 1]
-        for files_of_a_kind in years:
-            warnings += _row_counts(files_of_a_kind)
-        for column in dict.fromkeys(name for file in siblings for name in file.columns):
-            warnings += _emptiness(column, _having(column, siblings))
-            for files_of_a_kind in (*years, [own[0] for own in alike.values() if len(own) == 1]):
-                warnings += _values(column, _having(column, files_of_a_kind))
-    return list(dict.fromkeys(warnings))
-
-
-def _having(column: str, files: Sequence[FileAccount]) -> list[FileAccount]:
-    return [file for file in files if column in file.columns and file.rows_out]
+        groups[key(file)].append(file)
+    return list(groups.values())
 
 
 def _usual(values: Sequence[float]) -> float:
@@ -52,9 +62,9 @@ def _row_counts(files: Sequence[FileAccount]) -> Iterator[str]:
     usual = counts[0] if len(counts) == 2 else median_high(counts)
     # Against its neighbour too, since a table that grows from year to year has not halved.
     neighbours = [counts[1], *counts]
-    small = [own for own, other in zip(files, neighbours, strict=False) if own.rows_out <= 0.55 * min(usual, other)]
+    small = [file for file, other in zip(files, neighbours, strict=False) if file.rows_out <= 0.55 * min(usual, other)]
     if small and usual >= 6:
-        sizes = listed((f"{own.file} has {own.rows_out:,} rows" for own in small), 5)
+        sizes = listed((f"{file.file} has {file.rows_out:,} rows" for file in small), 5)
         yield f"The row count halves: {sizes}, where {usual:,} is usual."
 
 
@@ -71,30 +81,22 @@ def _emptiness(name: str, files: Sequence[FileAccount]) -> Iterator[str]:
         yield f"{name} goes empty in {_names(empty)}; elsewhere it is {usual:.0%} full."
 
 
-def _values(name: str, files: Sequence[FileAccount]) -> Iterator[str]:
-    sized = [
-        (file, size)
-        for file in files
-        if (size := file.columns[name].median) and file.columns[name].filled >= _FEWEST_VALUES
-    ]
-    if len(sized) > 1:
-        typical = _usual([size for _, size in sized])
-        if odd := [(file, size) for file, size in sized if not 1 / _UNIT_JUMP < size / typical < _UNIT_JUMP]:
-            medians = listed((f"{size:,.10g} in {file.file}" for file, size in odd), 5)
-            yield (
-                f"The median of {name} jumps: {medians}, where {typical:,.10g} is usual. "
-                "Check its unit (cents for dollars?)."
-            )
+def _medians(name: str, files: Sequence[FileAccount]) -> Iterator[str]:
+    sized = [(file, size) for file in files if (size := file.columns[name].median)]
+    if len(sized) < 2:
+        return
+    usual = _usual([size for _, size in sized])
+    if odd := [(file, size) for file, size in sized if not 1 / _UNIT_JUMP < size / usual < _UNIT_JUMP]:
+        medians = listed((f"{size:,.10g} in {file.file}" for file, size in odd), 5)
+        yield (
+            f"The median of {name} jumps: {medians}, where {usual:,.10g} is usual. Check its unit (cents for dollars?)."
+        )
 
-    shaped = [
-        (file, shape)
-        for file in files
-        if (shape := file.columns[name].shape) and file.columns[name].filled >= _FEWEST_VALUES
-    ]
-    if len(shaped) > 1:
-        common = Counter(shape for _, shape in shaped).most_common(1)[0][0]
-        if changed := [f"{shape} in {file.file}" for file, shape in shaped if shape != common]:
-            yield (
-                f"The key {name} changes shape: {listed(changed, 5)}, where {common} is usual (9 is a digit, A a "
-                "letter)."
-            )
+
+def _shapes(name: str, files: Sequence[FileAccount]) -> Iterator[str]:
+    shaped = [(file, shape) for file in files if (shape := file.columns[name].shape)]
+    if len(shaped) < 2:
+        return
+    usual = Counter(shape for _, shape in shaped).most_common(1)[0][0]
+    if odd := [f"{shape} in {file.file}" for file, shape in shaped if shape != usual]:
+        yield f"The key {name} changes shape: {listed(odd, 5)}, where {usual} is usual (9 is a digit, A a letter)."

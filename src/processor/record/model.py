@@ -1,67 +1,178 @@
-"""The run record, run.json. docs/runs.md describes its format, which later releases must go on reading."""
+"""The run record, run.json. docs/runs.md describes its format, which later releases must go on reading.
 
-import hashlib
+A field that is added has a default, which is what earlier records mean by its absence.
+"""
+
 import json
-import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict
 
-from processor import __version__
+import msgspec
+from msgspec import Struct, field
+
 from processor.core.errors import ConfigError, shown
-from processor.core.ledger import FileAccount
+from processor.core.ledger import FileAccount, OperationAccount, Reuse
 
 FORMAT_VERSION = 1
 PUBLISHED = "published.json"
-Record = dict[str, Any]
 
-_LIBRARIES = (
-    "polars",
-    "numpy",
-    "yaml",
-    "schema",
-    "pyarrow",
-    "pandas",
-    "fastexcel",
-    "pdfplumber",
-    "lxml.etree",
-    "httpx",
-    "distributed",
-)
+RecordJson = dict[str, Any]
+StoppedBy = Literal["problems", "interrupt", "error"]
+
+_INDENTED_CELLS = 1000  # json is several times slower when it indents
 
 
-def versions() -> dict[str, str]:
-    """Of the libraries that this run has used."""
-    used = {name: getattr(sys.modules.get(name), "__version__", None) for name in _LIBRARIES}
-    return {"processor": __version__, "python": sys.version.split()[0]} | {
-        name: str(own) for name, own in used.items() if own
-    }
+class ConfigUsed(Struct, frozen=True, kw_only=True):
+    path: str = ""
+    text: str = ""
+    var_map_and_codes: str = ""  # a hash
 
 
-def file_entry(account: FileAccount) -> dict[str, Any]:
-    """As asdict, which is slow for thousands of files."""
-    return vars(account) | {"columns": {name: vars(profile) for name, profile in account.columns.items()}}
+class InputFile(Struct, frozen=True, kw_only=True):
+    file: str
+    size: int
+    modified: str
 
 
-def fingerprint(paths: tuple[Path, ...]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-            with suppress(OSError):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()
+class Ledger(Struct, frozen=True, kw_only=True):
+    files: list[FileAccount] = []
+    operations: list[OperationAccount] = []  # each after those that it needs
 
 
-def last_published(output: Path, name: str) -> Record | None:
-    """The record of the run that wrote the present output."""
-    path = output / "runs" / name / PUBLISHED
+class Plot(TypedDict, total=False):
+    """A histogram, or the commonest texts, or nothing for an empty column."""
+
+    bins: list[int]
+    low: str
+    high: str
+    common: list[tuple[str, float]]  # each with its share
+    is_varied: bool
+
+
+class OutputColumn(Struct, frozen=True, kw_only=True):
+    name: str
+    type: str
+    description: str
+    origin: list[str]
+    filled: int
+    plot: Plot
+
+
+class OutputTable(Struct, frozen=True, kw_only=True):
+    files: list[str]
+    database: str | None = None  # in words, and without a password
+    ever_written: list[str]
+    rows: int
+    columns: list[OutputColumn]
+
+    @property
+    def places(self) -> list[str]:
+        return [*self.files, self.database] if self.database else self.files
+
+
+class Example(Struct, frozen=True, kw_only=True):
+    file: str | None
+    line: int | None
+    raw: str | None
+    detail: str | None
+
+
+class Cause(Struct, frozen=True, kw_only=True):
+    cause: str
+    column: str | None
+    remedy: str | None
+    count: int
+    files: int
+    examples: list[Example]
+
+
+class Problems(Struct, frozen=True, kw_only=True):
+    count: int = 0
+    allowed: str = "0"
+    causes: list[Cause] = []
+    kept_in: str | None = None  # the file beside published.json that has them all, with their exact text
+
+
+class UnmappedText(Struct, frozen=True, kw_only=True):
+    code_list: str
+    raw: str
+    rows: int
+    seen_in: str
+
+
+class Unmapped(Struct, frozen=True, kw_only=True):
+    count: int = 0
+    texts: list[UnmappedText] = []
+
+
+class PreviousRun(Struct, frozen=True, kw_only=True):
+    run: str
+    started: str
+    changes: list[str]
+
+
+class RunRecord(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT_VERSION
+    name: str
+    description: str = ""
+    run: str
+    status: Literal["done", "failed", "disabled"]
+    error: str | None = None
+    stopped_by: StoppedBy | None = None
+    started: str = ""
+    seconds: float = 0
+    config: ConfigUsed = ConfigUsed()
+    versions: dict[str, str] = {}
+    inputs: list[InputFile] = []
+    ledger: Ledger = field(default_factory=Ledger)
+    reuse: Reuse = field(default_factory=Reuse)
+    last_operation: str = ""
+    output: OutputTable | None = None
+    problems: Problems = field(default_factory=Problems)
+    unmapped: Unmapped = field(default_factory=Unmapped)
+    notes: list[str] = []
+    warnings: list[str] = []
+    drift: list[str] = []
+    repeats: list[str] = []
+    previous: PreviousRun | None = None
+
+    def to_json(self) -> str:
+        is_small = sum(len(file.columns) + 5 for file in self.ledger.files) < _INDENTED_CELLS
+        # Not msgspec's encoder, which refuses the names of files that are not UTF-8.
+        return json.dumps(self, default=_fields, indent=1 if is_small else None, ensure_ascii=False)
+
+
+def _fields(part: object) -> dict[str, Any]:
+    return msgspec.structs.asdict(part) if isinstance(part, Struct) else vars(part)
+
+
+def typed(stored: RecordJson | None) -> RunRecord | None:
+    """None for a damaged record too, which the next run replaces."""
     try:
-        record: Record = json.loads(path.read_bytes())
-        is_later = record["format"] > FORMAT_VERSION
+        return msgspec.convert(stored, RunRecord) if stored else None
+    except msgspec.ValidationError:
+        return None
+
+
+def runs_folder(table: str) -> str:
+    """Below the output folder."""
+    return f"runs/{table}"
+
+
+def stored_record(path: Path) -> RecordJson | None:
+    try:
+        stored: RecordJson = json.loads(path.read_bytes())
+        is_later = stored["format"] > FORMAT_VERSION
     except (OSError, ValueError, KeyError, TypeError):
         return None
     if is_later:
         raise ConfigError(
-            f"{shown(path)}: a later release wrote this record (format {record['format']}). Upgrade Data Processor."
+            f"{shown(path)}: a later release wrote this record (format {stored['format']}). Upgrade Data Processor."
         )
-    return record
+    return stored
+
+
+def last_published(output: Path, table: str) -> RecordJson | None:
+    """The record of the run that wrote the present output."""
+    stored = stored_record(output / runs_folder(table) / PUBLISHED)
+    return stored if stored and stored.get("output") else None

@@ -12,6 +12,7 @@ import polars as pl
 from processor.core.ledger import ColumnProfile
 from processor.core.tables import Schema, Table, is_output
 from processor.core.texts import as_text
+from processor.record.model import Plot
 
 _SAMPLE = 1000
 _BINS = 16
@@ -73,27 +74,27 @@ class OutputProfile:
         self._sample = pl.concat([self._sample, picked], rechunk=True)
         self.rows += table.height
 
-    def plot(self, name: str) -> dict[str, Any]:
+    def plot(self, name: str) -> Plot:
         column = self._sample.get_column(name)
         column = column.drop_nulls() if column.has_nulls() else column
         if not len(column):
             return {}
         if (column.dtype.is_numeric() or column.dtype.is_temporal()) and column.n_unique() > 6:
-            ordered = column.sort()
-            numbers = (ordered.to_physical() if column.dtype.is_temporal() else ordered).cast(pl.Float64).to_numpy()
-            low, high = len(numbers) // 100, len(numbers) - 1 - len(numbers) // 100  # outliers would flatten the rest
-            span = numbers[high] / 2 - numbers[low] / 2 or 1
-            places = np.clip((numbers / 2 - numbers[low] / 2) / span * _BINS, 0, _BINS - 1).astype(int)
-            return {
-                "bins": np.bincount(places, minlength=_BINS).tolist(),
-                "low": _short(ordered[low]),
-                "high": _short(ordered[high]),
-            }
+            return _histogram(column.sort())
         common = Counter(as_text(column).to_list()).most_common(4)
         return {
-            "common": [[text, count / len(column)] for text, count in common],
+            "common": [(text, count / len(column)) for text, count in common],
             "is_varied": common[0][1] / len(column) < 0.02,
         }
+
+
+def _histogram(ordered: pl.Series) -> Plot:
+    numbers = (ordered.to_physical() if ordered.dtype.is_temporal() else ordered).cast(pl.Float64).to_numpy()
+    low, high = len(numbers) // 100, len(numbers) - 1 - len(numbers) // 100  # outliers would flatten the rest
+    halves = numbers / 2  # whose differences cannot overflow
+    places = np.clip((halves - halves[low]) / (halves[high] - halves[low] or 1) * _BINS, 0, _BINS - 1).astype(int)
+    bins = np.bincount(places, minlength=_BINS).tolist()
+    return {"bins": bins, "low": _short(ordered[low]), "high": _short(ordered[high])}
 
 
 def _short(value: Any) -> str:

@@ -1,28 +1,25 @@
-"""report.html, and a Result in a notebook. Jinja escapes every text, and the page allows no script."""
+"""report.html, and a run in a notebook. Jinja escapes every text, and the page allows no script."""
 
-from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, partial
-from itertools import groupby
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from processor.api.result import Result
+import jinja2
+import polars as pl
+from msgspec.structs import asdict
+
 from processor.core.errors import Where, counted
-from processor.record.model import Record
+from processor.record.joins import near_matches
+from processor.record.model import RunRecord
+from processor.report.grid import grid, share
 from processor.report.picture import WIDTH, picture
-from processor.report.summary import reasons, value_counts
-
-if TYPE_CHECKING:
-    import jinja2
+from processor.report.summary import doubts, reasons, reuse, value_counts
 
 MOST_ROWS = 1000  # of a table in the page; run.json has the rest
 
 
 @cache
-def _templates() -> "jinja2.Environment":
-    import jinja2
-
+def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -32,60 +29,47 @@ def _templates() -> "jinja2.Environment":
     )
     with suppress(RuntimeError, OSError):  # compiling the template takes longer than a small run
         templates.bytecode_cache = jinja2.FileSystemBytecodeCache()
-    templates.filters |= {"n": "{:,}".format, "counted": counted, "reasons": reasons, "share": _share, "cut": _cut}
+    templates.filters |= {"n": "{:,}".format, "counted": counted, "reasons": reasons, "share": share, "cut": _cut}
     templates.globals |= {"where": Where, "most_rows": MOST_ROWS, "box_width": WIDTH}
     return templates
-
-
-def _share(part: float, whole: float = 1) -> str:
-    """Never 100% or 0% unless it is so."""
-    share = part / whole if whole else 0
-    return ">99%" if 0.99 < share < 1 else "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}"
 
 
-def _grid(record: Record) -> tuple[list[str], Iterator[tuple[str, list[tuple[int, int | None, str]]]]]:
-    """The columns, and for each file its runs of equal cells as (count, shade, share)."""
-    files = record["ledger"]["files"]
-    found = dict.fromkeys(name for file in files for name in file["columns"])
-    ordered = [column["name"] for column in record["output"]["columns"]] if record["output"] else []
-    columns = list(dict.fromkeys([*(name for name in ordered if name in found), *found]))
-
-    def runs(file: Record) -> list[tuple[int, int | None, str]]:
-        own, rows = file["columns"], file["rows_out"]
-        cells = groupby(own[name]["filled"] if name in own else None for name in columns)
-        return [
-            (len(list(run)), None, "")
-            if filled is None
-            else (len(list(run)), 5 if filled == rows else -(-4 * filled // rows), _share(filled, rows))
-            for filled, run in cells
-        ]
-
-    # A pattern's files stand together, so that a gap in one year shows.
-    patterns = list(dict.fromkeys((file["operation"], file["pattern"]) for file in files))
-    by_pattern = sorted(files, key=lambda file: patterns.index((file["operation"], file["pattern"])))
-    return columns, ((file["file"], runs(file)) for file in by_pattern[:MOST_ROWS])
+def _alerts(record: RunRecord) -> dict[str, list[str]]:
+    """The lines that deserve a look, by their label."""
+    alerts = {
+        "Drift": record.drift,
+        "Check": doubts(record),
+        "Keys": list(near_matches(record.ledger.operations)),
+        "Warning": record.warnings,
+        "Repeats": record.repeats,
+    }
+    return {label: lines for label, lines in alerts.items() if lines}
 
 
-def report_page() -> Callable[[Record], str]:
-    """Loads the page, which takes longer than filling it, and gives the function that fills it."""
-    return partial(_filled, _templates().get_template("report.html.jinja"))
-
-
-def _filled(page: "jinja2.Template", record: Record) -> str:
-    columns, grid = _grid(record)
-    joins = [(operation["name"], join) for operation in record["ledger"]["operations"] for join in operation["joins"]]
-    return page.render(
-        record, picture=picture(record), grid_columns=columns, grid=grid, joins=joins, values=value_counts(record)
-    )
-
-
-def notebook_view(result: Result) -> str:
+def report_page(record: RunRecord) -> str:
+    files, operations = record.ledger.files, record.ledger.operations
     return (
         _templates()
-        .get_template("notebook.html.jinja")
-        .render(record=result.record, head=result.head(), folder=result.folder)
+        .get_template("report.html.jinja")
+        .render(
+            asdict(record),
+            alerts=_alerts(record),
+            picture=picture(record),
+            grid=grid(record, MOST_ROWS),
+            left_out=[(file, reason, rows) for file in files for reason, rows in file.left_out.items() if rows],
+            joins=[(operation.name, join) for operation in operations for join in operation.joins],
+            doubts=[(operation.name, *doubt) for operation in operations for doubt in operation.doubts.items()],
+            notes=[*reuse(record), *record.notes],
+            values=value_counts(record),
+        )
     )
+
+
+def notebook_view(record: RunRecord, head: pl.DataFrame, folder: str | None) -> str:
+    alerts = [line for lines in _alerts(record).values() for line in lines]
+    page = _templates().get_template("notebook.html.jinja")
+    return page.render(record=record, alerts=alerts, head=head, folder=folder)
