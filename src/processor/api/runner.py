@@ -79,9 +79,7 @@ def _run_name(name: str | None) -> str:
     except SchemaError as error:
         raise ConfigError(f'The run name cannot be "{name}". {error.errors[0]}') from None
     if files.is_reserved(name):
-        raise ConfigError(
-            f'The run name cannot be "{name}", which is a file beside the runs\' folders. Choose another.'
-        )
+        raise ConfigError(f'The run name cannot be "{name}", which the record needs for itself. Choose another.')
     return name
 
 

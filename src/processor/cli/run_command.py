@@ -18,28 +18,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(given: Namespace) -> None:
-    # First, since Python takes longer over them at the end of a long chain of imports.
-    import numpy  # noqa: F401
-    import polars  # noqa: F401
-
-    from processor.api.runner import Options, run_config
+    from processor.api.options import Options
+    from processor.api.runner import run_config
     from processor.cli.main import COMMANDS
-    from processor.report.page import notebook_view, report_page
-    from processor.report.summary import summary
 
     if given.config.isalpha() and not os.path.exists(given.config):
         raise ConfigError(f'"{given.config}" is no config file and no command. {did_you_mean(given.config, COMMANDS)}')
     with progress_bars() as progress:
         options = Options(
-            overrides(given),
-            report_page,
-            notebook_view,
-            not given.no_cache,
-            given.offline,
-            given.workers,
-            given.scheduler,
-            progress,
-            keep=False,
+            overrides=overrides(given),
+            use_cache=not given.no_cache,
+            offline=given.offline,
+            workers=given.workers,
+            scheduler=given.scheduler,
+            progress=progress,
+            keeps_tables=False,
         )
         result = run_config(given.config, given.run_name, options)
-    say(summary(result))
+    say(result.summary())

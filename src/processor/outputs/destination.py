@@ -22,7 +22,7 @@ from processor.outputs.interrupts import uninterrupted
 from processor.outputs.journal import Journal
 from processor.outputs.local import LocalFolder
 from processor.outputs.model import Commit
-from processor.outputs.publish import WRITE_ERRORS, explained, file_name, file_names, target_at
+from processor.outputs.publish import WRITE_ERRORS, database_shown, explained, file_name, file_names, target_at
 from processor.outputs.registry import FORMATS
 from processor.outputs.remote import RemoteFolder
 
@@ -66,6 +66,7 @@ class Destination:
             files=[*file_names(config), *publication.record_files],
             obsolete=list(publication.obsolete),
             databases=[],
+            server=database_shown(config),
             types={name: type_name(dtype) for name, dtype in publication.schema.items()},
             description=config.description,
             descriptions=dict(publication.descriptions),
@@ -109,7 +110,7 @@ class Destination:
         self.folder.begin(journal)
         self.is_half_done = True
         try:
-            self.folder.put_in_place(journal)
+            self._put_in_place(journal)
             for commit in commits[:1]:  # until one has committed, everything can be undone
                 commit()
         except Exception:
@@ -123,6 +124,14 @@ class Destination:
         self.folder.end(journal)
         self.is_half_done, self.is_published = False, True
 
+    def _put_in_place(self, journal: Journal) -> None:
+        try:
+            self.folder.put_in_place(journal)
+        except ConfigError:
+            # A URL has no lock, so another process may have finished from this journal, and removed the staged files.
+            if self.folder.read_journal() is not None:
+                raise
+
     def finish_earlier(self) -> None:
         """Finish a publication that was stopped halfway, if there is one. The caller holds the folder's lock."""
         text = self.folder.read_journal()
@@ -132,22 +141,22 @@ class Destination:
         try:
             self._finish(Journal.parse(text))
         except (*WRITE_ERRORS, msgspec.DecodeError, ProcessorError) as error:
-            if self.folder.read_journal() is not None:  # else, at a URL, its own run was alive and has finished it
-                reason = str(error).rstrip(".") if isinstance(error, ProcessorError) else first_line(error)
-                raise ConfigError(
-                    f"{self.folder.shown(self.folder.journal_name)}: an earlier run was stopped as it published, and "
-                    f"its work cannot be finished: {reason}. Mend that, or delete this file and run the config again."
-                ) from error
-        self.is_half_done = False
+            reason = str(error).rstrip(".") if isinstance(error, ProcessorError) else first_line(error)
+            raise ConfigError(
+                f"{self.folder.shown(self.folder.journal_name)}: an earlier run was stopped as it published, and "
+                f"its work cannot be finished: {reason}. Mend that, or delete this file and run the config again."
+            ) from error
 
     def _finish(self, journal: Journal) -> None:
+        if journal.server not in (None, database_shown(self.config)):
+            raise ConfigError(f"it wrote to {journal.server}, which the config no longer names")
         self.folder.bring([f"{journal.staging}/{name}" for name in self._database_files(journal)])
         if not self.folder.is_remote and not (self.folder.path / journal.staging).is_dir():
             raise OSError(f"its hidden folder {journal.staging} is gone")
         with ExitStack() as transactions:
             commits = self._opened(journal, journal.databases, transactions)
             with uninterrupted():
-                self.folder.put_in_place(journal)
+                self._put_in_place(journal)
                 for commit in commits:
                     commit()
                 self.folder.end(journal)

@@ -22,6 +22,7 @@ class Journal(msgspec.Struct, frozen=True, kw_only=True):
     files: list[str]  # to put in place, in this order
     obsolete: list[str]  # to remove
     databases: list[str]  # the formats that take their rows in a transaction
+    server: str | None  # its database, in words and without a password
     types: dict[str, str]
     description: str
     descriptions: dict[str, str]

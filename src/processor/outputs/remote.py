@@ -55,9 +55,9 @@ class RemoteFolder:
     def bring(self, names: Sequence[str]) -> None:
         """Download those of the files or folders that exist."""
         with self._explained():
-            for name in (found for name in names for found in self._below(name)):
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                self._files.get_file(self._at(name), str(self.path / name))
+            for file in (found for name in names for found in self._below(name)):
+                (self.path / file).parent.mkdir(parents=True, exist_ok=True)
+                self._files.get_file(self._at(file), str(self.path / file))
 
     def send(self, names: Sequence[str]) -> None:
         with self._explained():

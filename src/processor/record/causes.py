@@ -26,9 +26,9 @@ def causes_of(found: pl.DataFrame) -> list[Cause]:
     if not found.height:
         return []
     grouped = found.with_row_index().group_by("cause", "column", "remedy", maintain_order=True)
-    counts = grouped.agg(count=pl.len(), files=pl.col("file").n_unique(), examples=pl.col("index").head(_CANDIDATES))
+    counts = grouped.agg(count=pl.len(), files=pl.col("file").n_unique(), rows=pl.col("index").head(_CANDIDATES))
     commonest = counts.sort("count", descending=True, maintain_order=True).head(_MOST_CAUSES).to_dicts()
-    return [Cause(**cause | {"examples": _examples(found[cause["examples"]])}) for cause in commonest]
+    return [Cause(examples=_examples(found[cause.pop("rows")]), **cause) for cause in commonest]
 
 
 def _examples(found: pl.DataFrame) -> list[Example]:
