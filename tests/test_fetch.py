@@ -1,3 +1,8 @@
+import gzip
+import json
+import shutil
+import socket
+import socketserver
 import sqlite3
 import subprocess
 import threading
@@ -9,10 +14,11 @@ from ipaddress import ip_address
 import pytest
 
 import samples
-from conftest import COMMAND
+from conftest import COMMAND, REPOSITORY
 from processor.sources import web
 
 MODIFIED = "Wed, 04 Mar 2020 05:06:07 GMT"
+PROXIED = "http://localhost:8000"  # a fixed address, which is reached with the test's server as the proxy
 
 
 def report(number):
@@ -47,15 +53,20 @@ class Site(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append((self.path, self.headers))
-        answer = self.server.pages.get(self.path)
+        path = self.path.removeprefix(PROXIED)
+        answer = self.server.pages.get(path, self.server.pages.get(path.partition("?")[0] + "?*"))
         answer(self) if callable(answer) else self.answer(404 if answer is None else 200, answer or b"")
+
+    do_HEAD = do_GET
 
     def answer(self, status, body=b"", **headers):
         self.send_response(status)
         for name, value in ({"Content_Length": len(body), "Last_Modified": MODIFIED} | headers).items():
-            self.send_header(name.replace("_", "-"), value)
+            if value is not None:
+                self.send_header(name.replace("_", "-"), value)
         self.end_headers()
-        self.wfile.write(body)
+        if self.command == "GET":
+            self.wfile.write(body)
 
     def log_message(self, *arguments):
         pass
@@ -64,6 +75,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def site(project, monkeypatch):
     monkeypatch.setattr(web, "ATTEMPTS", 2)
+    monkeypatch.setattr(web, "FIRST_WAIT", 0)
     with Site() as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         set_up(
@@ -233,3 +245,186 @@ def test_a_ledger_from_a_later_release_is_left_alone(project, site):
     with closing(sqlite3.connect(project.folder / "data/pdfs/.downloads.sqlite")) as ledger:
         ledger.execute("PRAGMA user_version = 2")
     project.again().failed(2, "a later release")
+
+
+def set_up_urls(project, *urls, into="pdfs", pattern="."):
+    sources = "".join(f"\n  s{n}: {{into: {into}, url: '{url}', granularity: g{n}}}" for n, url in enumerate(urls))
+    operation = f"stack: {{type: append, files: {{'{pattern}': default}}}}"
+    project.set_up({}, ["Held,held,,", "_granularity,g,,"], operation, extra=f"sources:{sources}")
+
+
+def unchanged_if_asked(body):
+    return lambda handler: handler.answer(304) if handler.headers["If-Modified-Since"] else handler.answer(200, body)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name"),
+    [("/2020.csv", "/2021.csv", "2021"), ("/a/d.csv", "/b/d.csv", "d"), ("/d.csv?key=1", "/d.csv?key=2", "d")],
+)
+def test_an_edited_url_replaces_its_download(project, site, old, new, name):
+    site.pages |= {old: unchanged_if_asked(b"Held\n1\n"), new: unchanged_if_asked(b"Held\n2\n")}
+    set_up_urls(project, site.url + old)
+    project.again()
+    set_up_urls(project, site.url + new)
+    assert project.again().failed(0, ".replaced").column("held") == ["2"]
+    assert list(states(project)) == [f"{name}.csv"]
+    assert [path.read_text() for path in project.folder.glob("data/pdfs/.replaced/*")] == ["Held\n1\n"]
+    set_up_urls(project, site.url + old)
+    assert project.again().column("held") == ["1"]
+
+
+def test_a_renewed_key_leaves_one_file(project, site):
+    site.pages["/d.csv?*"] = b"Held\n1\n"
+    for key in "ab":
+        set_up_urls(project, f"{site.url}/d.csv?token={key}")
+        assert (project.again().column("held"), visible(project)) == (["1"], ["d.csv"])
+
+
+def test_addresses_that_differ_only_in_a_key_are_two(project, site):
+    site.pages |= {"/d.csv?key=1": b"Held\n1\n", "/d.csv?key=2": b"Held\n2\n"}
+    set_up_urls(project, f"{site.url}/d.csv?key=1", f"{site.url}/d.csv?key=2")
+    for _ in range(2):
+        assert sorted(project.again().rows) == [["1", "g0"], ["2", "g1"]]
+
+
+def test_a_report_whose_token_changes_is_read_once(project, site):
+    site.pages["/get.csv?*"] = b"Held\n1\n"
+    for token in "ab":
+        site.pages["/"] = page(f"get.csv?token={token}")
+        assert project.again().column("held") == ["1"]
+
+
+TABLE = b"Held\n" + b"".join(b"%d\n" % n for n in range(2000))
+PACKED = gzip.compress(TABLE)
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "headers", "words"),
+    [
+        ("d.csv", PACKED[:-200], {"Content_Encoding": "gzip"}, "cut short"),
+        ("d.csv", PACKED[:-4], {"Content_Encoding": "gzip"}, "cut short"),
+        ("d.csv", PACKED[:-8] + b"12345678", {"Content_Encoding": "gzip"}, "damaged"),
+        ("d.csv", b"\x1b\x03", {"Content_Encoding": "br"}, "not asked for"),
+        ("d.csv.gz", PACKED[:-200], {"Content_Length": None}, "cut short"),
+        ("d.xlsx", samples.xlsx(["Held"], [[1]])[:-50], {"Content_Length": None}, "cut short"),
+        ("d.json", b'[{"Held": 1}, {"He', {"Content_Length": None}, "cut short"),
+        ("d.json", b'{"error": {"code": 499, "message": "Token Required", "details": []}}', {}, "Token Required"),
+        ("d.json", b'{"success": false, "help": "x"}', {}, "a message"),
+        ("d.json", b'{"errors": [{"title": "Gone"}], "data": []}', {}, "Gone"),
+        ("d.json", b'[{"message": [{"id": "120", "key": "Invalid value"}]}]', {}, "Invalid value"),
+        ("d.json", b'{"message": "k3y is not a key"}', {}, "hidden is not a key"),
+        ("d.csv", b'{"queued": true}', {}, "queued"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_a_bad_reply_never_replaces_a_good_file(project, site, name, body, headers, words):
+    good = {"gz": PACKED, "xlsx": samples.xlsx(["Held"], [[1]]), "json": b'[{"Held": 1}]', "csv": TABLE}
+    site.pages[f"/{name}?*"] = good[name.rpartition(".")[2]]
+    set_up_urls(project, f"{site.url}/{name}?key=k3y")
+    project.command("fetch", "config.yaml").failed(0)
+    before = (project.folder / "data/pdfs" / name).read_bytes()
+    site.pages[f"/{name}?*"] = lambda handler: handler.answer(200, body, **headers)
+    project.again().failed(1, "could not be downloaded", words)
+    assert (project.folder / "data/pdfs" / name).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "document",
+    [[{"Held": 1, "error": "none", "status": "failed"}], {"error": None, "status": "ok", "rows": [{"Held": 1}]}],
+)
+def test_a_table_may_speak_of_errors(project, site, document):
+    site.pages["/d.json"] = json.dumps(document).encode()
+    set_up_urls(project, f"{site.url}/d.json")
+    assert project.again().column("held") == ["1"]
+
+
+def test_every_member_of_a_gzip_reply_is_kept(project, site):
+    body = gzip.compress(b"Held\n" + b"1\n" * 600_000) + gzip.compress(b"2\n") + b"\0\0"
+    site.pages["/d.csv"] = lambda handler: handler.answer(200, body, Content_Encoding="gzip")
+    set_up_urls(project, f"{site.url}/d.csv")
+    project.command("fetch", "config.yaml").failed(0)
+    assert (project.folder / "data/pdfs/d.csv").read_bytes() == gzip.decompress(body)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "declared"),
+    [
+        ("Łódź", "iso-8859-2", "ISO-8859-2"),
+        ("東京", "shift_jis", '"Shift_JIS"'),
+        ("Łódź", "utf-16-le", "utf-16le"),
+        ("Łódź", "utf-8", "windows-1250"),
+        ("Café’s", "cp1252", "iso-8859-1"),
+        ("Café", "cp1252", "utf-8"),
+        ("Café", "utf-8", "zip"),
+    ],
+)
+def test_a_declared_charset_is_used_unless_the_bytes_refute_it(project, site, text, encoding, declared):
+    body = f"Held\n{text}\n".encode(encoding)
+    site.pages["/d.csv"] = lambda handler: handler.answer(200, body, Content_Type=f"text/csv; charset={declared}")
+    set_up_urls(project, f"{site.url}/d.csv")
+    assert project.again().column("held") == [text]
+    project.write("data/pdfs/d.csv", "Held\nmendé\n")
+    assert project.again("--offline").column("held") == ["mendé"]
+
+
+def test_a_page_is_read_in_its_declared_charset(project, site):
+    body = "<a href='getŁ.csv'>x</a>".encode("iso-8859-2")
+    site.pages["/"] = lambda handler: handler.answer(200, body, Content_Type="text/html; charset=iso-8859-2")
+    site.pages["/get%C5%81.csv"] = b"Held\n1\n"
+    assert project.again().column("held") == ["1"]
+
+
+def test_a_socks_proxy(project, site, monkeypatch):
+    class Socks(socketserver.BaseRequestHandler):
+        """Whatever address is asked for, the test's own site answers."""
+
+        def handle(self):
+            for reply in (b"\5\0", b"\5\0\0\1" + socket.inet_aton("127.0.0.1") + b"\0\0"):
+                self.request.recv(300)
+                self.request.sendall(reply)
+            Handler(self.request, self.client_address, site)
+
+    site.pages["/d.csv"] = b"Held\n1\n"
+    set_up_urls(project, f"{PROXIED}/d.csv")
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        assert project.again().column("held") == ["1"]
+    monkeypatch.setenv("ALL_PROXY", f"socks4://me:s3cret@127.0.0.1:{site.server_port}")
+    assert "s3cret" not in project.again().failed(2, "ALL_PROXY", "socks5://").text
+
+
+def test_certificates_that_are_not_there(project, site, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "gone.pem")
+    project.again().failed(2, "SSL_CERT_FILE")
+
+
+@pytest.fixture
+def first_ledgers(project, site, monkeypatch):
+    """Folders that release 0.2.1 fetched and read. b.csv was dismissed, and `edited` had its url changed."""
+    shutil.copytree(REPOSITORY / "tests/stored/downloads-1", project.folder / "data")
+    monkeypatch.setenv("HTTP_PROXY", site.url)
+    site.pages = {"/": page("a.csv", "b.csv"), "/new/d.csv": unchanged_if_asked(b"Held\n-1\n")}
+
+
+def test_nothing_in_a_ledger_of_format_1_is_fetched_again(project, site, first_ledgers):
+    source = f"sources: {{pdfs: {{page: '{PROXIED}/', links: csv}}}}"
+    project.set_up({}, ["Held,held,,"], "stack: {type: append, files: {pdfs/: default}}", extra=source)
+    assert project.again("--offline").column("held") == project.again().column("held") == ["1"]
+    assert (site.downloads(), states(project)) == ([], {"a.csv": "processed", "b.csv": "dismissed"})
+
+
+def test_a_ledger_of_format_1_loses_the_download_of_an_edited_url(project, site, first_ledgers):
+    set_up_urls(project, f"{PROXIED}/new/d.csv", into="edited", pattern="edited/d.csv")
+    assert project.again().failed(0, "0 files downloaded", ".replaced").column("held") == ["4"]
+
+
+def test_a_first_page_in_a_ledger_of_format_1_is_completed(project, site, first_ledgers):
+    def first(handler):
+        if handler.headers["If-Modified-Since"]:
+            return handler.answer(304)
+        handler.answer(200, b'[{"Held": 5}]', Link="<more>; rel=next")
+
+    site.pages |= {"/rows.json": first, "/more": b'[{"Held": 6}]'}
+    set_up_urls(project, f"{PROXIED}/rows.json", into="paged", pattern="paged/")
+    assert project.again().column("held") == ["5", "6"]

@@ -40,7 +40,7 @@ def _below_root(text: Text) -> str:
 
 _ADDRESS = Value(_address, "an address that starts with https:// or http://", type="string")
 SOURCE_SETTINGS = {
-    optional("url", "The address of one file."): _ADDRESS,
+    optional("url", "The address of one file, or of a table in a paged service."): _ADDRESS,
     optional("page", "The address of a page that links to the reports."): _ADDRESS,
     optional("follow", "A regex for links to index pages, or one for each level."): [v.REGEX],
     optional("links", "A regex for the links to download."): v.REGEX,
@@ -59,14 +59,14 @@ def build_source(name: str, given: Section) -> Source:
     if ("page" in given) != ("links" in given) or "url" in given and "follow" in given:
         raise ConfigError(f'{given.where}: "page" needs "links", such as \'\\.pdf$\'; "url" takes no links.')
     return Source(
-        name,
-        given.where,
-        given.get("into", name),
-        given.get("url"),
-        given.get("page"),
-        tuple(given.get("follow", ())),
-        given.get("links"),
-        str(given["granularity"]) if "granularity" in given else None,
-        given.get("max-size-mb", limits.DOWNLOAD_MB),
-        given.get("timeout", 30),
+        name=name,
+        where=given.where,
+        into=given.get("into", name),
+        url=given.get("url"),
+        page=given.get("page"),
+        follow=tuple(given.get("follow", ())),
+        links=given.get("links"),
+        granularity=str(given["granularity"]) if "granularity" in given else None,
+        most_mb=given.get("max-size-mb", limits.DOWNLOAD_MB),
+        timeout=given.get("timeout", 30),
     )

@@ -3,9 +3,9 @@
 import datetime
 import hashlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +15,11 @@ from processor.core.errors import ConfigError, DataError, did_you_mean, first_li
 
 FORMAT_VERSION = 1
 FILE_NAME = ".downloads.sqlite"
+# Any reader of format 1 needs `downloads` to have just these columns. A row of it may have no `details`.
+_TABLES = {
+    "downloads": ("key", "url", "file", "state", "sha256", "etag", "published", "fetched", "processed", "error"),
+    "details": ("key", "config", "source", "kind", "charset"),
+}
 
 
 @dataclass
@@ -29,21 +34,37 @@ class Download:
     fetched: str | None = None
     processed: str | None = None
     error: str | None = None
+    config: str | None = None  # the names of the config and the source that last asked for it
+    source: str | None = None
+    kind: Literal["link", "file", "pages"] | None = None  # a page's link, or a `url` of one reply or of several
+    charset: str | None = None  # what the server declared, where the file needs it
 
 
 class Ledger:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        columns = [own.name for own in fields(Download)]
-        self.downloads = {
-            row[0]: Download(*row) for row in database.execute(f"SELECT {', '.join(columns)} FROM downloads")
-        }
+        database.row_factory = sqlite3.Row
+        has_details = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'details'").fetchone()
+        rows = database.execute("SELECT * FROM downloads" + (" LEFT JOIN details USING (key)" if has_details else ""))
+        self.downloads = {row["key"]: Download(**row) for row in rows}
 
-    def save(self, *downloads: Download) -> None:
+    def save(self, *downloads: Download, forget: Sequence[Download] = ()) -> None:
+        if not downloads and not forget:
+            return
         with self._database:
-            marks = ", ".join("?" * len(fields(Download)))
-            self._database.executemany(f"INSERT OR REPLACE INTO downloads VALUES ({marks})", map(astuple, downloads))
+            self._database.execute(_create_table("details"))
+            for table, columns in _TABLES.items():
+                values = ", ".join(f":{column}" for column in columns)
+                self._database.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({values})", map(vars, downloads))
+                self._database.executemany(f"DELETE FROM {table} WHERE key = :key", map(vars, forget))
         self.downloads |= {download.key: download for download in downloads}
+        for download in forget:
+            self.downloads.pop(download.key)
+
+
+def _create_table(name: str) -> str:
+    columns = ", ".join(f"{column} TEXT" for column in _TABLES[name])
+    return f"CREATE TABLE IF NOT EXISTS {name} ({columns}, PRIMARY KEY (key))"
 
 
 def now() -> str:
@@ -61,6 +82,11 @@ def folder_of(config: Config, source: Source) -> Path:
     return config.root / source.into
 
 
+def path_of(source: Source, download: Download) -> str:
+    """Below root-path."""
+    return Path(source.into, download.file).as_posix()
+
+
 @contextmanager
 def open_ledger(folder: Path) -> Iterator[Ledger]:
     path = folder / FILE_NAME
@@ -73,10 +99,8 @@ def open_ledger(folder: Path) -> Iterator[Ledger]:
                     f"{shown(path)}: a later release wrote this ledger (format {version}). Upgrade Data Processor."
                 )
             if version == 0:
-                columns = ", ".join(f"{own.name} TEXT" for own in fields(Download))
                 database.executescript(
-                    f"BEGIN IMMEDIATE; CREATE TABLE IF NOT EXISTS downloads ({columns}, PRIMARY KEY (key)); "
-                    f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
+                    f"BEGIN IMMEDIATE; {_create_table('downloads')}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
                 )
             yield Ledger(database)
     except (OSError, sqlite3.Error) as error:
@@ -90,10 +114,21 @@ def known_files(config: Config) -> dict[str, tuple[Source, Download]]:
     """By their path below root-path."""
     found: dict[str, tuple[Source, Download]] = {}
     for source in config.sources:
-        if (folder_of(config, source) / FILE_NAME).exists():
-            with open_ledger(folder_of(config, source)) as ledger:
-                found |= {Path(source.into, own.file).as_posix(): (source, own) for own in ledger.downloads.values()}
+        folder = folder_of(config, source)
+        if (folder / FILE_NAME).exists():
+            with open_ledger(folder) as ledger:
+                for download in ledger.downloads.values():
+                    # Several sources may share a folder, and each file has the `granularity` of the one that got it.
+                    if download.source == source.name or path_of(source, download) not in found:
+                        found[path_of(source, download)] = source, _as_on_disk(download, folder)
     return found
+
+
+def _as_on_disk(download: Download, folder: Path) -> Download:
+    """The declared charset does not hold for a file that the user has saved again."""
+    path = folder / download.file
+    is_edited = download.charset and path.exists() and file_hash(path) != download.sha256
+    return replace(download, charset=None) if is_edited else download
 
 
 def record_reading(config: Config, errors: dict[str, str | None]) -> None:
@@ -101,12 +136,12 @@ def record_reading(config: Config, errors: dict[str, str | None]) -> None:
     for source in config.sources:
         with open_ledger(folder_of(config, source)) as ledger:
             changed = []
-            for own in ledger.downloads.values():
-                name = Path(source.into, own.file).as_posix()
-                if name in errors and own.state != "dismissed":
-                    own.state, own.error = "failed" if errors[name] else "processed", errors[name]
-                    own.processed = own.processed if own.error else now()
-                    changed.append(own)
+            for entry in ledger.downloads.values():
+                name = path_of(source, entry)
+                if name in errors and entry.state != "dismissed":
+                    entry.state, entry.error = "failed" if errors[name] else "processed", errors[name]
+                    entry.processed = entry.processed if entry.error else now()
+                    changed.append(entry)
             ledger.save(*changed)
 
 
@@ -115,10 +150,10 @@ def dismiss(config: Config, file: str) -> str:
     known, text = known_files(config), file.replace("\\", "/")
     exact = [
         name
-        for name, (source, own) in known.items()
-        if text in (name, own.url) or Path(text).resolve() == (folder_of(config, source) / own.file).resolve()
+        for name, (source, entry) in known.items()
+        if text in (name, entry.url) or Path(text).resolve() == (folder_of(config, source) / entry.file).resolve()
     ]
-    names = exact or [name for name, (_, own) in known.items() if own.file == text]
+    names = exact or [name for name, (_, entry) in known.items() if entry.file == text]
     if len(names) != 1:
         advice = did_you_mean(text, names or known) if known else "Nothing has been fetched yet."
         raise ConfigError(
@@ -126,8 +161,6 @@ def dismiss(config: Config, file: str) -> str:
         )
     source, download = known[names[0]]
     with open_ledger(folder_of(config, source)) as ledger:
-        for own in list(ledger.downloads.values()):
-            if own.file == download.file:
-                own.state = "dismissed"
-                ledger.save(own)
+        of_file = [entry for entry in ledger.downloads.values() if entry.file == download.file]
+        ledger.save(*(replace(entry, state="dismissed") for entry in of_file))
     return names[0]

@@ -1,9 +1,11 @@
 """The reports that a source's pages link to, and safe file names for them."""
 
+import hashlib
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from email.message import Message
 from pathlib import PurePosixPath
 from typing import Any
@@ -14,39 +16,48 @@ import httpx
 from processor.config.source_settings import Source
 from processor.core import limits
 from processor.core.regexes import Regex
-from processor.core.texts import decoded
+from processor.sources.replies import text_of
 from processor.sources.web import FetchError, Link, Web
 
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _SCRIPTS = ("", ".php", ".asp", ".aspx", ".ashx", ".cfm", ".cgi", ".jsp", ".do")
 
 
-def find_links(source: Source, start: httpx.URL, web: Web, failures: list[tuple[str, str]]) -> list[Link]:
+@dataclass
+class Crawl:
+    reports: dict[httpx.URL, Link] = field(default_factory=dict)
+    failures: list[tuple[httpx.URL, str]] = field(default_factory=list)  # pages, with the reason
+
+
+def find_links(source: Source, start: httpx.URL, web: Web) -> Crawl:
     if source.links is None:
-        return [Link(start)]
-    reports: dict[httpx.URL, Link] = {}
-    seen, level = {start}, [Link(start)]
-    # One regex is followed as deep as it leads; a list has one for each level.
-    for depth in range(limits.FOLLOWED_PAGES):
+        return Crawl({start: Link(start)})
+    crawl, seen, pages, depth = Crawl(), {start}, [Link(start)], 0
+    while pages:
+        # One regex is followed as deep as it leads; a list has one for each level.
         follow = source.follow[depth:][:1] if len(source.follow) > 1 else source.follow
-        pages, level = level, []
-        for page in pages:
-            try:
-                for link, texts in _anchors(page, web):
-                    if _matches(source.links, texts):
-                        reports.setdefault(link.url, link)
-                    elif follow and _matches(follow[0], texts) and link.url not in seen:
-                        seen.add(link.url)
-                        level.append(link)
-            except FetchError as error:
-                failures.append((str(page.url), str(error)))
+        next_pages = []
+        for link, texts in _links_on(pages, web, crawl):
+            if _matches(source.links, texts):
+                crawl.reports.setdefault(link.url, link)
+            elif follow and _matches(follow[0], texts) and link.url not in seen:
+                seen.add(link.url)
+                next_pages.append(link)
         if len(seen) > limits.FOLLOWED_PAGES:
-            failures.append((str(start), f"`follow` leads to more than the limit of {limits.FOLLOWED_PAGES:,} pages"))
-        if not level or len(seen) > limits.FOLLOWED_PAGES:
+            crawl.failures.append((start, f"`follow` leads to more than the limit of {limits.FOLLOWED_PAGES:,} pages"))
             break
-    if not reports and not failures:
-        failures.append((str(start), f"no link matches `links: {source.links.pattern}`"))
-    return list(reports.values())
+        pages, depth = next_pages, depth + 1
+    if not crawl.reports and not crawl.failures:
+        crawl.failures.append((start, f"no link matches `links: {source.links.pattern}`"))
+    return crawl
+
+
+def _links_on(pages: list[Link], web: Web, crawl: Crawl) -> Iterator[tuple[Link, list[str]]]:
+    for page in pages:
+        try:
+            yield from _anchors(page, web)
+        except FetchError as error:
+            crawl.failures.append((page.url, str(error)))
 
 
 def _matches(regex: Regex, texts: list[str]) -> bool:
@@ -59,7 +70,7 @@ def _anchors(page: Link, web: Web) -> Iterator[tuple[Link, list[str]]]:
 
     reply = web.get(page, body := io.BytesIO(), limits.PAGE_BYTES)
     root: Any = etree.fromstring(
-        decoded(body.getvalue())[0].encode() or b"<p>", etree.HTMLParser(encoding="utf-8", huge_tree=True)
+        text_of(body.getvalue(), reply.headers).encode() or b"<p>", etree.HTMLParser(encoding="utf-8", huge_tree=True)
     )
     if root is None:
         return
@@ -72,6 +83,16 @@ def _anchors(page: Link, web: Web) -> Iterator[tuple[Link, list[str]]]:
             if url.scheme in ("http", "https"):
                 bare = str(url.copy_with(userinfo=b""))
                 yield Link(url, reply.url), [str(href).strip(), bare, unquote(bare), unquote(bare.partition("?")[0])]
+
+
+def address_key(url: httpx.URL | str) -> str:
+    return hashlib.sha256(str(httpx.URL(url).copy_with(userinfo=b"")).encode()).hexdigest()
+
+
+def with_suffix(name: str, digest: str) -> str:
+    """A name of its own for a file whose name is taken. Letters alone, since groups would match digits."""
+    path, letters = PurePosixPath(name), digest[:8].translate(str.maketrans("0123456789", "ghijklmnop"))
+    return f"{path.stem}-{letters}{path.suffix}"
 
 
 def name_from_url(url: httpx.URL) -> str:

@@ -4,27 +4,32 @@ import datetime
 import ipaddress
 import socket
 import time
-from collections.abc import Collection, Mapping
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import IO, Any
 
 import httpx
+import socksio
 
 from processor.core import limits
-from processor.core.errors import first_line, hide_credentials
+from processor.core.errors import ConfigError, first_line, hide_credentials
 
 ATTEMPTS = 4
+FIRST_WAIT = 0.25
 LONGEST_WAIT = 120
 _REDIRECTS = 10
 _LONGEST_DOWNLOAD = 3600
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 
 class FetchError(Exception):
-    def __init__(self, reason: str, wait: float | None = None) -> None:
+    def __init__(self, reason: str, wait: float | None = None, status: int | None = None) -> None:
         super().__init__(hide_credentials(reason))
+        self.status = status  # the server's, if it refused
         self.wait = wait  # None if trying again would not help
 
 
@@ -32,13 +37,15 @@ class FetchError(Exception):
 class Link:
     url: httpx.URL
     referrer: httpx.URL | None = None  # None for the config's own address
+    method: str = "GET"
 
 
 @dataclass(frozen=True)
 class Reply:
     url: httpx.URL
     headers: httpx.Headers
-    is_unchanged: bool
+    is_unchanged: bool = False
+    is_paged: bool = False  # joined from several replies, so that no one of them can say whether it has changed
 
 
 def reach(address: Address) -> int:
@@ -59,30 +66,56 @@ def _addresses(host: str) -> list[Address]:
     return []
 
 
+def _client(timeout: float) -> httpx.Client:
+    try:
+        return httpx.Client(timeout=timeout, headers={"User-Agent": "data-processor", "Accept-Encoding": "gzip"})
+    except (ValueError, httpx.InvalidURL):  # their texts may quote a proxy's password
+        raise ConfigError(
+            "Nothing can be fetched through the proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY. Give its address as "
+            "http://host:port or socks5://host:port, and check NO_PROXY; or run with --offline."
+        ) from None
+    except OSError as error:
+        raise ConfigError(
+            f"The certificates in SSL_CERT_FILE or SSL_CERT_DIR cannot be used: {first_line(error)}. "
+            "Correct the variable, or run with --offline."
+        ) from None
+
+
 class Web:
     def __init__(self, start: httpx.URL, timeout: float) -> None:
         self._start = start
-        self._client = httpx.Client(timeout=timeout, headers={"User-Agent": "data-processor"})
+        self._client = _client(timeout)
         self._known: dict[str, list[Address]] = {}  # a host's first answer stands, whatever it says later
 
     def close(self) -> None:
         self._client.close()
 
-    def get(self, link: Link, sink: IO[bytes], most: float, headers: Mapping[str, str] | None = None) -> Reply:
+    def get(
+        self,
+        link: Link,
+        sink: IO[bytes],
+        most: float,
+        headers: Mapping[str, str] | None = None,
+        check: Callable[[Reply], None] = lambda reply: None,
+    ) -> Reply:
+        """`check` may refuse the body with a FetchError, which is tried again like any other."""
         for attempt in range(1, ATTEMPTS + 1):
             sink.seek(0)
             sink.truncate()
             try:
-                return self._follow(link, sink, most, headers or {})
+                reply = self._follow(link, sink, most, headers or {})
+                if not reply.is_unchanged:
+                    check(reply)
+                return reply
             except FetchError as error:
                 failure = error
             except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
                 failure = FetchError(f"the address is not valid: {first_line(error)}")
-            except httpx.HTTPError as error:
+            except (httpx.HTTPError, socksio.SOCKSError) as error:
                 failure = FetchError(f"{type(error).__name__}: {first_line(error)}", 0)
             if failure.wait is None or failure.wait > LONGEST_WAIT or attempt == ATTEMPTS:
                 break
-            time.sleep(max(failure.wait, 0.25 * 2 ** (attempt - 1)))
+            time.sleep(max(failure.wait, FIRST_WAIT * 2 ** (attempt - 1)))
         raise failure
 
     def _resolved(self, url: httpx.URL) -> list[Address]:
@@ -99,19 +132,18 @@ class Web:
             is_home = (url.scheme, url.host, url.port) == (self._start.scheme, self._start.host, self._start.port)
             auth = (self._start.username, self._start.password) if is_home and self._start.userinfo else None
             with self._client.stream(
-                "GET", url, headers=headers, auth=auth, extensions={"trace": self._watch(link)}
+                link.method, url, headers=headers, auth=auth, extensions={"trace": self._watch(link)}
             ) as response:
                 if response.has_redirect_location:
-                    link = Link(url.join(response.headers["location"]), url)
+                    link = Link(url.join(response.headers["location"]), url, link.method)
                     continue
                 if response.status_code == 304 and headers:
-                    return Reply(url, response.headers, True)
+                    return Reply(url, response.headers, is_unchanged=True)
                 if response.status_code != 200:
-                    is_passing = response.status_code in (408, 429) or response.status_code >= 500
-                    reason = f"the server answered {response.status_code} {response.reason_phrase}"
-                    raise FetchError(reason, _retry_after(response.headers) if is_passing else None)
-                _copy(response, sink, most)
-                return Reply(url, response.headers, False)
+                    raise _refusal(response)
+                if link.method == "GET":
+                    _copy(response, sink, most)
+                return Reply(url, response.headers)
         raise FetchError(f"it redirects more than {_REDIRECTS} times")
 
     def _refuse_private(self, link: Link, addresses: list[Address]) -> None:
@@ -133,17 +165,55 @@ class Web:
         return trace
 
 
+def _refusal(response: httpx.Response) -> FetchError:
+    status = response.status_code
+    is_passing = status in (408, 429) or status >= 500 and status != 501
+    wait = _retry_after(response.headers) if is_passing else None
+    return FetchError(f"the server answered {status} {response.reason_phrase}", wait, status)
+
+
+def too_large(most: float) -> FetchError:
+    return FetchError(f"it is larger than the limit of {most / limits.MB:g} MB (`max-size-mb`)")
+
+
 def _copy(response: httpx.Response, sink: IO[bytes], most: float) -> None:
-    too_large = FetchError(f"it is larger than the limit of {most / limits.MB:g} MB (`max-size-mb`)")
     if (declared := response.headers.get("content-length", "")).isdecimal() and int(declared) > most:
-        raise too_large
-    deadline = time.monotonic() + _LONGEST_DOWNLOAD
-    for chunk in response.iter_bytes():
+        raise too_large(most)
+    chunks = _in_time(response.iter_raw())
+    for coding in response.headers.get_list("content-encoding", split_commas=True):
+        if coding.lower() in ("gzip", "x-gzip", "deflate"):
+            chunks = inflated(chunks)
+        elif coding.lower() in ("br", "zstd", "compress"):
+            raise FetchError(f"the server sent it compressed as {coding}, which was not asked for")
+    for chunk in chunks:
         if sink.tell() + len(chunk) > most:
-            raise too_large
+            raise too_large(most)
+        sink.write(chunk)
+
+
+def _in_time(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    deadline = time.monotonic() + _LONGEST_DOWNLOAD
+    for chunk in chunks:
         if time.monotonic() > deadline:
             raise FetchError("it takes more than an hour")
-        sink.write(chunk)
+        yield chunk
+
+
+def inflated(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The decoder in httpx takes a cut stream for a whole one, and drops all gzip members but the first."""
+    stream = zlib.decompressobj(_GZIP_OR_ZLIB)
+    try:
+        for chunk in chunks:
+            while chunk := chunk.lstrip(b"\0") if stream.eof else chunk:  # gzip allows zeros after a member
+                if stream.eof:
+                    stream = zlib.decompressobj(_GZIP_OR_ZLIB)
+                yield stream.decompress(chunk, limits.MB)
+                chunk = stream.unused_data if stream.eof else stream.unconsumed_tail
+        yield stream.flush()
+    except zlib.error:
+        raise FetchError("its compressed data is damaged", 0) from None
+    if not stream.eof:
+        raise FetchError("its compressed data is cut short", 0)
 
 
 def http_date(text: str | None) -> datetime.datetime | None:

@@ -1,0 +1,1 @@
+"""Services that give a table a page at a time."""
