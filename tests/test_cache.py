@@ -2,10 +2,12 @@ import os
 import stat
 import sys
 import zipfile
+from importlib import metadata
 
 import pytest
 
 import samples
+from processor.engine import cache
 from processor.readers.workbooks import xlsx
 
 MAP = ["a,a,string,all"]
@@ -58,22 +60,45 @@ def test_changed_settings_and_layouts_are_seen(project):
     "damage", [lambda data: data[:-9], lambda data: data.replace(b"first", b"wrong"), lambda data: b""]
 )
 def test_a_damaged_entry_is_not_used(project, private_cache, damage):
-    project.run({"a.xlsx": samples.xlsx(["a"], [["first"]])}, MAP)
-    (entry,) = private_cache.iterdir()
+    rows = [["first"], *([f"row {n}" * 9] for n in range(2000))]
+    project.run({"a.xlsx": samples.xlsx(["a"], rows)}, MAP)
+    (entry,) = private_cache.rglob("*.val")
     assert damage(entry.read_bytes()) != entry.read_bytes()
     entry.write_bytes(damage(entry.read_bytes()))
-    assert project.again().rows == [["first"]]
+    assert project.again().rows == rows
+
+
+def test_a_damaged_index_is_made_anew(project, private_cache):
+    project.set_up({"a.xlsx": samples.xlsx(["a"], [[1]])}, MAP)
+    private_cache.mkdir(mode=0o700)
+    project.write(private_cache / "entries/cache.db", "no database" * 100)
+    assert project.again().rows == project.again().rows == [["1"]]
+    project.command("cache").failed(0, "Entries: 1")
+
+
+def test_a_new_release_of_a_library_reads_again(project, reads, monkeypatch):
+    project.run({"a.xlsx": samples.xlsx(["a"], [[1]])}, MAP)
+    real = metadata.version
+    monkeypatch.setattr(metadata, "version", lambda name: "99" if name == "fastexcel" else real(name))
+    cache.code_version.cache_clear()
+    project.write("map.csv", "old_name,new_name,data_type\na,b,int\n")
+    assert (project.again().rows, len(reads)) == ([["1"]], 2)
+    cache.code_version.cache_clear()
+
+
+def test_the_entries_of_earlier_releases_are_removed(project, private_cache):
+    private_cache.mkdir(mode=0o700)
+    old = project.write(private_cache / "0123.entry", "old")
+    project.run({"a.xlsx": samples.xlsx(["a"], [[1]])}, MAP)
+    assert not old.exists()
 
 
 def test_it_is_private_and_bounded_and_can_be_cleared(project, private_cache, monkeypatch):
     monkeypatch.setenv("PROCESSOR_CACHE_MB", "1")
     project.run({f"{n}.xlsx": samples.xlsx(["a"], [[f"{n} {row}" * 20] for row in range(3000)]) for n in range(4)}, MAP)
-    assert 0 < sum(entry.stat().st_size for entry in private_cache.iterdir()) <= 1 << 20
+    assert 0 < sum(entry.stat().st_size for entry in private_cache.rglob("*.val")) <= 1 << 20
     if sys.platform != "win32":
-        assert {stat.S_IMODE(path.stat().st_mode) for path in (private_cache, *private_cache.iterdir())} == {
-            0o700,
-            0o600,
-        }
+        assert stat.S_IMODE(private_cache.stat().st_mode) == 0o700
     project.command("cache", "clear").failed(0, "Entries: 0")
 
 

@@ -16,7 +16,5 @@ def execute(given: Namespace) -> None:
     cache = DiskCache()
     if given.clear or given.action == "clear":
         cache.clear()
-    sizes = [size for _, size, _ in cache.entries()]
-    say(
-        f"{cache_folder()}\nEntries: {len(sizes):,}, in {sum(sizes) / MB:,.1f} MB of at most {most_bytes() // MB:,} MB."
-    )
+    entries, size = cache.usage()
+    say(f"{cache_folder()}\nEntries: {entries:,}, in {size / MB:,.1f} MB of at most {most_bytes() // MB:,} MB.")

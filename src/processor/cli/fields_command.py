@@ -7,7 +7,7 @@ from pathlib import Path
 
 from processor.cli.terminal import columns, say
 from processor.core.errors import Mistakes, did_you_mean
-from processor.report.fields import supplies
+from processor.report.fields import Supply, supplies
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,11 +24,13 @@ def execute(given: Namespace) -> None:
     if given.json:
         say(json.dumps([asdict(supply) for supply in found], indent=2))
     elif found:
-        rows = [
-            [own.field, own.config + ("" if own.enabled else " (disabled)"), own.type, " or ".join(own.origin)]
-            for own in found
-        ]
-        say(columns([["field", "config", "type", "from"], *rows], 60))
+        say(columns([["field", "config", "type", "from"], *map(_row, found)], 60))
     elif given.field and everything:
-        say(f"No config supplies {given.field[0]}. {did_you_mean(given.field[0], [own.field for own in everything])}")
+        advice = did_you_mean(given.field[0], [supply.field for supply in everything])
+        say(f"No config supplies {given.field[0]}. {advice}")
     mistakes.raise_any()
+
+
+def _row(supply: Supply) -> list[str]:
+    config = supply.config if supply.enabled else f"{supply.config} (disabled)"
+    return [supply.field, config, supply.type, " or ".join(supply.origin)]

@@ -1,20 +1,21 @@
 """Which configs supply which fields, from the configs and var_maps alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from processor.config.document import read_text
 from processor.config.formulas import Formula
 from processor.config.load import Overrides
-from processor.config.model import Config, ConfigInput, FilesInput
+from processor.config.model import Config, ConfigInput, FilesInput, Operation
 from processor.core.errors import ConfigError, Mistakes, shown
 from processor.core.tables import is_output
 from processor.mapping.country import country_columns
 from processor.plan.loading import open_config
 
 _NO_DATA = Overrides(root_path=".")  # some configs leave root-path to the command line
+_Fields = dict[str, tuple[str, dict[str, None]]]  # name: its type and origins
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,17 @@ def supplies(paths: Sequence[Path], mistakes: Mistakes) -> list[Supply]:
     for path in _config_files(paths):
         with mistakes.collecting():
             config = open_config(path, _NO_DATA)
-            for name, (kind, origin) in _fields(config, ()).items():
-                found.append(Supply(name, config.name, shown(path), kind, origin, config.enabled))
+            for name, (kind, origins) in _fields(config, {}).items():
+                found.append(
+                    Supply(
+                        field=name,
+                        config=config.name,
+                        path=shown(path),
+                        type=kind,
+                        origin=list(origins),
+                        enabled=config.enabled,
+                    )
+                )
     return sorted(found, key=lambda supply: (supply.field, supply.config))
 
 
@@ -55,36 +65,42 @@ def _config_files(paths: Sequence[Path]) -> list[Path]:
     return files
 
 
-def _fields(config: Config, above: tuple[Path, ...]) -> dict[str, tuple[str, list[str]]]:
-    fields: dict[str, tuple[str, list[str]]] = {}
+def _fields(config: Config, known: dict[Path, _Fields]) -> _Fields:
+    """`known` has those of each config met so far, so that none is opened twice, even in a circle."""
+    known[config.path.resolve()] = {}
+    fields: _Fields = {}
+    for name, kind, origin in _mentions(config, known):
+        if is_output(name):
+            fields.setdefault(name, (kind, {}))[1][origin] = None
+    for name, value in country_columns(config.country, config.var_map.schema).items():
+        fields.setdefault(name, ("string" if name == "country" else "float", {f"= {value}": None}))
+    known[config.path.resolve()] = fields
+    return fields
+
+
+def _mentions(config: Config, known: dict[Path, _Fields]) -> Iterator[tuple[str, str, str]]:
+    """A field's name, type and origin, for each place that supplies it."""
     for row in config.var_map.rows:
-        if row.origin or row.codes:  # a blank row says that the source lacks it
-            for name in row.columns:
-                kind = str(row.type) if name == row.new_name else "int" if row.type.kind == "age-range" else "string"
-                fields.setdefault(name, (kind, []))[1].append(row.origin or f"codes: {row.codes}")
+        for name in row.columns if row.origin or row.codes else ():  # a blank row says that the source lacks it
+            kind = str(row.type) if name == row.new_name else "int" if row.type.kind == "age-range" else "string"
+            yield name, kind, row.origin or f"codes: {row.codes}"
     mapped = {part for row in config.var_map.rows for part in row.parts}
     for operation in config.operations.values():
-        captures = [
-            name for pattern in (operation.groups.patterns if operation.groups else ()) for name in pattern.captures
-        ]
-        for own in operation.inputs:
-            if isinstance(own, FilesInput):
-                captures += [
-                    *own.pattern.captures,
-                    *(name for regex in own.parser.capture for name in regex.groupindex),
-                ]
-            elif isinstance(own, ConfigInput) and own.path.resolve() not in above:
-                for name, (kind, _) in _fields(open_config(own.path, _NO_DATA), (*above, own.path.resolve())).items():
-                    fields.setdefault(name, (kind, []))[1].append(own.name)
-        for name in (name for name in captures if name not in mapped):
-            fields.setdefault(name, ("string", ["a named capture"]))
-        made = {
-            operation.settings[key]: None for key in ("names-to", "values-to", "status") if key in operation.settings
-        }
-        for name, rule in {**made, **operation.settings.get("values", {}), **operation.columns}.items():
-            fields.setdefault(str(name), ("computed", []))[1].append(
-                f"= {rule.text}" if isinstance(rule, Formula) else operation.name
-            )
-    for name, value in country_columns(config.country, config.var_map.schema).items():
-        fields.setdefault(name, ("string" if name == "country" else "float", [f"= {value}"]))
-    return {name: (kind, list(dict.fromkeys(origin))) for name, (kind, origin) in fields.items() if is_output(name)}
+        for other in (other for other in operation.inputs if isinstance(other, ConfigInput)):
+            if other.path.resolve() not in known:
+                _fields(open_config(other.path, _NO_DATA), known)
+            yield from ((name, kind, other.name) for name, (kind, _) in known[other.path.resolve()].items())
+        yield from ((name, "string", "a named capture") for name in _captures(operation) if name not in mapped)
+        settings = operation.settings
+        made = {settings[key]: None for key in ("names-to", "values-to", "status") if key in settings}
+        for name, rule in {**made, **settings.get("values", {}), **operation.columns}.items():
+            yield str(name), "computed", f"= {rule.text}" if isinstance(rule, Formula) else operation.name
+
+
+def _captures(operation: Operation) -> Iterator[str]:
+    for pattern in operation.groups.patterns if operation.groups else ():
+        yield from pattern.captures
+    for files in operation.inputs:
+        if isinstance(files, FilesInput):
+            yield from files.pattern.captures
+            yield from (name for regex in files.parser.capture for name in regex.groupindex)
