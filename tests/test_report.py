@@ -1,12 +1,22 @@
+import html
+import itertools
+import json
 import os
 import shutil
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 import processor
 import samples
 from conftest import REPOSITORY, UNLIMITED
+from processor.core.ledger import ColumnProfile, Doubt, FileAccount, KeyCleaning, OperationAccount, Reuse
+from processor.record.drift import drift_warnings
+from processor.record.model import Ledger, RunRecord, typed
+from processor.report.page import report_page
+from processor.report.picture import picture
+from processor.report.summary import summary
 
 
 def year(rows=40, key="{:06}", price=1, owner="someone"):
@@ -116,3 +126,56 @@ def test_500_files_by_200_columns(project, opened):
     page = opened()
     assert (page.locator(".grid tbody tr").count(), page.locator(".grid thead th").count()) == (500, 201)
     assert (project.folder / "out/runs/t/r/report.html").stat().st_size < 5 << 20
+
+
+def test_the_summary_gives_the_unmatched_rows_of_every_join(project):
+    files = {"a.csv": "k\n1\n2\n3\n", "b.csv": "k,x\n1,5\n2,6\n3,7\n", "c.csv": "k,y\n1,5\n8,6\n"}
+    operation = "m: {type: merge, key: k, files: {a.csv: , b.csv: , c.csv: }}"
+    project.run(files, ["k,k,int,", "x,x,int,", "y,y,int,"], operation).failed(
+        0, "m joins b.csv: every row matches.", "m joins c.csv: no match for 2 of the 3 rows before it (such as k=2)"
+    ).failed(0, "and 1 of the 2 rows in it (such as k=8).")
+
+
+def test_the_report_of_a_run_that_problems_stopped_lists_them_once(project):
+    ran = project.values(["oops"], "int")
+    page = (project.folder / "out/runs/t/r/report.html").read_text(encoding="utf-8")
+    assert ran.record["stopped_by"] == "problems" and page.count("oops") == 1
+    assert "It found 1 problem, where max-problems is 0." in page
+
+
+def test_doubts_near_keys_left_out_rows_and_reuse_are_shown_and_stored(project):
+    files = {"a.csv": "k\n01\n", "b.csv": "k,x\n2,5\n"}
+    config = project.set_up(files, ["k,k,,", "x,x,int,"], "m: {type: merge, key: k, files: {a.csv: , b.csv: }}")
+    record = replace(processor.run(config).run_record, reuse=Reuse(files=2, rows=7))
+    (operation,), file = record.ledger.operations, record.ledger.files[0]
+    operation.joins[0].cleaning = KeyCleaning("leading zeros", 3, {"k": "LTRIM(_k, '0')"})
+    operation.doubts |= {"recent": Doubt("x > 1600", 4, ["b.csv, line 2"]), "fine": Doubt("x > 0")}
+    file.left_out["notes"] = ["line 9: Source: <assessor>"]
+    record = typed(json.loads(record.to_json()))
+    for text in (summary(record, "out", []), html.unescape(report_page(record))):
+        for words in ("3 unmatched rows would match without leading zeros", "LTRIM(_k, '0')", "2 unchanged files"):
+            assert words in text
+        assert '"recent" fails in 4 rows (x > 1600), such as b.csv, line 2' in text and '"fine"' not in text
+        assert "line 9: Source: <assessor>" in text
+
+
+def test_the_picture_of_3000_operations_that_share_inputs():
+    operations = [
+        OperationAccount(name=f"o{n}", type="append", inputs={f"o{n - 1}": 1, f"o{n - 2}": 1}) for n in range(3000)
+    ]
+    drawn = picture(RunRecord(name="t", run="r", status="failed", ledger=Ledger(operations=operations)))
+    places = [box.x for box in drawn.boxes if box.kind == "operation"]
+    assert places == sorted(set(places)) and (len(places), len(drawn.bands)) == (3000, 6000)
+
+
+def test_drift_among_thousands_of_files_with_columns_of_their_own():
+    def file(kind, year):
+        median = 500 if (kind, year) == ("abc", 2021) else 5
+        columns = {f"{kind}_{n}": ColumnProfile("x", 10, median if n == 0 else 5) for n in range(3)}
+        return FileAccount(
+            file=f"{kind}{year}.csv", operation="s", pattern=".", format="csv", rows_out=10, columns=columns
+        )
+
+    kinds = map("".join, itertools.product("abcdefghijkl", repeat=3))
+    (warning,) = drift_warnings([file(kind, year) for kind in kinds for year in (2020, 2021, 2022)], set())
+    assert "median of abc_0 jumps: 500 in abc2021.csv" in warning

@@ -193,6 +193,7 @@ class _Run:
 
     def publish(self, output: Stream, profile: OutputProfile) -> Result:
         """The record is staged with the table, so that neither is published without the other."""
+        self._note_outdated_files()
         result, contents = self._recorded(profile)
         with explained(self._config):
             _write_files(self._staging, contents)
@@ -212,6 +213,13 @@ class _Run:
             result.output_paths = self._destination.places(table.files, table.database)
         result.output, result.tables, result.scratch = output, self._execution.tables(), self._scratch
         return result
+
+    def _note_outdated_files(self) -> None:
+        outdated = [name for name in self._recorder.no_longer_written() if self._folder.holds(name)]
+        self._execution.findings.notes += [
+            f"{self._folder.shown(name)} is from an earlier run, since `formats` no longer lists it."
+            for name in outdated
+        ]
 
     @contextmanager
     def recording_failure(self) -> Iterator[None]:

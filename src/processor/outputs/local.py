@@ -29,6 +29,9 @@ class LocalFolder:
     def locked(self) -> AbstractContextManager[object]:
         return locked(self.path / "runs" / _LOCK)
 
+    def holds(self, name: str) -> bool:
+        return (self.path / name).exists()
+
     def bring(self, names: Sequence[str]) -> None:
         """They are here."""
 

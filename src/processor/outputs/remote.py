@@ -52,6 +52,10 @@ class RemoteFolder:
     def locked(self) -> AbstractContextManager[object]:
         return nullcontext()
 
+    def holds(self, name: str) -> bool:
+        with self._explained():
+            return bool(self._files.exists(self._at(name)))
+
     def bring(self, names: Sequence[str]) -> None:
         """Download those of the files or folders that exist."""
         with self._explained():

@@ -51,9 +51,8 @@ def matches(operations: Iterable[OperationAccount]) -> Iterator[str]:
 
 def _unmatched(sides: Sequence[JoinSide], rows: str) -> str:
     unmatched = sum(side.unmatched for side in sides)
-    keys = list(dict.fromkeys(key for side in sides for key in side.sample_keys))[:2]
-    examples = f" (such as {'; '.join(keys)})" if keys else ""
-    return f"{unmatched:,} of the {sum(side.rows for side in sides):,} {rows}{examples}" if unmatched else ""
+    example = next((f" (such as {key})" for side in sides for key in side.sample_keys), "")
+    return f"{unmatched:,} of the {sum(side.rows for side in sides):,} {rows}{example}" if unmatched else ""
 
 
 def near_matches(operations: Iterable[OperationAccount]) -> Iterator[str]:

@@ -83,9 +83,12 @@ class Recorder:
         compared = model.PreviousRun(run=previous.run, started=previous.started, changes=[*changes(previous, record)])
         return replace(record, previous=compared)
 
+    def no_longer_written(self) -> list[str]:
+        earlier = self._previous.output.ever_written if self._previous and self._previous.output else []
+        return [name for name in earlier if name not in file_names(self._config)]
+
     def _output(self, facts: RunFacts, profile: OutputProfile) -> model.OutputTable:
         files = file_names(self._config)
-        earlier = self._previous.output.ever_written if self._previous and self._previous.output else []
         columns = []
         for name, dtype in profile.schema.items():
             source = facts.columns.get(name, ColumnSource())
@@ -102,7 +105,7 @@ class Recorder:
         return model.OutputTable(
             files=files,
             database=database_shown(self._config),
-            ever_written=sorted({*files, *earlier}),
+            ever_written=sorted({*files, *self.no_longer_written()}),
             rows=profile.rows,
             columns=columns,
         )
