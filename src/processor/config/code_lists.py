@@ -62,33 +62,44 @@ def code(where: Where, code_list: str, raw: str, value: str, source_file: str = 
         except re.error as error:
             raise ConfigError(f"{where}: {raw} is not a valid regex: {error}. Mend it.") from None
     pattern = None if source_file.lower() in ("", "all") else Pattern.parse(source_file, where)
-    own = code_list.lower()
-    return Code(where, own, raw, value, pattern, "" if target.lower() == own else target.lower(), predicate)
+    return Code(
+        where=where,
+        code_list=code_list.lower(),
+        raw=raw,
+        value=value,
+        source_file=pattern,
+        target="" if target.lower() == code_list.lower() else target.lower(),
+        predicate=predicate,
+    )
 
 
 def check_codes(codes: Sequence[Code], var_map: VarMap, mistakes: Mistakes) -> None:
-    lists = {*BUILT_IN, *(own.code_list for own in codes)}
-    targets = {own.target for own in codes}
+    lists = {*BUILT_IN, *(entry.code_list for entry in codes)}
+    targets = {entry.target for entry in codes}
     for row in var_map.rows:
         if row.codes and row.codes not in lists | targets:
             mistakes.add(row.where, f'there is no code list "{row.codes}". {did_you_mean(row.codes, sorted(lists))}')
     used = {row.codes for row in var_map.rows}
     first: dict[tuple[str, str, str], Code] = {}
-    for own in codes:
-        if own.target and own.target not in lists | used:
-            mistakes.add(own.where, f'the target "{own.target}" is no code list. {did_you_mean(own.target, lists)}')
-        if own.code_list not in used and (meant := [name for name in used if loose(name) == loose(own.code_list)]):
-            mistakes.add(own.where, f'no column uses the code list "{own.code_list}". Did you mean "{meant[0]}"?')
-        other = first.setdefault((own.code_list, own.raw, own.source_file.text if own.source_file else ""), own)
-        if (other.value, other.target) != (own.value, own.target):
-            mistakes.add(own.where, f'"{own.raw}" already means "{other.value}" ({other.where}). Keep one of them.')
+    for entry in codes:
+        if entry.target and entry.target not in lists | used:
+            mistakes.add(
+                entry.where, f'the target "{entry.target}" is no code list. {did_you_mean(entry.target, lists)}'
+            )
+        if entry.code_list not in used and (meant := [name for name in used if loose(name) == loose(entry.code_list)]):
+            mistakes.add(entry.where, f'no column uses the code list "{entry.code_list}". Did you mean "{meant[0]}"?')
+        other = first.setdefault(
+            (entry.code_list, entry.raw, entry.source_file.text if entry.source_file else ""), entry
+        )
+        if (other.value, other.target) != (entry.value, entry.target):
+            mistakes.add(entry.where, f'"{entry.raw}" already means "{other.value}" ({other.where}). Keep one of them.')
 
 
 @cache
 def built_in_codes(name: str) -> tuple[Code, ...]:
     if name not in BUILT_IN:
         return ()
-    codes = [own for own in read_codes([_BUILT_IN_FILE], Mistakes()) if own.code_list == name]
+    codes = [entry for entry in read_codes([_BUILT_IN_FILE], Mistakes()) if entry.code_list == name]
     return (*codes, *(Code(Where("ISO 3166"), name, raw, value) for raw, value in _iso_names(name)))
 
 

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import polars as pl
+from schema import SchemaError
 
 from processor.config.rules import refusal
-from processor.config.values import date_format
+from processor.config.values import compiled, date_format
 from processor.core.errors import did_you_mean
+from processor.core.regexes import Regex
 
 _KINDS = {"string": "string", "str": "string", "text": "string", "int": "int", "integer": "int"}
 _KINDS |= {"float": "float", "bool": "bool", "boolean": "bool", "date": "date", "datetime": "datetime"}
@@ -22,6 +24,11 @@ _DTYPES: dict[str, pl.DataType] = {
     "datetime": pl.Datetime("us"),
     "age-range": pl.Int64(),
 }
+
+
+class FormatCell(NamedTuple):
+    formats: tuple[str, ...]
+    extract: Regex | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,23 @@ class DataType:
     def is_number(self) -> bool:
         return self.kind in ("int", "float", "decimal")
 
+    def format_cell(self, cell: str) -> FormatCell:
+        """`extract:` takes the rest of the cell, since a regex may hold `;`, but for formats at its end."""
+        before, *regex = re.split(r"(?i)(?:^|;)\s*extract\s*:", cell, maxsplit=1)
+        if not regex:
+            return FormatCell(self.formats(cell), None)
+        pieces = regex[0].strip().split(";")
+        end = len(pieces)
+        while end > 1 and self._is_format(pieces[end - 1]):
+            end -= 1
+        return FormatCell(self.formats(";".join([before, *pieces[end:]])), _extract(";".join(pieces[:end])))
+
+    def _is_format(self, text: str) -> bool:
+        try:
+            return bool(self.formats(text)) and not re.search(r"[()\\]", text)
+        except SchemaError:
+            return False
+
     def formats(self, cell: str) -> tuple[str, ...]:
         """The alternatives of a `format` cell, checked against this type."""
         formats = [part.strip() for part in cell.split(";") if part.strip()]
@@ -62,7 +86,7 @@ class DataType:
             if len(formats) > 1 or not all(
                 re.fullmatch(r"percent|implied:\d\d?|overpunch(:\d\d?)?", f) for f in formats
             ):
-                raise refusal("A number's format is one of percent, implied:2 and overpunch:2.")
+                raise refusal("A number's format is one of percent, implied:2 and overpunch:2, or extract:REGEX.")
         elif formats and (self.kind != "string" or formats != ["verbatim"]):
             raise refusal(f"A {self} takes no such format. Clear the cell, or change data_type.")
         return tuple(formats)
@@ -71,8 +95,18 @@ class DataType:
 STRING = DataType("string")
 
 
+def _extract(pattern: str) -> Regex:
+    try:
+        regex = compiled(pattern)
+    except re.error as error:
+        raise refusal(f"Its regex is not valid: {error}. Mend it.") from None
+    if not regex.groups:
+        raise refusal(r"Put brackets round the part to read, as in extract:^(\d+) votes.")
+    return regex
+
+
 def type_name(dtype: pl.DataType) -> str:
     """A Polars type, in the var_map's words."""
     if isinstance(dtype, pl.Decimal):
         return f"decimal({dtype.precision},{dtype.scale})"
-    return next((kind for kind, own in _DTYPES.items() if own == dtype), str(dtype).lower())
+    return next((kind for kind, known in _DTYPES.items() if known == dtype), str(dtype).lower())

@@ -108,7 +108,7 @@ def translate(path: Path, functions: Functions, mistakes: Mistakes) -> tuple[Sec
         cases |= section(include=toml.node(data["include"], "include"))
     document |= section(missing=missing, operations=section(cases=cases))
 
-    coded = {own.code_list for own in codes}
+    coded = {entry.code_list for entry in codes}
     rows = [
         (
             toml.where("fields", new),

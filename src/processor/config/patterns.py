@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from processor.config.values import compiled
@@ -35,6 +35,9 @@ class Pattern:
     @property
     def captures(self) -> tuple[str, ...]:
         return tuple(self.readings[0].groupindex)
+
+    def in_any_case(self) -> Self:
+        return replace(self, readings=tuple(compiled(reading.pattern, re.IGNORECASE) for reading in self.readings))
 
     def search(self, paths: Iterable[str]) -> dict[str, re.Match[str]]:
         """The paths that match, by the first reading that matches any."""

@@ -1,5 +1,6 @@
 """The var_map: which source column becomes which output column, and of what type."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from schema import SchemaError
 
 from processor.config.data_types import STRING, DataType
 from processor.config.document import Text
+from processor.config.flags import Flags
 from processor.config.formulas import Formula
 from processor.config.functions import Function, Functions
 from processor.config.patterns import Pattern
@@ -17,13 +19,18 @@ from processor.config.rules import refusal
 from processor.config.spreadsheet import read_rows
 from processor.config.values import COLUMN
 from processor.core.errors import ConfigError, Mistakes, Where, did_you_mean, shown
+from processor.core.regexes import Regex
 
-OPTIONAL_COLUMNS = ("data_type", "source_file", "format", "missing", "codes", "formula", "description")
+OPTIONAL_COLUMNS = ("data_type", "source_file", "format", "missing", "flags", "codes", "formula", "description")
 RAW_TEXT = "_raw_text"
+FLAG = "_flag"
+_TESTS_FOR_NULL = re.compile(r"(?i)\b(coalesce|ifnull|nvl|isnull|notnull|is\s+(not\s+)?(null|distinct))\b")
 
 
 @dataclass(frozen=True)
 class Row:
+    """One row of the var_map."""
+
     where: Where
     old_name: str
     new_name: str
@@ -31,22 +38,30 @@ class Row:
     source_file: Pattern | None = None
     formats: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    flags: Flags | None = None
+    extract: Regex | None = None
     codes: str = ""
     formula: Formula | None = None
     function: Function | None = None
     description: str = ""
     number: int = 0  # its place in the var_map
 
-    @property
+    @cached_property
     def parts(self) -> tuple[str, ...]:
         return tuple(part.strip() for part in self.old_name.split(";") if part.strip())
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, pl.DataType]:
-        """The output columns that it fills."""
-        if self.type.kind == "age-range":
-            return {f"{self.new_name}_{end}": self.type.dtype for end in ("min", "max")}
-        return {self.new_name: self.type.dtype} | ({self.new_name + RAW_TEXT: pl.String()} if self.codes else {})
+        """The output columns that it fills, its values first."""
+        ends = ("_min", "_max") if self.type.kind == "age-range" else ("",)
+        texts = [end for end, is_kept in ((RAW_TEXT, self.codes), (FLAG, self.flags)) if is_kept]
+        return {self.new_name + end: self.type.dtype for end in ends} | {
+            self.new_name + end: pl.String() for end in texts
+        }
+
+    @property
+    def value_column(self) -> str:
+        return next(iter(self.columns))
 
     @property
     def origin(self) -> str:
@@ -112,22 +127,55 @@ def build_var_map(cells: Sequence[tuple[Where, Mapping[str, str]]], functions: F
         if row["new_name"]:
             with mistakes.collecting():
                 rows.append(_row(where, row, functions))
-    first: dict[str, Row] = {}
-    for own in rows:
-        for column in {own.new_name, *own.columns}:
-            other = first.setdefault(column, own)
-            if other.new_name != own.new_name:
-                mistakes.add(own.where, f'line {other.where.line} also makes a column "{column}". Rename one of them.')
-            elif other.type != own.type and column == own.new_name:
-                mistakes.add(
-                    own.where,
-                    f'"{own.new_name}" is {own.type} here but {other.type} on line {other.where.line}. '
-                    "Give it one type.",
-                )
+    _check_columns(rows, mistakes)
+    _check_formulas_apply(rows, mistakes)
     var_map = VarMap().extended(rows)
     with mistakes.collecting():
         return var_map if var_map.in_working_order else VarMap()
     return VarMap()
+
+
+def _check_columns(rows: Sequence[Row], mistakes: Mistakes) -> None:
+    first: dict[str, Row] = {}
+    for row in rows:
+        for column in {row.new_name, *row.columns}:
+            other = first.setdefault(column, row)
+            if other.new_name != row.new_name:
+                mistakes.add(row.where, f'line {other.where.line} also makes a column "{column}". Rename one of them.')
+            elif other.type != row.type and column == row.new_name:
+                mistakes.add(
+                    row.where,
+                    f'"{row.new_name}" is {row.type} here but {other.type} on line {other.where.line}. Give it one type.',
+                )
+
+
+def _check_formulas_apply(rows: Sequence[Row], mistakes: Mistakes) -> None:
+    """A formula fills only what earlier rows left null."""
+    constants: dict[tuple[str, str], Row] = {}
+    for row in rows:
+        if not row.formula:
+            continue
+        name, files = row.new_name, row.source_file.text if row.source_file else ""
+        if name in row.formula.words and not _TESTS_FOR_NULL.search(row.formula.text) and not _calls(row.formula, name):
+            mistakes.add(
+                row.where,
+                f"this formula is used only where {name} is null, so it can never change {name}. Map the source "
+                f"column to the helper _{name}, and use that here; or move the formula to the operation's `columns`.",
+            )
+        elif constant := constants.get((name, files)):
+            mistakes.add(
+                row.where,
+                f"this formula can never apply, since line {constant.where.line} always gives {name} a value. "
+                "Put that row last, or give each a `source_file`.",
+            )
+        elif re.fullmatch(r"'[^']+'|-?[\d.]+", row.formula.text):
+            constants[name, files] = row
+
+
+def _calls(formula: Formula, name: str) -> bool:
+    """Whether the name is SQL's own word in the formula, as `year` is in EXTRACT(year FROM sold)."""
+    word = re.escape(name)
+    return bool(re.search(rf"(?i)\b{word}\s*(\(|'|from\b)|(\bas\s+|::|\binterval\s+\S+\s+){word}\b", formula.text))
 
 
 def _row(where: Where, cells: Mapping[str, str], functions: Functions) -> Row:
@@ -142,7 +190,9 @@ def _row(where: Where, cells: Mapping[str, str], functions: Functions) -> Row:
         blank = "date" if new.startswith("date_") else "string"
         data_type = DataType.parse(cells["data_type"] or blank)
         column = "format"
-        formats = data_type.formats(cells["format"])
+        formats, extract = data_type.format_cell(cells["format"])
+        column = "flags"
+        flags = Flags.parse(cells["flags"]) if cells["flags"] else None
         column = "codes"
         if cells["codes"] and data_type.kind == "age-range":
             raise refusal("An age-range takes no code list.")
@@ -156,17 +206,19 @@ def _row(where: Where, cells: Mapping[str, str], functions: Functions) -> Row:
         raise ConfigError(f'{where}: {column} cannot be "{cells[column]}". {explanation}') from None
     source = cells["source_file"]
     return Row(
-        where,
-        old,
-        new,
-        data_type,
-        None if source.lower() in ("", "all") else Pattern.parse(source, where),
-        formats,
-        tuple(text.strip() for text in cells["missing"].split(";") if text.strip()),
-        cells["codes"].lower(),
-        formula,
-        function,
-        cells["description"],
+        where=where,
+        old_name=old,
+        new_name=new,
+        type=data_type,
+        source_file=None if source.lower() in ("", "all") else Pattern.parse(source, where),
+        formats=formats,
+        missing=tuple(text.strip() for text in cells["missing"].split(";") if text.strip()),
+        flags=flags,
+        extract=extract,
+        codes=cells["codes"].lower(),
+        formula=formula,
+        function=function,
+        description=cells["description"],
     )
 
 

@@ -1,43 +1,39 @@
-"""Map one table of text: choose the var_map's rows for its file, and rename and type its columns."""
+"""Map one table of text: rename and type its columns, by the var_map's rows for its file."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import polars as pl
 
 from processor.config.var_map import Row
 from processor.core.errors import DataError, Where, listed
-from processor.core.tables import FILE, LINE, Table, nulls, repeated, where
+from processor.core.tables import FILE, LINE, Table, nulls, repeated
 from processor.core.texts import as_text
 from processor.mapping.derive import PART, glued, held, marker
+from processor.mapping.evidence import ColumnKey, FileEvidence
+from processor.mapping.lacks import Lack as Lack
+from processor.mapping.lacks import find_lacks, refuse_sums
 from processor.mapping.near_names import likeness as likeness
-from processor.mapping.near_names import near_headers
 from processor.mapping.rows import Columns, Mapper, first_values
+from processor.mapping.source_columns import SourceColumns
 from processor.mapping.totals import check_total
+from processor.mapping.witness import Witness
 from processor.readers.model import Request, TextTable
 
 OF_EVERY_FILE = ("_file", "_sheet", "_line", "_group")
 OF_FETCHED_FILES = ("_url", "_published", "_fetched", "_granularity")
 
 
-class Lack(NamedTuple):
-    """A column that the var_map names and a file does not have."""
-
-    row: Row
-    old_name: str
-    column: str  # what a table that it is merged with would have to supply
-    line: int | None
-    near: str | None  # an unmapped header that it was probably renamed to
-    is_null: bool
-
-
-@dataclass
+@dataclass(kw_only=True)
 class Mapped:
+    """A table or a whole file, typed, and what was learnt on the way."""
+
     table: Table
     mapper: Mapper  # with this file's spelling
+    evidence: FileEvidence
     held: set[str] = field(default_factory=set)  # the new names that the file itself supplies
     origins: dict[str, str] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)  # the file's own, where the var_map has none
     lacks: list[Lack] = field(default_factory=list)
     unmapped_headers: list[str] = field(default_factory=list)
 
@@ -48,9 +44,39 @@ def wanted_names(rows: Sequence[Row], supplied: Sequence[str]) -> frozenset[str]
 
 
 def map_table(
-    text: TextTable, rows: Sequence[Row], constants: Mapping[str, str | None], mapper: Mapper, request: Request
+    text: TextTable,
+    number: int,
+    rows: Sequence[Row],
+    constants: Mapping[str, str | None],
+    mapper: Mapper,
+    request: Request,
 ) -> Mapped:
-    file, header, sheet, parser = request.file.name, text.header, text.sheet, request.parser
+    """The values of a column whose evidence is unclear are a guess, which the caller must settle or refuse."""
+    file, header = request.file.name, text.header
+    mapper = _for_table(mapper, text, request)
+    constants = {**constants, **text.captures, "_file": file, "_sheet": text.sheet.name or None}
+    sources = SourceColumns(text, constants, mapper)
+    mapping = _TableMapping(text, number, sources, mapper)
+    for row in rows:
+        mapping.add(row)
+    mapped = mapping.finished()
+    used = set(header.positions.values())
+    mapped.unmapped_headers = [name for place, name in enumerate(header.names) if place not in used]
+    mapped.lacks = find_lacks(rows, sources, mapper.var_map, mapped.unmapped_headers, header.last_line or None)
+    refuse_sums(mapped.lacks, mapper.var_map, header.names, file)
+    if not sources.any_taken:
+        raise DataError(
+            f"{Where(file, header.last_line or 1)}: the file has none of the var_map's columns"
+            f"{f' ({listed(sorted(request.wanted), 6)})' if request.wanted else ''}. It has {listed(header.names)}. "
+            "Add rows for them to the var_map; or narrow the pattern, if this file is not meant to be read."
+        )
+    if request.parser.totals and text.total is not None:
+        check_total(text, rows, request.parser.totals, mapper)
+    return mapped
+
+
+def _for_table(mapper: Mapper, text: TextTable, request: Request) -> Mapper:
+    sheet, parser = text.sheet, request.parser
     spelling = replace(
         mapper.spelling,
         missing=parser.missing,
@@ -61,138 +87,71 @@ def map_table(
         date_formats=parser.date_formats,
         two_digit_years_from=parser.two_digit_years_from,
     )
-    mapper = replace(mapper, spelling=spelling, file=file)
-    origin = Table.of(text.cells[LINE].to_frame().with_columns(pl.lit(file).alias(FILE)))
-    constants = {**constants, **text.captures, "_file": file, "_sheet": sheet.name or None}
-    sources = _Sources(text, constants, mapper, origin)
-    mapped = Mapped(origin, mapper)
-    columns: Columns = {}
-    waiting: set[str] = set()
-    for row in rows:
-        names = [row.old_name] if sources.has(row.old_name, row) or len(row.parts) < 2 else list(row.parts)
+    return replace(mapper, spelling=spelling, file=request.file.name, sheet=sheet.name)
+
+
+class _TableMapping:
+    """The output columns of one table, as they grow a var_map row at a time."""
+
+    def __init__(self, text: TextTable, number: int, sources: SourceColumns, mapper: Mapper) -> None:
+        lines = text.cells[LINE]
+        self._number, self._sources, self._height = number, sources, len(lines)
+        self._origin = Table.of(pl.DataFrame([lines, repeated(FILE, mapper.file, len(lines))]))
+        self._mapped = Mapped(table=self._origin, mapper=mapper, evidence=FileEvidence(mapper.file))
+        witness = Witness(
+            evidence=self._mapped.evidence, table=number, lines=lines, may_hold_percentages=text.sheet.stored_values
+        )
+        self._mapper = replace(mapper, witness=witness)
+        self._columns: Columns = {}
+        self._waiting: set[str] = set()
+
+    def add(self, row: Row) -> None:
+        sources = self._sources
+        names = (row.old_name,) if sources.has(row.old_name, row) or len(row.parts) < 2 else row.parts
         present = [name for name in names if sources.has(name, row)]
-        is_partial = len(names) > len(present) and (present or set(names) & set(mapper.var_map.schema) - {row.new_name})
-        if any(name in header.positions for name in present) or not row.origin and row.source_file:
-            mapped.held.add(row.new_name)
-        if row.formula or len(names) > 1 and is_partial:
-            waiting.add(row.new_name)
-            columns[marker(row)] = repeated("", True, origin.height)
-            columns |= {PART + name: as_text(sources.take(name, row)) for name in present}
+        if any(map(sources.is_in_header, present)) or not row.origin and row.source_file:
+            self._mapped.held.add(row.new_name)
+        if row.formula or self._awaits_parts(row, names, present):
+            self._waiting.add(row.new_name)
+            self._columns[marker(row)] = repeated("", True, self._height)
+            self._columns |= {PART + name: as_text(sources.take(name, row)) for name in present}
         elif not row.old_name:
-            columns = {name: nulls(name, dtype, origin.height) for name, dtype in row.columns.items()} | columns
+            for name, dtype in row.columns.items():
+                self._columns.setdefault(name, nulls(name, dtype, self._height))
         elif present:
-            parts = [sources.take(name, row) for name in names]
-            label = ";".join(
-                header.names[header.positions[name]] if name in header.positions else name for name in names
-            )
-            is_typed_text = all(name in header.positions for name in names)
-            own = (
-                mapper
-                if is_typed_text
-                else replace(mapper, spelling=replace(spelling, stored_values=True, mark_is_open=False))
-            )
-            made = own.apply(row, parts[0] if len(parts) == 1 else glued(parts), origin, columns, label)
-            if row.new_name in waiting:
-                made = {held(row, name): values for name, values in made.items()}
-                made[marker(row)] = repeated("", True, origin.height)
-            columns |= first_values(columns, made, row)
+            self._take(row, names)
         else:
-            continue
-        described = (
-            ";".join(header.names[header.positions[n]] if n in header.positions else n for n in names) or row.origin
-        )
+            return
+        origins, origin = self._mapped.origins, ";".join(map(sources.header, names)) or row.origin
         for name in row.columns:
-            mapped.origins[name] = " or ".join(filter(None, [mapped.origins.get(name), described]))
+            origins[name] = " or ".join(filter(None, [origins.get(name), origin]))
 
-    used = set(header.positions.values())
-    mapped.unmapped_headers = [name for place, name in enumerate(header.names) if place not in used]
-    if not sources.found:
-        raise DataError(
-            f"{Where(file, header.last_line or 1)}: the file has none of the var_map's columns"
-            f"{f' ({listed(sorted(request.wanted), 6)})' if request.wanted else ''}. It has {listed(header.names)}. "
-            "Add rows for them to the var_map; or narrow the pattern, if this file is not meant to be read."
-        )
-    mapped.lacks = _lacks(rows, sources, mapped, header.last_line or None)
-    if parser.totals and text.total is not None:
-        check_total(text, rows, parser.totals, mapper)
-    mapped.table = origin.with_columns([values.alias(name) for name, values in columns.items()])
-    return mapped
+    def finished(self) -> Mapped:
+        self._mapped.table = self._origin.with_columns([values.alias(name) for name, values in self._columns.items()])
+        return self._mapped
 
+    def _awaits_parts(self, row: Row, names: Sequence[str], present: Sequence[str]) -> bool:
+        if len(names) in (1, len(present)):
+            return False
+        return bool(present) or any(name in self._mapper.var_map.schema and name != row.new_name for name in names)
 
-class _Sources:
-    """A file's source columns, by old name."""
+    def _take(self, row: Row, names: Sequence[str]) -> None:
+        sources = self._sources
+        parts = [sources.take(name, row) for name in names]
+        source, marks = (parts[0], sources.marks(names[0])) if len(parts) == 1 else (glued(parts), None)
+        header = ";".join(map(sources.header, names))
+        made = self._mapper_for(row, names).apply(row, source, self._origin, self._columns, header, marks)
+        if row.new_name in self._waiting:
+            made = {held(row, name): values for name, values in made.items()}
+            made[marker(row)] = repeated("", True, self._height)
+        self._columns |= first_values(self._columns, made, row)
+        if len(names) == 1 and not row.description and (label := sources.label(names[0])):
+            self._mapped.descriptions.setdefault(row.new_name, label)
 
-    def __init__(self, text: TextTable, constants: Mapping[str, str | None], mapper: Mapper, origin: Table) -> None:
-        self.text, self.constants, self.mapper, self.height = text, constants, mapper, origin.height
-        self.found, self._read = False, set(text.cells.columns)
-        self._reported: set[str] = set()
-
-    def has(self, name: str, row: Row) -> bool:
-        if name in self.text.header.unclear:
-            choices = self.text.header.unclear[name]
-            raise DataError(
-                f'{row.where}: {self.mapper.file} has {len(choices)} columns called "{name}". '
-                f"Write {' or '.join(choices[:5])} as the old_name."
-            )
-        return name in self.constants or name == "_line" or name in self.text.header.positions
-
-    def take(self, name: str, row: Row) -> pl.Series:
-        if name == "_line":
-            return self.text.cells[LINE].cast(pl.Int64)
-        if name in self.constants:
-            return repeated(name, self.constants[name], self.height)
-        self.found = True
-        place = self.text.header.positions[name]
-        if str(place) not in self._read:
-            return nulls(name, pl.String(), self.height)
-        column = self._without_errors(self.text.cells[str(place)], name, row)
-        decimals = self.text.sheet.implied.get(place)
-        if decimals and row.type.is_number and not row.formats and column.str.contains("[1-9]").any():
-            if not column.str.contains("[.,]").any():
-                raise DataError(
-                    f'{row.where}: the layout of {self.mapper.file} gives "{name}" {decimals} decimals, but no '
-                    "value has "
-                    f"a point, so {column.drop_nulls()[0]} could be either. Set this row's format to "
-                    f"implied:{decimals} to apply them, or implied:0 to take the numbers as they are."
-                )
-        return column
-
-    def _without_errors(self, column: pl.Series, name: str, row: Row) -> pl.Series:
-        bad, lines = self.text.bad_cells, self.text.cells[LINE]
-        if not bad.height:
-            return column
-        missing = [*self.mapper.spelling.missing, *row.missing]
-        bad = bad.filter(
-            pl.col("column") == column.name,
-            ~pl.col("raw").is_in(missing),
-            pl.col("line").is_in(lines.cast(pl.Int64).implode()),
-        )
-        if name not in self._reported:
-            self._reported.add(name)
-            self.mapper.findings.problems.append(bad.with_columns(column=pl.lit(name)))
-        return where(~lines.cast(pl.Int64).is_in(bad["line"].implode()), column)
-
-
-def _lacks(rows: Sequence[Row], sources: _Sources, mapped: Mapped, line: int | None) -> list[Lack]:
-    schema = sources.mapper.var_map.schema
-    absent = {
-        row.number: []
-        if sources.has(row.old_name, row)
-        else [
-            p
-            for p in row.parts
-            if not sources.has(p, row) and (len(row.parts) == 1 or p not in schema or p == row.new_name)
-        ]
-        for row in rows
-        if not row.formula
-    }
-    supplied = {row.new_name for row in rows if absent.get(row.number) == []}
-    inferred = {row.new_name for row in rows if row.formula}
-    near = near_headers(tuple(n for names in absent.values() for n in names), tuple(mapped.unmapped_headers))
-    lacks = []
-    for row in rows:
-        for name in absent.get(row.number, ()) if row.new_name not in supplied else ():
-            is_whole = len(absent[row.number]) == len(row.parts)
-            column = next(iter(row.columns)) if is_whole else PART + name
-            lacks.append(Lack(row, name, column, line, near.get(name), row.new_name not in inferred))
-    return lacks
+    def _mapper_for(self, row: Row, names: Sequence[str]) -> Mapper:
+        spelling = self._mapper.spelling
+        if not all(map(self._sources.is_in_header, names)):  # a file's name is not spelled as its cells are
+            spelling = replace(spelling, stored_values=True, mark_is_open=False)
+        if reading := self._mapper.settled.get(ColumnKey(self._number, row.number)):
+            spelling = replace(spelling, settled=reading)
+        return self._mapper if spelling is self._mapper.spelling else replace(self._mapper, spelling=spelling)

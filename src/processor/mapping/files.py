@@ -1,16 +1,20 @@
-"""Map all the tables of one file, and stack them."""
+"""Map all the tables of one file, settle what they leave open, and stack them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from processor.config.var_map import Row
-from processor.core.tables import Table
+from processor.core.ledger import Account, Findings
+from processor.core.tables import SHEET, Table, repeated
 from processor.mapping.columns import Mapped, map_table
 from processor.mapping.derive import derive
+from processor.mapping.evidence import FileEvidence, Settlement, UnsettledError, settled_by_file, unclear
 from processor.mapping.rows import Mapper
 from processor.readers.model import Request, TextTable
 from processor.table_finder.reading import Reading
+from processor.values.clues import Basis
 
 
 def map_file(
@@ -21,29 +25,58 @@ def map_file(
     mapper: Mapper,
     key: Sequence[str],
 ) -> Mapped:
-    """Formulas whose columns the file lacks are left waiting, but for those of `key`."""
-    account, findings = mapper.account, mapper.findings
-    whole, tables = Mapped(Table((), 0), mapper), []
-    for text in reading.tables:
-        account.rows_in += text.account.rows_in
-        account.rows_out += text.account.rows_out
-        account.absorb(text.account)
-        before = len(findings.problems)
-        findings.absorb(text.findings)
-        if request.head_only:
-            text.cells = text.cells.clear()
-        mapped = map_table(text, rows, constants, mapper, request)
-        tables.append(derive(mapped.table, mapped.mapper, key))
-        findings.problems[before:] = [
-            _placed(found, text, len(reading.tables) > 1) for found in findings.problems[before:] if found.height
-        ]
-        whole.held |= mapped.held
-        whole.lacks += mapped.lacks
-        whole.unmapped_headers += mapped.unmapped_headers
-        whole.origins |= mapped.origins
-    frames = (table.frame() for table in tables)
-    whole.table = tables[0] if len(tables) == 1 else Table.of(pl.concat(frames, how="diagonal_relaxed"))
-    return whole
+    """Formulas whose columns the file lacks are left waiting, but for those of `key`.
+
+    Raises UnsettledError, with the file's evidence, where two readings fit the whole file.
+    """
+    texts = [replace(text, cells=text.cells.clear()) if request.head_only else text for text in reading.tables]
+    for text in texts:
+        mapper.account.rows_in += text.account.rows_in
+        mapper.account.rows_out += text.account.rows_out
+        _absorb(mapper, text.account, text.findings, text, len(texts) > 1)
+
+    def attempt(number: int, settled: Settlement) -> Mapped:
+        apart = replace(mapper, account=Account(), findings=Findings(), settled=settled)  # it may be thrown away
+        return map_table(texts[number], number, rows, constants, apart, request)
+
+    parts = [attempt(number, mapper.settled) for number in range(len(texts))]
+    settlement, choices = settled_by_file([choice for part in parts for choice in part.evidence.choices])
+    for number in {column.table for column in settlement}:
+        parts[number] = attempt(number, {**mapper.settled, **settlement})
+    evidence = FileEvidence(
+        file=request.file.name,
+        choices=choices,
+        years=[years for part in parts for years in part.evidence.years],
+        scales=[scale for part in parts for scale in part.evidence.scales],
+    )
+    if first := next((choice for choice in choices if choice.basis is Basis.UNCLEAR), None):
+        raise UnsettledError(unclear(first), evidence)
+    for text, part in zip(texts, parts, strict=True):
+        if len(texts) > 1:
+            part.table = part.table.with_columns([repeated(SHEET, text.sheet.name or None, part.table.height)])
+        part.table = derive(part.table, part.mapper, key)
+        _absorb(mapper, part.mapper.account, part.mapper.findings, text, len(texts) > 1)
+    return _stacked(parts, mapper, evidence)
+
+
+def _absorb(mapper: Mapper, account: Account, findings: Findings, text: TextTable, is_one_of_several: bool) -> None:
+    placed = [_placed(found, text, is_one_of_several) for found in findings.problems if found.height]
+    mapper.account.absorb(account)
+    mapper.findings.absorb(replace(findings, problems=placed))
+
+
+def _stacked(parts: Sequence[Mapped], mapper: Mapper, evidence: FileEvidence) -> Mapped:
+    frames = (part.table.frame() for part in parts)
+    return Mapped(
+        table=parts[0].table if len(parts) == 1 else Table.of(pl.concat(frames, how="diagonal_relaxed")),
+        mapper=mapper,
+        evidence=evidence,
+        held={name for part in parts for name in part.held},
+        origins={name: origin for part in parts for name, origin in part.origins.items()},
+        descriptions={name: label for part in parts for name, label in part.descriptions.items()},
+        lacks=[lack for part in parts for lack in part.lacks],
+        unmapped_headers=[header for part in parts for header in part.unmapped_headers],
+    )
 
 
 def _placed(found: pl.DataFrame, text: TextTable, is_one_of_several: bool) -> pl.DataFrame:

@@ -1,22 +1,28 @@
-"""Apply one var_map row to the column that it takes: `missing`, its function, its code list and its type."""
+"""Apply one var_map row to the column that it takes: `missing`, `flags`, its function, its code list and its type."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from processor.config.code_lists import Code
+from processor.config.data_types import STRING
 from processor.config.functions import Function
-from processor.config.var_map import RAW_TEXT, Row, VarMap
+from processor.config.var_map import FLAG, RAW_TEXT, Row, VarMap
 from processor.core import problems
 from processor.core.errors import DataError, Where
 from processor.core.ledger import Account, Findings
-from processor.core.tables import FILE, HIDDEN, LINE, Table, where
+from processor.core.tables import FILE, HIDDEN, LINE, Table, nulls, where
 from processor.core.texts import as_text
+from processor.mapping.evidence import Settlement
+from processor.mapping.witness import Witness
 from processor.readers.custom import from_objects, from_pandas
+from processor.values.clues import Basis, doubt, in_words
 from processor.values.coding import code_texts
-from processor.values.convert import convert, explained, without_missing
-from processor.values.spelling import Spelling, UnclearError
+from processor.values.convert import Converted, convert_for_now
+from processor.values.missing import null_counts
+from processor.values.remedies import explained
+from processor.values.spelling import Spelling, evaluate
 
 SENT = HIDDEN + "sent:"
 Columns = dict[str, pl.Series]
@@ -24,83 +30,130 @@ Columns = dict[str, pl.Series]
 
 @dataclass(frozen=True)
 class Mapper:
+    """Applies the var_map's rows to the columns of one file or operation, and counts what it does to their values."""
+
     var_map: VarMap
     codes: tuple[Code, ...]
     account: Account
     findings: Findings
     spelling: Spelling = Spelling()
     file: str = ""
+    sheet: str = ""
+    settled: Settlement = field(default_factory=dict)  # what the file's siblings prove for it
+    witness: Witness | None = None  # if there is one, an unclear column is left for the whole file to settle
 
     def count(self, row: Row, counts: Mapping[str, int]) -> None:
         for reason, values in counts.items():
             self.account.count_values(row.new_name, reason, values)
 
-    def apply(self, row: Row, source: pl.Series, table: Table, earlier: Columns, column: str) -> Columns:
-        """The row's output columns. `table` says where each value is from; `earlier` has the rows before it."""
-        spelling = replace(self.spelling, missing=(*self.spelling.missing, *row.missing))
+    def apply(
+        self, row: Row, source: pl.Series, table: Table, earlier: Columns, column: str, marks: pl.Series | None = None
+    ) -> Columns:
+        """The row's output columns.
+
+        `table` says where each value is from, `earlier` has the columns of the rows before it, `column` is the source's
+        name in messages, and `marks` are its footnote marks or kinds of missing value.
+        """
+        spelling = self.spelling
+        if row.missing or row.flags or row.extract:
+            spelling = replace(spelling, missing=spelling.missing + row.missing, flags=row.flags, extract=row.extract)
         made: Columns = {}
         if row.codes or row.function:
-            made[row.new_name + RAW_TEXT] = raw = as_text(source)
-            source, counts = without_missing(raw, spelling.missing)
-            self.count(row, counts)
-            if row.function:
-                source = _called(row.function, source.alias(column), self.file)
-            if row.codes:
-                source = self._coded(row, as_text(source), made)
-            else:
-                made.clear()
-            spelling = replace(spelling, missing=(), may_hold_rounded_ids=False)
-        try:
-            converted = convert(source, row.type, row.formats, spelling)
-        except UnclearError as unclear:
-            first = as_text(source).str.starts_with(unclear.example).arg_true().head(1)
-            origin = table.gather(first).frame([FILE, LINE])
-            place = Where(*origin.row(0)) if origin.width == 2 else row.where
-            raise DataError(f'{place}: "{unclear.example}" in the column "{column}" {unclear}') from None
-        self.count(row, converted.counts)
+            raw = as_text(source)
+            as_words = convert_for_now(raw, STRING, (), replace(spelling, may_hold_rounded_ids=False), are_codes=True)
+            self._report(row, as_words, table, earlier, column)
+            made = self._translated(row, raw, as_words.values[0].alias(column))
+            spelling = replace(self.spelling, missing=(), may_hold_rounded_ids=False)
+            converted = convert_for_now(made.pop(row.new_name), row.type, row.formats, spelling)
+            converted.flags = as_words.flags
+        else:
+            converted = convert_for_now(source, row.type, row.formats, spelling)
+        self._weigh(row, converted, table, column)
+        self._report(row, converted, table, earlier, column)
         made |= dict(zip(row.columns, converted.values, strict=False))
-        if converted.bad_rows is not None and converted.raw is not None:
-            origin = (
-                table.gather(converted.bad_rows).conformed({FILE: pl.String(), LINE: pl.UInt32()}).frame([FILE, LINE])
-            )
-            found = problems.problems(
-                *explained(converted.raw, row.type, row.where),
-                file=origin[FILE].fill_null(row.where.file),
-                line=origin[LINE],
-                column=column,
-                raw=converted.raw,
-                detail=f"for {row.new_name}" if row.new_name != column else None,
-            )
-            if (before := earlier.get(next(iter(row.columns)))) is not None:  # an earlier row's value is used there
-                found = found.filter(before.gather(converted.bad_rows).is_null())
-            self.findings.problems.append(found)
+        if marks is not None:
+            self._count_marks(row, marks, source)
+        if row.flags:
+            made[row.new_name + FLAG] = _with_marks(converted.flags, marks, len(source))
         return made
 
-    def _coded(self, row: Row, texts: pl.Series, made: Columns) -> pl.Series:
-        coded = code_texts(texts, row.codes, self.codes, self.file)
+    def _translated(self, row: Row, raw: pl.Series, texts: pl.Series) -> Columns:
+        """By the row's function, and then by its code list."""
+        values = _called(row.function, texts, self.file) if row.function else texts
+        if not row.codes:
+            return {row.new_name: values}
+        coded = code_texts(as_text(values), row.codes, self.codes, self.file)
+        made = {row.new_name: coded.values, row.new_name + RAW_TEXT: raw}
         self.findings.unmapped.update({(row.codes, text, self.file): rows for text, rows in coded.unmapped.items()})
         self.count(
             row, {"not in the code list": sum(coded.unmapped.values()), "ignored by the code list": coded.ignored}
         )
-        for target, values in coded.sent.items():
-            self.count(row, {f"sent to {target}": values.count()})
-            if any(own.codes == target for own in self.var_map.rows):
-                made[SENT + target] = values
+        for target, sent in coded.sent.items():
+            self.count(row, {f"sent to {target}": sent.count()})
+            if any(other.codes == target for other in self.var_map.rows):
+                made[SENT + target] = sent
             else:
                 self.findings.warnings.append(
                     f"Some texts of {row.new_name} belong to {target}, which no column holds. "
                     f"To keep them, add a var_map row with a blank old_name and the codes {target}."
                 )
-        return coded.values
+        return made
+
+    def _weigh(self, row: Row, converted: Converted, table: Table, column: str) -> None:
+        if reading := self.spelling.settled:
+            reason = f"read with {in_words(reading)}, as other columns or files are"
+            self.count(row, {reason: converted.values[0].count()})
+        choice = converted.choice
+        if self.witness:
+            self.witness.note(row, column, converted)
+        elif choice and choice.basis is Basis.UNCLEAR and choice.turnable:
+            example = choice.turnable.example
+            origin = table.gather(pl.Series([converted.row_of(example)], dtype=pl.UInt32)).frame([FILE, LINE])
+            place = Where(*origin.row(0)) if origin.width == 2 else row.where
+            raise DataError(f'{place}: "{example}" in the column "{column}" {doubt(choice.question, example)}')
+
+    def _report(self, row: Row, converted: Converted, table: Table, earlier: Columns, column: str) -> None:
+        self.count(row, converted.counts)
+        if converted.bad_rows is None:
+            return
+        origin = table.gather(converted.bad_rows).conformed({FILE: pl.String(), LINE: pl.UInt32()}).frame([FILE, LINE])
+        found = problems.problems(
+            *explained(converted, row),
+            file=origin[FILE].fill_null(row.where.file),
+            line=origin[LINE],
+            column=column,
+            raw=converted.raw,
+            detail=f"for {row.new_name}" if row.new_name != column else None,
+        )
+        if (before := earlier.get(row.value_column)) is not None:  # an earlier row's value is used there
+            found = found.filter(before.gather(converted.bad_rows).is_null())
+        self.findings.problems.append(found)
+
+    def _count_marks(self, row: Row, marks: pl.Series, source: pl.Series) -> None:
+        """A mark on an empty cell says why it is empty, as Stata's .a does."""
+        self.count(row, null_counts(marks.filter(source.is_null()).drop_nulls()))
+        fate = "flagged" if row.flags else "footnote mark left out"
+        self.count(row, {fate: marks.filter(source.is_not_null()).count()})
+
+
+def _with_marks(flags: pl.Series | None, marks: pl.Series | None, height: int) -> pl.Series:
+    flags = nulls("", pl.String(), height) if flags is None else flags
+    if marks is None:
+        return flags
+    both = pl.DataFrame({"flags": flags, "marks": marks})
+    return evaluate(both, pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None))
 
 
 def first_values(earlier: Columns, later: Columns, row: Row) -> Columns:
-    """Of several rows for one name, the first that has a value wins."""
+    """Of several rows for one name, the first that has a value wins. Its raw text and its flag go with it."""
     merged = dict(later)
-    for name in later.keys() & earlier.keys():
-        merged[name] = earlier[name].fill_null(later[name])
-    raw = row.new_name + RAW_TEXT
-    if row.codes and raw in earlier and raw in later:  # the text goes with the value that won
+    raw, flag = row.new_name + RAW_TEXT, row.new_name + FLAG
+    if row.flags and flag in later and row.value_column in earlier:
+        merged[flag] = where(earlier[row.value_column].is_null(), later[flag])
+    for name in later:
+        if name in earlier:
+            merged[name] = earlier[name].fill_null(merged[name])
+    if row.codes and raw in earlier and raw in later:
         is_later = earlier[row.new_name].is_null() & later[row.new_name].is_not_null()
         merged[raw] = where(is_later, later[raw]).fill_null(merged[raw])
     return merged

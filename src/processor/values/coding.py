@@ -3,12 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 import polars as pl
 
 from processor.config.code_lists import Code, built_in_codes
+from processor.core.texts import loose, plain_words
 from processor.values.spelling import evaluate, factorized
+
+_NOT_AVAILABLE = re.compile(r"n\W+a\W*", re.IGNORECASE)
 
 
 @dataclass
@@ -19,8 +23,9 @@ class Coded:
     ignored: int = 0
 
 
-def normalised(text: str) -> str:
-    return " ".join(re.sub(r"[\W_]", " ", text.upper()).split())
+def _loose_code(text: str) -> str:
+    """N/A is neither Namibia nor Native American."""
+    return "n/a" if _NOT_AVAILABLE.fullmatch(text) else loose(text)
 
 
 class _Layer:
@@ -29,38 +34,54 @@ class _Layer:
     def __init__(self, codes: Sequence[Code]) -> None:
         plain = [code for code in codes if not code.predicate]
         themselves = [replace(code, raw=code.value) for code in codes if code.value]
-        self.exact = {code.raw: code for code in (*themselves, *plain)}
-        self.rough: dict[str, Code | None] = {}
-        for code in self.exact.values():
-            other = self.rough.setdefault(normalised(code.raw), code)
+        self._exact = {code.raw: code for code in (*themselves, *plain)}
+        self._loose: dict[str, Code | None] = {}
+        for code in self._exact.values():
+            other = self._loose.setdefault(_loose_code(code.raw), code)
             if other and (other.value, other.target) != (code.value, code.target):
-                self.rough[normalised(code.raw)] = None  # A+ and A-
-        self.predicates = [code for code in codes if code.predicate]
+                self._loose[_loose_code(code.raw)] = None  # m for million and M for thousand
+        self._predicates = [(code.predicate, code) for code in codes if code.predicate]
 
-    def find(self, text: str, rough: str) -> Code | None:
-        found = self.exact.get(text) or (self.rough.get(rough) if rough else None)
-        return found or next((own for own in self.predicates if own.predicate and own.predicate.search(rough)), None)
+    def find(self, text: str) -> Code | None:
+        found = self._exact.get(text) or self._loose.get(_loose_code(text))
+        if found or not self._predicates:
+            return found
+        words = plain_words(text.upper())
+        return next((code for predicate, code in self._predicates if predicate.search(words)), None)
+
+
+@cache
+def _built_in_layer(name: str) -> _Layer:
+    return _Layer(built_in_codes(name))
+
+
+def _layers(name: str, codes: Sequence[Code], file: str) -> list[_Layer]:
+    of_list = [code for code in codes if code.code_list == name]
+    local = [code for code in of_list if code.source_file and code.source_file.search([file])]
+    general = [code for code in of_list if not code.source_file]
+    return [*(_Layer(rows) for rows in (local, general) if rows), _built_in_layer(name)]
+
+
+def _find(text: str, layers: Sequence[_Layer]) -> Code | None:
+    return next(filter(None, (layer.find(text) for layer in layers)), None)
+
+
+def code_for(text: str, name: str, codes: Sequence[Code], file: str) -> Code | None:
+    """The row of the code list `name` that codes this text of this file."""
+    return _find(text, _layers(name, codes, file))
 
 
 def code_texts(texts: pl.Series, name: str, codes: Sequence[Code], file: str) -> Coded:
-    own = [code for code in codes if code.code_list == name]
-    local = [code for code in own if code.source_file and code.source_file.search([file])]
-    layers = [
-        _Layer(rows) for rows in (local, [code for code in own if not code.source_file], built_in_codes(name)) if rows
-    ]
+    layers = _layers(name, codes, file)
     distinct, index = factorized(texts)
-    found = []
-    for text in distinct.to_list():
-        rough = normalised(text)
-        found.append(next(filter(None, (layer.find(text, rough) for layer in layers)), None))
+    found = [_find(text, layers) for text in distinct.to_list()]
 
     def column(target: str) -> pl.Series:
         values = [code.value or None if code and code.target == target else None for code in found]
         return evaluate(index, pl.lit(pl.Series(values, dtype=pl.String)).gather(pl.first()))
 
-    coded = Coded(
-        column(""), {target: column(target) for target in sorted({code.target for code in found if code} - {""})}
-    )
+    targets = sorted({code.target for code in found if code} - {""})
+    coded = Coded(column(""), {target: column(target) for target in targets})
     if not all(code and code.value for code in found):
         counts = np.bincount(index.drop_nulls().to_numpy()).tolist()
         for text, code, count in zip(distinct.to_list(), found, counts, strict=True):

@@ -1,76 +1,144 @@
 """Give a column its type. A value that cannot be read is never passed off as null."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from processor.config.data_types import DataType
-from processor.core.errors import Where
 from processor.core.tables import where
 from processor.core.texts import as_text
 from processor.values.ages import read_ages
+from processor.values.clues import Basis, Choice, Largest, Scale, ShortYears, UnclearError, doubt
 from processor.values.dates import read_dates
-from processor.values.numbers import read_numbers
-from processor.values.spelling import Spelling, Typed, by_distinct, evaluate
+from processor.values.flags import extracted, flags_apart, listed_flags_apart
+from processor.values.missing import null_counts, null_words, without_missing, without_missing_numbers
+from processor.values.numbers import EXACT_FLOATS, read_numbers
+from processor.values.spelling import Spelling, Typed, by_distinct, contains
 
-_NULL_WORDS = ["na", "n/a", "none", "null"]
-_TRUTHS = dict.fromkeys(["yes", "y", "true", "t", "1", "1.0"], True) | dict.fromkeys(
-    ["no", "n", "false", "f", "0", "0.0"], False
-)
-_ROUNDED_ID = r"^\d(?:[.,]\d+)?E\+\d\d$"
-_REMEDIES = {
-    "number": "If the text means no value, list it in `missing`; correct a typo with `replace`; or change data_type.",
-    "date": (
-        "Give the var_map row a `format` such as %m/%d/%Y, or excel for day numbers; if the text means no value, "
-        "list it in `missing`."
-    ),
-    "other": "If the text means no value, list it in `missing`; or correct it with `replace`.",
-    "rounded": (
-        "Get the file again with that column saved as text. If it is a real code, set the row's format to verbatim."
-    ),
-    "percent": "Set the var_map row's format to percent, and its type to float.",
-}
+ROUNDED_ID = r"^\d(?:[.,]\d+)?E\+\d\d$"
+_TRUTHS = dict.fromkeys(["yes", "y", "true", "t", "1", "1.0"], True)
+_TRUTHS |= dict.fromkeys(["no", "n", "false", "f", "0", "0.0"], False)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Converted:
     values: list[pl.Series]
-    counts: dict[str, int] = field(default_factory=dict)
+    texts: pl.Series | None = None  # what was typed, where the column did not have its type already
+    flags: pl.Series | None = None
+    counts: Counter[str] = field(default_factory=Counter)
     bad_rows: pl.Series | None = None
-    raw: pl.Series | None = None
+    raw: pl.Series | None = None  # of the bad rows
+    swapped: pl.Series | None = None  # of the bad rows: true where a spreadsheet may have turned the date round
+    choice: Choice | None = None
+    short_years: ShortYears | None = None
+
+    def row_of(self, example: str) -> int:
+        """Where a text that is given as evidence first stands. A date's may lack its time of day."""
+        assert self.texts is not None
+        row = self.texts.index_of(example)
+        return self.texts.str.starts_with(example).arg_max() or 0 if row is None else row
+
+    def scale(self, may_hold_percentages: bool) -> Scale:
+        values = self.values[0]
+        if self.texts is None or not may_hold_percentages or not (is_percentage := contains(self.texts, "%")).any():
+            return Scale(None, _largest(values))
+        return Scale(_largest(where(is_percentage, values)), _largest(where(~is_percentage, values)))
 
 
-def without_missing(texts: pl.Series, missing: tuple[str, ...]) -> tuple[pl.Series, dict[str, int]]:
-    if not missing or not (is_missing := texts.is_in(list(missing))).any():
-        return texts, {}
-    counts = texts.filter(is_missing).alias("text").value_counts().sort("text")
-    return where(~is_missing, texts), {f'null: "{text}"': count for text, count in counts.iter_rows()}
+def _largest(values: pl.Series) -> Largest | None:
+    row = values.arg_max() if values.count() else None
+    return None if row is None else Largest(float(values[row]), row)
 
 
 def convert(column: pl.Series, kind: DataType, formats: tuple[str, ...], spelling: Spelling) -> Converted:
+    """Raises UnclearError where two readings fit the column."""
+    converted = convert_for_now(column, kind, formats, spelling)
+    if (choice := converted.choice) and choice.basis is Basis.UNCLEAR and choice.turnable:
+        raise UnclearError(choice.turnable.example, doubt(choice.question, choice.turnable.example))
+    return converted
+
+
+def convert_for_now(
+    column: pl.Series, kind: DataType, formats: tuple[str, ...], spelling: Spelling, are_codes: bool = False
+) -> Converted:
+    """Where the result's `choice` is unclear, its values are a guess: settle it, and convert the column again."""
     if column.dtype != pl.String:
-        fits = column.dtype == kind.dtype and kind.kind != "age-range" and not formats and not spelling.missing
-        if fits and not (column.dtype.is_float() and not column.is_finite().all()):
-            return Converted([column])
-        is_date = column.dtype.is_temporal()
-        spelling = replace(
-            spelling, decimal=".", stored_values=True, date_formats=() if is_date else spelling.date_formats
-        )
-    texts, counts = without_missing(as_text(column), spelling.missing)
-    typed = _typed(texts, kind, formats, spelling)
-    result = Converted(typed.values, counts | typed.counts)
-    if typed.values[0].null_count() == texts.null_count():
-        return result
-    rows = (typed.values[0].is_null() & texts.is_not_null()).arg_true()
-    raw = texts.gather(rows)
-    is_null_word = raw.str.to_lowercase().is_in(
-        [*_NULL_WORDS, *["unknown", "unk", "not known"] * (kind.kind == "age-range")]
+        needs_text = formats or spelling.missing or spelling.flags or spelling.extract
+        if not needs_text and (values := _without_text(column, kind)) is not None:
+            return Converted(values=[values])
+        date_formats = () if column.dtype.is_temporal() else spelling.date_formats
+        spelling = replace(spelling, decimal=".", stored_values=True, date_formats=date_formats)
+    raw, counts = without_missing(as_text(column), spelling.missing, as_numbers=are_codes or kind.kind != "string")
+    if spelling.flags:
+        converted = _with_flags(raw, kind, formats, spelling)
+    else:
+        converted = _converted(raw, kind, formats, spelling)
+    converted.counts.update(counts)
+    if converted.bad_rows is not None:
+        converted.raw = raw.gather(converted.bad_rows)
+    return converted
+
+
+def _without_text(column: pl.Series, kind: DataType) -> pl.Series | None:
+    """Stored values that fit the type exactly. SAS and SPSS store even whole numbers as floats."""
+    if column.dtype.is_float() and not column.is_finite().all() or kind.kind == "age-range":
+        return None
+    if column.dtype == kind.dtype:
+        return column
+    if {column.dtype, kind.dtype} == {pl.Int64(), pl.Float64()}:
+        values = column.cast(kind.dtype, strict=False)
+        is_small = (column.cast(pl.Float64).abs() < EXACT_FLOATS).all()
+        return values if is_small and (values.cast(column.dtype) == column).all() else None
+    return None
+
+
+def _with_flags(raw: pl.Series, kind: DataType, formats: tuple[str, ...], spelling: Spelling) -> Converted:
+    """Typed twice if need be, since the values beside flags are evidence of how the column is to be read."""
+    assert spelling.flags
+    texts, flags = listed_flags_apart(raw, spelling.flags)
+    if kind.kind == "string" and not spelling.extract:
+        texts, beside = flags_apart(texts, spelling.flags, of_words=True)
+        converted = _converted(texts, kind, formats, spelling)
+        flags = flags.fill_null(beside)
+    else:
+        converted = _converted(texts, kind, formats, spelling)
+        misfits = converted.values[0].is_null() & texts.is_not_null()
+        if misfits.any():
+            values, beside = flags_apart(where(misfits, texts), spelling.flags)
+            converted = _converted(values.zip_with(misfits, texts), kind, formats, spelling)
+            flags = flags.fill_null(beside)
+    converted.flags = flags if converted.bad_rows is None else flags.scatter(converted.bad_rows, None)
+    converted.counts["flagged"] = converted.flags.count()
+    return converted
+
+
+def _converted(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spelling: Spelling) -> Converted:
+    counts: Counter[str] = Counter()
+    wanted = texts
+    if spelling.extract:
+        groups = extracted(texts, spelling.extract)
+        counts["null: nothing to extract"] = int((groups == "").sum())
+        wanted, missing = without_missing(where(groups != "", groups), spelling.missing, kind.kind != "string")
+        counts.update(missing)
+        texts = wanted.zip_with(groups.is_not_null(), texts)
+    typed = _typed(wanted, kind, formats, spelling)
+    converted = Converted(
+        values=typed.values, texts=wanted, counts=counts, choice=typed.choice, short_years=typed.short_years
     )
-    for text, count in raw.filter(is_null_word).alias("text").value_counts().sort("text").iter_rows():
-        result.counts[f'null: "{text}"'] = count
-    if not is_null_word.all():
-        result.bad_rows, result.raw = rows.filter(~is_null_word), raw.filter(~is_null_word)
-    return result
+    counts.update(typed.counts)
+    if typed.values[0].null_count() > texts.null_count():
+        rows = (typed.values[0].is_null() & texts.is_not_null()).arg_true()
+        unread = texts.gather(rows)
+        is_null_word = null_words(unread, kind)
+        counts.update(null_counts(unread.filter(is_null_word)))
+        if not is_null_word.all():
+            converted.bad_rows = rows.filter(~is_null_word)
+            converted.swapped = None if typed.swapped is None else typed.swapped.gather(converted.bad_rows)
+    if kind.is_number and spelling.missing and not formats:
+        converted.values[0], missing = without_missing_numbers(converted.values[0], wanted, spelling.missing)
+        counts.update(missing)
+    return converted
 
 
 def _typed(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spelling: Spelling) -> Typed:
@@ -82,24 +150,6 @@ def _typed(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spelling:
         return read_ages(texts)
     if kind.kind == "bool":
         return Typed([by_distinct(texts, lambda some: some.str.to_lowercase().replace_strict(_TRUTHS, default=None))])
-    if spelling.may_hold_rounded_ids and not formats and (rounded := texts.str.contains(_ROUNDED_ID)).any():
+    if spelling.may_hold_rounded_ids and not formats and (rounded := contains(texts, ROUNDED_ID)).any():
         return Typed([where(~rounded, texts)])
     return Typed([texts])
-
-
-def explained(raw: pl.Series, kind: DataType, place: Where) -> tuple[pl.Series, pl.Series]:
-    """The cause and the remedy for each text that could not be read."""
-    article = "an" if kind.kind[0] in "ai" else "a"
-    usual = "number" if kind.is_number else "date" if kind.kind.startswith("date") else "other"
-    text = pl.first()
-    why = (
-        pl.when(text.str.contains(_ROUNDED_ID) & (kind.kind in ("string", "int", "decimal")))
-        .then(1)
-        .when(text.str.contains(r"\d ?%$") & kind.is_number)
-        .then(2)
-        .otherwise(0)
-    )
-    causes = [f"not {article} {kind}", "a long number that a spreadsheet has rounded", f"not {article} {kind}"]
-    remedies = [f"{_REMEDIES[reason]} ({place})" for reason in (usual, "rounded", "percent")]
-    reasons = evaluate(raw, why)
-    return pl.Series(causes).gather(reasons), pl.Series(remedies).gather(reasons)

@@ -1,33 +1,18 @@
 """Numbers as people and mainframes write them. Nothing is rounded, wrapped or cut."""
 
-import re
-from functools import cache
+import math
 
 import polars as pl
 
 from processor.config.data_types import DataType
 from processor.core.tables import where
-from processor.values.spelling import Spelling, Typed, UnclearError, by_distinct, cast, evaluate
+from processor.core.texts import float_text
+from processor.values.clues import COMMA, POINT, Choice
+from processor.values.decimal_marks import CURRENCIES, MINUS, SPACES, choose_mark, grammar, support_for_point
+from processor.values.spelling import Spelling, Typed, by_distinct, cast, contains, evaluate
 
-_SPACES = " \xa0\u202f\u2009"
-_MINUS = "-\u2212\u2013"
-_CURRENCIES = "$€£¥₹"
 _OVERPUNCH = dict(zip("{ABCDEFGHI}JKLMNOPQRpqrstuvwxy", "0123456789" * 3, strict=True))
-_EXACT_FLOATS = 2.0**53
-
-
-@cache
-def _grammar(mark: str, percent: bool) -> str:
-    other, point = re.escape("," if mark == "." else "."), re.escape(mark)
-    groups = "|".join(rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+" for gap in (other, f"[{_SPACES}]", "['’]"))
-    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
-    digits = rf"(?:(?:[0-9]+|{groups}{lakhs})(?:{point}[0-9]*)?|{point}[0-9]+)"
-    gap, money, sign = f"[{_SPACES}]*", f"[{_CURRENCIES}]", f"[{_MINUS}+]".replace("[-", r"[\-")
-    unit = f"[{_CURRENCIES}{'%' * percent}]"
-    amount = rf"(?:{money}{gap}{digits}|{digits}(?:{gap}{unit})?)"
-    signed = rf"{sign}?{gap}{amount}|{money}{gap}{sign}{gap}{digits}|{amount}{gap}{sign}"
-    bracketed = rf"\({gap}{amount}{gap}\)|{money}{gap}\({gap}{digits}{gap}\)"
-    return rf"^(?:{signed}|{bracketed}|[-+]?[0-9]+(?:{point}[0-9]+)?[eE][-+]?[0-9]{{1,3}})$"
+EXACT_FLOATS = 2.0**53
 
 
 def read_numbers(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spelling: Spelling) -> Typed:
@@ -36,37 +21,81 @@ def read_numbers(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spe
     percent = style == "percent" or spelling.stored_values
     if style == "overpunch":
         texts = evaluate(texts, _unpunched(pl.first()))
-
-    # The plain cast reads most files whole. Only what it leaves is parsed.
-    if not shift and kind.kind == "int":
-        values = cast(texts, pl.Int64())
-    elif not shift and kind.kind == "float" and spelling.decimal != "," and not spelling.mark_is_open:
-        values = cast(texts, pl.Float64())
-        if values.count():
-            values = where((values.abs() < _EXACT_FLOATS) & ((values != 0) | (texts.str.len_bytes() < 6)), values)
-    else:
-        values = pl.Series(dtype=kind.dtype).clear(len(texts))
-    if values.null_count() == texts.null_count():
-        return Typed([values])
-    rest = None if values.null_count() == len(values) else (values.is_null() & texts.is_not_null()).arg_true()
-    mark = spelling.decimal or "."
+    given = spelling.decimal or spelling.settled
+    mark = given or POINT
+    choice: Choice | None = None
 
     def parse(some: pl.Series) -> pl.Series:
-        nonlocal mark
-        fits = some.str.contains(_grammar(mark, percent))
-        if not spelling.decimal and (spelling.mark_is_open or some.filter(~fits).str.contains(",|\\..*\\.").any()):
-            mark = _mark(texts.drop_nulls().unique(maintain_order=True), percent, spelling)
-            fits = some.str.contains(_grammar(mark, percent))
+        nonlocal mark, choice
+        fits = contains(some, grammar(mark, percent))
+        if not (given or choice) and (spelling.mark_is_open or contains(some.filter(~fits), r",|\..*\.").any()):
+            choice = choose_mark(texts.drop_nulls().unique(maintain_order=True), percent, kind.kind == "int", spelling)
+            mark = choice.reading if choice else POINT
+            fits = contains(some, grammar(mark, percent))
         if not fits.any():
             return pl.Series(dtype=kind.dtype).clear(len(some))
         return _parsed(where(fits, some), kind, mark, style, shift)
 
-    if rest is None:
-        return Typed([by_distinct(texts, parse)])
-    parsed = by_distinct(texts.gather(rest), parse)
-    if mark == "," and kind.kind == "float":  # the plain cast took points for decimal marks
-        return Typed([by_distinct(texts, parse)])
-    return Typed([values.scatter(rest, parsed)])
+    # The plain cast reads most files whole. Only what it leaves is parsed.
+    takes_points = mark == POINT and (given is not None or not spelling.mark_is_open)
+    values = None if shift else _plainly(texts, kind, takes_points)
+    if values is not None and values.null_count() == texts.null_count():
+        if kind.kind == "int" or spelling.stored_values:
+            return Typed([values])
+    elif values is None or not values.count():
+        values = by_distinct(texts, parse)
+    else:
+        rest = (values.is_null() & texts.is_not_null()).arg_true()
+        values.scatter(rest, by_distinct(texts.gather(rest), parse))
+        if mark == COMMA and kind.kind == "float":  # the plain cast took points for decimal marks
+            values = by_distinct(texts, parse)
+    if not (given or choice or spelling.mark_is_open):
+        choice = support_for_point(texts, percent, spelling)
+    typed = Typed([values], choice=choice)
+    if spelling.stored_values and kind.kind != "float" and not shift and values.null_count() > texts.null_count():
+        _read_past_noise(typed, texts, kind, mark)
+    return typed
+
+
+def _plainly(texts: pl.Series, kind: DataType, takes_points: bool) -> pl.Series | None:
+    """What a plain cast can be trusted with; null elsewhere."""
+    if kind.kind == "int":
+        return cast(texts, pl.Int64())
+    if kind.kind != "float" or not takes_points:
+        return None
+    values = cast(texts, pl.Float64())
+    least, most = values.min(), values.max()
+    if not isinstance(least, float) or not isinstance(most, float):
+        return values
+    if not (least > -EXACT_FLOATS and most < EXACT_FLOATS) or math.isnan(values.sum()):
+        values = where(values.abs() < EXACT_FLOATS, values)
+    if least <= 0 <= most and (is_zero := values == 0.0).any():  # 1e-400 is not 0
+        values = where(~is_zero | (texts.str.len_bytes() < 6), values)
+    return values
+
+
+def _read_past_noise(typed: Typed, texts: pl.Series, kind: DataType, mark: str) -> None:
+    """A workbook's arithmetic is binary, and leaves 34.460000000000036 for 34.46."""
+    rows = (typed.values[0].is_null() & texts.is_not_null()).arg_true()
+    unread = texts.gather(rows).str.replace(mark, POINT, literal=True)
+    is_noisy = contains(unread, rf"^-?[0-9]+\.[0-9]{{{kind.scale}}}(?:0000|9999)[0-9]*$") & (
+        unread.str.len_bytes() > 14
+    )
+    if is_noisy.any():
+        rounded = unread.filter(is_noisy).cast(pl.Float64).round(kind.scale)
+        clean = _parsed(float_text(rounded), kind, POINT, "", 0)
+        typed.values[0] = typed.values[0].zip_with(
+            typed.values[0].is_not_null(), _spread(clean, rows.filter(is_noisy), len(texts))
+        )
+        typed.counts["binary noise left out"] = clean.count()
+
+
+def _spread(values: pl.Series, rows: pl.Series, height: int) -> pl.Series:
+    """The values at these rows, and null elsewhere. Polars cannot scatter decimals."""
+    places = (
+        pl.Series(dtype=pl.UInt32).clear(height).scatter(rows, pl.int_range(len(rows), dtype=pl.UInt32, eager=True))
+    )
+    return values.gather(places)
 
 
 def _unpunched(text: pl.Expr) -> pl.Expr:
@@ -80,27 +109,12 @@ def _unpunched(text: pl.Expr) -> pl.Expr:
     )
 
 
-def _mark(texts: pl.Series, percent: bool, spelling: Spelling) -> str:
-    point, comma = (texts.str.contains(_grammar(mark, percent)) for mark in ".,")
-    either = texts.filter(point & comma & texts.str.contains("[.,]"))
-    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
-    # Outside semicolon files a comma is rarely a decimal mark, so one typo must not settle it.
-    is_weak = commas > points and not spelling.mark_is_open and (spelling.stored_values or commas < len(either))
-    if len(either) and (is_weak or spelling.mark_is_open and points == commas):
-        raise UnclearError(
-            either[0],
-            "could have a decimal point or a decimal comma, and the column does not settle which. "
-            'Give the parser `decimal: "."` or `decimal: ","`.',
-        )
-    return "," if commas > points else "."
-
-
 def _parsed(texts: pl.Series, kind: DataType, mark: str, style: str, shift: int) -> pl.Series:
     """From texts that fit the grammar."""
     text = pl.first()
-    junk = [*_SPACES, *_MINUS, *_CURRENCIES, *"+()%'’", "," if mark == "." else "."]
+    junk = [*SPACES, *MINUS, *CURRENCIES, *"+()%'’", "," if mark == "." else "."]
     has_power = text.str.contains_any(["e", "E"])
-    is_negative = text.str.contains(f"^[^eE]*[{_MINUS}(]")
+    is_negative = text.str.contains(f"^[^eE]*[{MINUS}(]")
     digits = text.str.replace_many([*junk, mark], [*[""] * len(junk), "."])
     powers = pl.lit(0)
     if evaluate(texts, has_power.any()).item():

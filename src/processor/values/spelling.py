@@ -1,41 +1,45 @@
 """What typing a column needs to know, and what it gives back."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
+from processor.config.flags import Flags
 from processor.core.equals import first_equals
+from processor.core.regexes import Regex
+from processor.values.clues import Choice, ShortYears
+from processor.values.clues import UnclearError as UnclearError
 
 _LONG = 100_000
+_SHORT = 40
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Spelling:
-    """How one file writes its values."""
+    """How one column of one file writes its values."""
 
     missing: tuple[str, ...] = ()
+    flags: Flags | None = None
+    extract: Regex | None = None
     decimal: str | None = None
-    mark_is_open: bool = False
-    stored_values: bool = False
+    mark_is_open: bool = False  # 1.234 may be a thousand
+    stored_values: bool = False  # its numbers and dates were stored as such, not typed as text
     may_hold_rounded_ids: bool = False
     date_formats: tuple[str, ...] = ()
     two_digit_years_from: int | None = None
+    settled: str | None = None  # the decimal mark or the order of a date's parts, as other columns or files prove it
 
 
 @dataclass
 class Typed:
     values: list[pl.Series]  # null where the text could not be read
     counts: dict[str, int] = field(default_factory=dict)  # what else was done to values
-
-
-class UnclearError(Exception):
-    """Two readings fit a column, and differ."""
-
-    def __init__(self, example: str, advice: str) -> None:
-        super().__init__(advice)
-        self.example = example
+    choice: Choice | None = None
+    short_years: ShortYears | None = None
+    swapped: pl.Series | None = None  # true where a date was refused, as its day and month may have changed places
 
 
 def factorized(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -70,6 +74,14 @@ def evaluate(texts: pl.Series | pl.DataFrame, expression: pl.Expr) -> pl.Series:
     frame = texts.to_frame("text") if isinstance(texts, pl.Series) else texts
     # The streaming engine uses every core, but takes longer to start.
     return (frame.lazy().select(expression).collect() if len(texts) > _LONG else frame.select(expression)).to_series()
+
+
+def contains(texts: pl.Series, pattern: str) -> pl.Series:
+    """Polars takes as long to start a query as `re` takes to search some dozens of texts."""
+    if len(texts) > _SHORT:
+        return evaluate(texts, pl.first().str.contains(pattern))
+    search = re.compile(pattern).search
+    return pl.Series([None if text is None else search(text) is not None for text in texts.to_list()], dtype=pl.Boolean)
 
 
 def cast(texts: pl.Series, dtype: pl.DataType) -> pl.Series:

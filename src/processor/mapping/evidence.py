@@ -1,0 +1,129 @@
+"""What a file's columns say about how values are to be read, and what the file as a whole settles."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from processor.core.errors import DataError, Where
+from processor.values.clues import COMMA, ENOUGH, SEMICOLONS, STORED, Basis, Question, doubt, outweighs
+
+
+class ColumnKey(NamedTuple):
+    table: int  # among its file's
+    row: int  # the var_map row's number
+
+
+Settlement = Mapping[ColumnKey, str]  # the reading that each of these columns is to have
+
+
+class Cited(NamedTuple):
+    where: Where
+    header: str
+    text: str
+
+    def __str__(self) -> str:
+        return f'{self.where}: "{self.text}" in the column "{self.header}"'
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceEvidence:
+    """How a column's decimal mark, or the order of its day and month, was chosen."""
+
+    key: ColumnKey
+    new_name: str
+    old_name: str
+    question: Question
+    style: str
+    reading: str
+    basis: Basis
+    is_listed: bool
+    filled: int
+    proofs: int  # distinct values that fit only this reading
+    turnable: int  # distinct values that the other reading would change
+    cited: Cited | None  # a proof, if they are few; a turnable value, if there is none
+    file_proofs: int = 0  # the same two counts, over the file's columns of this question and style
+    file_turnable: int = 0
+
+
+class YearsEvidence(NamedTuple):
+    new_name: str
+    years: frozenset[int]
+    first_year: int
+    earliest: Cited
+
+
+class ScaleEvidence(NamedTuple):
+    new_name: str
+    var_map_row: Where
+    is_percentage: bool
+    largest: float
+    cited: Cited
+
+
+@dataclass
+class FileEvidence:
+    file: str
+    choices: list[ChoiceEvidence] = field(default_factory=list)
+    years: list[YearsEvidence] = field(default_factory=list)
+    scales: list[ScaleEvidence] = field(default_factory=list)
+
+
+class UnsettledError(DataError):
+    """Two readings fit a file, and differ. Its siblings may yet settle which is right."""
+
+    def __init__(self, message: str, evidence: FileEvidence | None = None) -> None:
+        super().__init__(message)
+        self.evidence = evidence or FileEvidence("")
+
+
+def unclear(choice: ChoiceEvidence) -> str:
+    assert choice.cited
+    return f"{choice.cited} {doubt(choice.question, choice.cited.text)}"
+
+
+def of_one_kind(choices: Iterable[ChoiceEvidence]) -> Iterable[list[ChoiceEvidence]]:
+    """A file's columns that can speak for each other."""
+    groups = defaultdict(list)
+    for choice in choices:
+        groups[choice.question, choice.style].append(choice)
+    return groups.values()
+
+
+def proofs_by_reading(choices: Iterable[ChoiceEvidence]) -> Counter[str]:
+    proofs: Counter[str] = Counter()
+    for choice in choices:
+        if choice.basis is Basis.PROVEN and choice.proofs:
+            proofs[choice.reading] += choice.proofs
+    return proofs
+
+
+def settled_by_file(choices: Sequence[ChoiceEvidence]) -> tuple[Settlement, list[ChoiceEvidence]]:
+    """The readings that some columns prove for others, and the choices that still matter to sibling files."""
+    settlement, remaining = {}, []
+    for group in of_one_kind(choices):
+        proofs = proofs_by_reading(group)
+        turnable = sum(choice.turnable for choice in group)
+        reading = _proven(proofs)
+        for choice in group:
+            if choice.basis is Basis.PROVEN or not proofs:
+                remaining.append(replace(choice, file_proofs=proofs[choice.reading], file_turnable=turnable))
+            elif choice.basis is Basis.PRESUMED and reading == choice.reading:
+                continue
+            elif reading and _may_turn(choice, reading, proofs[reading]):
+                settlement[choice.key] = reading
+            else:
+                remaining.append(replace(choice, basis=Basis.UNCLEAR))
+    return settlement, remaining
+
+
+def _proven(proofs: Counter[str]) -> str | None:
+    """The one reading that has proofs, but for what may be a typo."""
+    readings = [reading for reading, count in proofs.items() if count >= ENOUGH] or list(proofs)
+    return readings[0] if len(readings) == 1 else None
+
+
+def _may_turn(choice: ChoiceEvidence, reading: str, proofs: int) -> bool:
+    if reading != COMMA or choice.style == SEMICOLONS:
+        return True
+    return choice.style != STORED and outweighs(proofs, choice.turnable)  # a stored number always has a point
