@@ -29,9 +29,26 @@ def test_a_jurisdiction_overrides_codes_path_which_overrides_the_built_in_list(p
     assert ran.column("v") == ["MALE", "OTHER", "FEMALE", "FEMALE"]
 
 
-def test_texts_that_normalise_alike_match_only_exactly(project):
-    ran = coded(project, ["A+", "A-", "a+", "A"], "blood", ["blood,A+,POSITIVE", "blood,A-,NEGATIVE"])
-    assert ran.column("v") == ["POSITIVE", "NEGATIVE", "", ""]
+def test_a_loose_match_keeps_signs_units_and_the_gap_between_digits(project):
+    entries = {
+        "1": "YES",
+        "<5": "FEW",
+        "A+": "PLUS",
+        "B": "B",
+        "1-4": "YOUNG",
+        "5": "FIVE",
+        "NA": "NATIVE",
+        "/^9$/": "NINE",
+    }
+    same = {"1.": "YES", "< 5": "FEW", "a+": "PLUS", "(b)": "B", "1 – 4": "YOUNG", "na": "NATIVE", "9.": "NINE"}
+    other = ["-1", "1-", ">5", "5%", "$5", ".5", "5+", "A-", "A", "B-", "14", "N/A", "n.a.", "-9"]
+    ran = coded(project, [*same, *other], "k", [f"k,{raw},{value}" for raw, value in entries.items()])
+    assert ran.column("v") == [*same.values(), *[""] * len(other)]
+
+
+def test_texts_that_are_loosely_alike_match_only_exactly(project):
+    ran = coded(project, ["m", "M", "m."], "unit", ["unit,m,MILLI", "unit,M,MEGA"])
+    assert ran.column("v") == ["MILLI", "MEGA", ""]
 
 
 def test_predicates_come_last_and_a_blank_value_ignores(project):

@@ -145,7 +145,8 @@ def _check_columns(rows: Sequence[Row], mistakes: Mistakes) -> None:
             elif other.type != row.type and column == row.new_name:
                 mistakes.add(
                     row.where,
-                    f'"{row.new_name}" is {row.type} here but {other.type} on line {other.where.line}. Give it one type.',
+                    f'"{row.new_name}" is {row.type} here but {other.type} on line {other.where.line}. '
+                    "Give it one type.",
                 )
 
 

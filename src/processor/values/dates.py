@@ -111,7 +111,7 @@ class _DateReader:
 
     def _in_one_order(self, texts: pl.Series, readings: Mapping[str, pl.Series]) -> pl.Series:
         """The reading that fits the most texts. The texts that only another fits are left unread."""
-        if self.order in readings:
+        if self.order and self.order in readings:
             return readings[self.order]
         order, *others = sorted(readings, key=lambda order: readings[order].null_count())
         if not others:
@@ -157,7 +157,7 @@ def _rivals(formats: tuple[str, ...]) -> list[dict[str, list[str]]]:
 
 
 def _half_swapped(texts: pl.Series, moments: pl.Series) -> pl.Series | None:
-    """A spreadsheet that expects the other order turns 03/04 round, and leaves 25/04 as text. None if this is not so."""
+    """The dates at risk, if a spreadsheet seems to have turned 03/04 round and left 25/04 as text."""
     is_typed = contains(texts, r"^\d\d?[-/.]\d\d?[-/.]\d\d") & moments.is_not_null()
     if not is_typed.any():
         return None
