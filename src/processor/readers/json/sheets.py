@@ -1,0 +1,196 @@
+"""A JSON file's lists of records, or its lines, as sheets."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import islice
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from processor.core import limits, problems
+from processor.core.errors import DataError, Where
+from processor.readers.blocks import Blocks, whole_text, with_line_feeds
+from processor.readers.grids import sheet_of_rows
+from processor.readers.headers import too_wide
+from processor.readers.json import loose
+from processor.readers.json.columns import Objects, TooManyCells
+from processor.readers.json.documents import BadRecord, RecordList, Text, document_of
+from processor.readers.json.replies import refuse_partial_reply
+from processor.readers.model import BLANK, Request, Row, Sheet
+from processor.readers.named_columns import HEAD_RECORDS, is_a_glance, sheet_of_named_columns
+from processor.readers.zero_tails import refuse_zero_tail
+
+_BATCH = 2000  # records, whose values stay in the processor's cache
+_LARGEST_SINGLE_RECORD = limits.MB
+_PADDING = 512  # NULs that may fill a file's last block
+_UNLIKE = "unlike the other records"
+_AS_RAW = msgspec.json.Decoder(msgspec.Raw)
+
+
+def read(request: Request) -> list[Sheet]:
+    refuse_zero_tail(request.file, allowed=_PADDING)
+    try:
+        return [_read_lines(request)] if _is_json_lines(request) else _read_document(request)
+    except json.JSONDecodeError as error:
+        refuse_zero_tail(request.file, allowed=3)  # the rest of a character in UTF-32
+        where = Where(request.file.name, error.lineno)
+        raise DataError(f"{where}: this is not valid JSON: {error.msg}. Mend it, or get the file again.") from None
+    except RecursionError:
+        raise DataError(f"{request.file.name}: nested past the limit of {limits.NESTING} levels. Flatten it.") from None
+    except TooManyCells:
+        raise too_wide(request) from None
+
+
+def _is_json_lines(request: Request) -> bool:
+    start = request.file.read(limits.MB).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    if request.file.plain_name.suffix.lower() in (".jsonl", ".ndjson") and not re.match(rb"\s*\[\s*\{", start):
+        return True
+    lines = [line for line in re.split(rb"\r\n?|\n", start, maxsplit=20)[:20] if line.strip()]
+    whole = [line for line in lines if line.startswith(b"{") and line.rstrip().endswith(b"}")]
+    return len(lines) > 1 and len(whole) * 2 >= len(lines) and not re.match(rb"\s*(\[|\{\s*$)", lines[0])
+
+
+def _read_lines(request: Request) -> Sheet:
+    table, line = _Table(request), 1
+    with closing(iter(Blocks(request, longest_line=1 << 62))) as blocks:
+        for block in islice(blocks, 1 if is_a_glance(request) else None):
+            texts = with_line_feeds(block).split(b"\n")[:-1]
+            table.add(texts, np.arange(line, line + len(texts)))
+            line += len(texts)
+    if table.bad and table.bad[-1].line == line - 1:
+        refuse_zero_tail(request.file, allowed=3)
+    return table.sheet("")
+
+
+def _read_document(request: Request) -> list[Sheet]:
+    data = whole_text(request)
+    data = with_line_feeds(data) if b"\r" in data else data
+    document = document_of(data)
+    refuse_partial_reply(document, request)
+    lists = [found for found in document.lists if not found.name or found.bad or _holds_records(found.texts)]
+    if len(data) < _LARGEST_SINGLE_RECORD and data.lstrip().startswith(b"{") and _is_sound(data):
+        line = 1 + data.count(b"\n", 0, data.index(b"{"))
+        lists.append(RecordList("(the whole document)" if lists else "", [data], [line]))
+    return [_sheet_of_list(found, request) for found in lists]
+
+
+def _holds_records(texts: Sequence[Text]) -> bool:
+    return any(memoryview(text)[0] in b"{[" for text in texts)
+
+
+def _is_sound(data: bytes) -> bool:
+    try:
+        loose.decoded(data)
+    except json.JSONDecodeError:
+        return False
+    return True
+
+
+def _sheet_of_list(records: RecordList, request: Request) -> Sheet:
+    table, most = _Table(request, records.bad), HEAD_RECORDS if is_a_glance(request) else None
+    table.add(records.texts[:most], np.asarray(records.lines[:most], np.int64))
+    return table.sheet(records.name)
+
+
+class _Table:
+    """Records that are all objects; or all lists, the first of which is the header."""
+
+    def __init__(self, request: Request, damaged: Sequence[BadRecord] = ()) -> None:
+        self.bad = list(damaged)
+        self._request = request
+        self._objects, self._height = Objects(), 0
+        self._lines: list[np.ndarray] = []
+        self._rows: list[list[str]] = []
+        self._records, self._blank = len(damaged), 0
+
+    def add(self, texts: Sequence[Text], lines: np.ndarray) -> None:
+        self._records += len(texts)
+        for start in range(0, len(texts), _BATCH):
+            batch, batch_lines = texts[start : start + _BATCH], lines[start : start + _BATCH]
+            if not self._rows:
+                with suppress(msgspec.DecodeError):
+                    self._add_objects(batch, batch_lines)
+                    continue
+            self._add_one_by_one(batch, batch_lines)
+
+    def _add_objects(self, texts: Sequence[Text], lines: np.ndarray) -> None:
+        self._objects.add(texts, self._height)
+        self._lines.append(lines)
+        self._height += len(texts)
+
+    def _add_one_by_one(self, texts: Sequence[Text], lines: np.ndarray) -> None:
+        objects: dict[int, bytes] = {}
+        for index, (line, written) in enumerate(zip(lines.tolist(), map(bytes, texts), strict=True)):
+            if (text := self._strict(written.strip(), line)) is None:
+                continue
+            if text.startswith(b"{") and not self._rows:
+                objects[index] = text
+            elif not (text.startswith(b"[") and not self._height and not objects and self._take_row(text)):
+                self.bad.append(BadRecord(line, loose.as_cell(loose.decoded(text)) or "null", _UNLIKE))
+        if objects:
+            self._add_objects(list(objects.values()), lines[list(objects)])
+
+    def _strict(self, text: bytes, line: int) -> bytes | None:
+        """None for a line that is blank or damaged."""
+        if not text:
+            self._blank += 1
+            return None
+        try:
+            _AS_RAW.decode(text)
+            return text
+        except msgspec.DecodeError:
+            try:
+                return loose.as_json(loose.decoded(text)).encode(errors="replace")
+            except json.JSONDecodeError as error:
+                self.bad.append(BadRecord(line, text.decode(), error.msg))
+                return None
+
+    def _take_row(self, text: bytes) -> bool:
+        cells = [self._with_decimal_mark(value) for value in loose.decoded(text)]
+        fits = not self._rows or len(cells) == len(self._rows[0])
+        if fits:
+            self._rows.append(cells)
+        return fits
+
+    def _with_decimal_mark(self, value: object) -> str:
+        is_number = type(value) is bytes and self._request.parser.decimal == ","
+        return loose.as_cell(value).replace(".", ",") if is_number else loose.as_cell(value)
+
+    def sheet(self, name: str) -> Sheet:
+        if self._rows:
+            sheet = sheet_of_rows([Row(line, cells) for line, cells in enumerate(self._rows, 1)], self._request)
+        else:
+            sheet = self._sheet_of_objects()
+        sheet.dropped[BLANK] += self._blank
+        if self.bad:
+            line, raw, detail = map(pl.Series, zip(*self.bad, strict=True))
+            sheet.bad_records = problems.problems(
+                "not a valid JSON record", "Mend the line.", line=line, raw=raw, detail=detail
+            )
+        return replace(sheet, name=name, records=self._records, stored_values=True, tail=())
+
+    def _sheet_of_objects(self) -> Sheet:
+        named = list(self._objects.columns())
+        lines = pl.Series(np.concatenate([np.empty(0, np.int64), *self._lines])).cast(pl.UInt32)
+        decimal = self._request.parser.decimal
+
+        def columns_at(positions: list[int]) -> pl.DataFrame:
+            return pl.DataFrame({str(place): named[place][1].texts(self._height, decimal) for place in positions})
+
+        sheet = sheet_of_named_columns([name for name, _ in named], columns_at, self._request, lines)
+        sheet.bad_cells = problems.gathered(
+            problems.problems(
+                "the record gives one key different values",
+                "Mend the record, so that it has the key once.",
+                line=lines.gather(list(column.repeats)),
+                column=str(place),
+                raw=pl.Series(list(column.repeats.values())),
+            )
+            for place, (_, column) in enumerate(named)
+            if column.repeats
+        )
+        return sheet

@@ -1,0 +1,177 @@
+"""Stata and SAS transport files hold records of one length, so a column is cut out with no call for each value.
+
+That is several times as fast as pyreadstat, which also takes no note of a transport file's special missing values.
+"""
+
+import mmap
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from processor.core.errors import DataError
+from processor.core.texts import decoded
+from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds
+from processor.readers.zero_tails import refuse_zero_tail
+
+_CARD = 80  # bytes in each line of a transport file
+_BLOCK = 4 << 20
+_FEW_ZEROS = 256
+_STATA_NUMBERS = {"int8": "i1", "int16": "i2", "int32": "i4", "float": "f4", "double": "f8"}
+# The bits of Stata's `.`, and the step from it to `.a`, `.b` and so on.
+_STATA_MISSING = {"i1": (101, 1), "i2": (32_741, 1), "i4": (2_147_483_621, 1), "f4": (0x7F << 24, 1 << 11)}
+_STATA_MISSING["f8"] = (0x7FE << 52, 1 << 40)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Records:
+    data_set: DataSet
+    start: int
+    count: int
+    widths: Sequence[int]
+    numbers: Callable[[np.ndarray, Variable], Values]  # from a row of bytes for each record
+
+    def values(self, positions: Sequence[int], most: int | None) -> dict[int, Values]:
+        offsets = [0, *accumulate(self.widths)]
+        count = self.count if most is None else min(most, self.count)
+        fields = {place: np.empty(count, f"V{self.widths[place]}") for place in positions}
+        for first, block in self._blocks(count):
+            rows = len(block) // offsets[-1]
+            for place, field in fields.items():
+                field[first : first + rows] = np.ndarray(rows, field.dtype, block, offsets[place], (offsets[-1],))
+        return {place: self._decoded(fields.pop(place), place) for place in positions}
+
+    def _blocks(self, count: int) -> Iterator[tuple[int, bytes]]:
+        length = sum(self.widths)
+        step = max(1, _BLOCK // length)
+        with self.data_set.path.open("rb") as stream:
+            stream.seek(self.start)
+            for first in range(0, count, step):
+                yield first, stream.read(min(step, count - first) * length)
+
+    def _decoded(self, field: np.ndarray, place: int) -> Values:
+        variable, codes = self.data_set.variables[place], field.view(np.uint8).reshape(len(field), self.widths[place])
+        if variable.storage == "string":
+            return Values(_texts(codes, self.data_set.request.parser.encoding))
+        return self.numbers(codes, variable)
+
+
+def _texts(codes: np.ndarray, encoding: str | None) -> pl.Series:
+    """A text ends at its first NUL. Stata leaves whatever was in memory after it."""
+    if ((codes[:, :-1] == 0) & (codes[:, 1:] != 0)).any():
+        codes = codes * np.logical_and.accumulate(codes != 0, axis=1)
+    cells = codes.view(f"S{codes.shape[1]}").ravel()
+    if not encoding and codes.max(initial=0) < 128:
+        return _binary(cells).cast(pl.String)
+    joined = b"\0".join(cells.tolist())
+    text = joined.decode(encoding) if encoding else decoded(joined)[0]
+    return pl.Series([text]).str.split("\0")[0].head(len(cells))
+
+
+def _binary(cells: np.ndarray) -> pl.Series:
+    import pyarrow
+
+    return pl.Series(pyarrow.array(cells, pyarrow.binary()))
+
+
+def stata_records(data_set: DataSet) -> Records | None:
+    """None where pyreadstat must read them: long texts are kept apart, and early releases differ."""
+    file, variables = data_set.request.file, data_set.variables
+    with data_set.path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        is_tagged = data[:1] == b"<"
+        if not is_tagged and data[0] < 113:
+            return None
+        is_big_endian = b"<byteorder>MSF" in data[:80] if is_tagged else data[1] == 1
+        order: Literal["big", "little"] = "big" if is_big_endian else "little"
+        start, types = (_tagged_start if is_tagged else _untagged_start)(data, len(variables), order)
+        if is_tagged and b"</stata_dta>" not in data[-_CARD:]:
+            raise _cut_short(data_set)
+        if 32768 in types:
+            return None
+        widths = [
+            kind if variable.storage == "string" else int(_STATA_NUMBERS[variable.storage][1])
+            for kind, variable in zip(types, variables, strict=True)
+        ]
+        end = start + sum(widths) * (data_set.rows or 0)
+        if end > len(data) or is_tagged and data[end : end + 7] != b"</data>":
+            raise _cut_short(data_set)
+        if not is_tagged:
+            refuse_zero_tail(file, allowed=max(_FEW_ZEROS, sum(widths)))
+    return Records(
+        data_set=data_set,
+        start=start,
+        count=data_set.rows or 0,
+        widths=widths,
+        numbers=lambda codes, variable: _stata_numbers(codes, variable, ">" if is_big_endian else "<"),
+    )
+
+
+def _tagged_start(data: mmap.mmap, count: int, order: Literal["big", "little"]) -> tuple[int, list[int]]:
+    """Where the records begin, and each variable's type, which for a text is its width."""
+
+    def number(at: int, size: int) -> int:
+        return int.from_bytes(data[at : at + size], order)
+
+    places = data.find(b"</header><map>") + len("</header><map>")
+    types = number(places + 2 * 8, 8) + len("<variable_types>")
+    return number(places + 9 * 8, 8) + len("<data>"), [number(types + 2 * place, 2) for place in range(count)]
+
+
+def _untagged_start(data: mmap.mmap, count: int, order: Literal["big", "little"]) -> tuple[int, list[int]]:
+    header = 109
+    # For each variable: its type, name, place in the sort order, format, labels' name and label.
+    position = header + count * (1 + 33 + 2 + (12 if data[0] == 113 else 49) + 33 + 81) + 2
+    while data[position : position + 1].strip(b"\0"):  # notes, each after its kind and length
+        position += 5 + int.from_bytes(data[position + 1 : position + 5], order)
+    return position + 5, list(data[header : header + count])
+
+
+def _stata_numbers(codes: np.ndarray, variable: Variable, order: str) -> Values:
+    kind = _STATA_NUMBERS[variable.storage]
+    numbers = codes.view(order + kind).ravel().astype(kind, copy=False)
+    bits, (plain, step) = numbers.view(f"i{kind[1]}"), _STATA_MISSING[kind]
+    missing = np.flatnonzero(bits >= plain)
+    letters = (bits[missing].astype(np.int64) - plain) // step
+    is_special = (letters >= 1) & (letters <= 26)
+    special = special_kinds(len(numbers), missing[is_special], letters[is_special] + ord("a") - 1)
+    return Values(pl.Series(numbers).scatter(missing, None), special)
+
+
+def transport_records(data_set: DataSet) -> Records:
+    """A transport file does not state its count: blanks fill its last line."""
+    widths = [variable.width for variable in data_set.variables]
+    length = sum(widths)
+    refuse_zero_tail(data_set.request.file, allowed=max(_FEW_ZEROS, length))
+    with data_set.path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = data.find(b"HEADER RECORD*******OBS") + _CARD
+        if re.compile(rb"HEADER RECORD\*{7}MEMB(ER|V8) +HEADER RECORD!").search(data, start):
+            raise DataError(
+                f"{data_set.request.file.name}: it holds several data sets. Export each to a file of its own."
+            )
+        count, left = divmod(len(data) - start, length)
+        if len(data) % _CARD or data[len(data) - left :].strip(b" "):
+            raise _cut_short(data_set)
+        while count and left + length < _CARD and not data[len(data) - left - length :].strip(b" "):
+            count, left = count - 1, left + length
+    return Records(data_set=data_set, start=start, count=count, widths=widths, numbers=_ibm_numbers)
+
+
+def _ibm_numbers(codes: np.ndarray, variable: Variable) -> Values:
+    """A sign, a power of 16 and a fraction. A missing value has its letter for the first two, and no fraction."""
+    whole = codes if codes.shape[1] == 8 else np.pad(codes, ((0, 0), (0, 8 - codes.shape[1])))
+    fractions, first = whole.view(">i8").ravel() & (1 << 56) - 1, codes[:, 0]
+    scales = np.ldexp(np.repeat([1.0, -1.0], 128), 4 * (np.arange(256) % 128 - 64) - 56)
+    missing = np.flatnonzero((fractions == 0) & (first != 0))
+    missing = missing[np.isin(first[missing], list(b"._ABCDEFGHIJKLMNOPQRSTUVWXYZ"))]
+    lettered = missing[first[missing] != ord(".")]
+    numbers = pl.Series(fractions * scales[first]).scatter(missing, None)
+    return Values(numbers, special_kinds(len(codes), lettered, first[lettered]))
+
+
+def _cut_short(data_set: DataSet) -> DataError:
+    refuse_zero_tail(data_set.request.file, allowed=_CARD)
+    return DataError(f"{data_set.request.file.name}: it is cut short, or damaged among its records. Get it again.")

@@ -1,0 +1,34 @@
+"""A download that breaks off can leave a file of full length, whose end is zeros."""
+
+from processor.core.errors import DataError
+from processor.sources.files import SourceFile
+
+_LOOKED_AT = 1 << 20
+
+
+def trailing_zeros(file: SourceFile) -> int:
+    """How many bytes at its end are zero, up to a megabyte. A packed file has a checksum instead."""
+    if file.members or file.fault:
+        return 0
+    with file.path.open("rb") as stream:
+        if stream.read(2) == b"\x1f\x8b":
+            return 0
+        stream.seek(max(0, file.size - 1))
+        if stream.read(1) != b"\0":
+            return 0
+        stream.seek(max(0, file.size - _LOOKED_AT))
+        tail = stream.read()
+    return len(tail) - len(tail.rstrip(b"\0"))
+
+
+def refuse_zero_tail(file: SourceFile, allowed: int) -> None:
+    """`allowed` is the most that a whole file of its format ends in."""
+    if trailing_zeros(file) > allowed:
+        raise broken_download(file)
+
+
+def broken_download(file: SourceFile) -> DataError:
+    return DataError(
+        f"{file.name}: it ends in zeros where its data should go on, as a broken download or copy does. "
+        "Get the file again."
+    )
