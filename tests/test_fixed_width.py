@@ -5,7 +5,7 @@ import pytest
 
 import samples
 from conftest import UNLIMITED
-from processor.readers import fixed_width
+from processor.readers.fixed_width import body
 
 FDF = "ID C 4 0\nNAME C 6 0\nAMOUNT N 5 0\n"
 MAP = ["ID,id,string,all", "NAME,name,string,all", "AMOUNT,amount,int,all"]
@@ -16,7 +16,7 @@ TABLE = [["0001", "OAK", "120"], ["0002", "ELM", "7"]]
 @pytest.fixture(params=["as a small file", "as a large one"], autouse=True)
 def way_of_reading(request, monkeypatch):
     if request.param == "as a large one":
-        monkeypatch.setattr(fixed_width, "WORTH_ARROW", 0)
+        monkeypatch.setattr(body, "WORTH_ARROW", 0)
 
 
 def run(project, records, fdf=FDF, var_map=MAP, **settings):

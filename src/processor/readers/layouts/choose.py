@@ -14,7 +14,10 @@ _FILE_NAME = re.compile(r"[\w-]+\.[A-Za-z]\w{1,3}\b")
 def layout_for(request: Request) -> Layout:
     given = request.parser.format_settings.get("layout")
     if isinstance(given, list) and given:
-        entries = [Entry(own.where.line, str(own["name"]), own["start"], None, own["width"]) for own in given]
+        entries = [
+            Entry(line=item.where.line, name=str(item["name"]), start=item["start"], length=item["width"])
+            for item in given
+        ]
         try:
             return checked_layout(Listing([], entries), given[0].where.file)
         except DataError as error:
@@ -28,7 +31,7 @@ def layout_for(request: Request) -> Layout:
     if not listings:
         raise DataError(
             f"{request.layout.name}, line 1: no layout was found in it. It needs a table with headings such as Field, "
-            "Start and Length, or lines such as `PARID C 30 0` or `1) PARID (30)`."
+            "Start and Length, or lines such as `PARID C 30 0` or `1) PARID (30)`; or give a SAS, SPSS or DDI file."
         )
     chosen = naming(listings, request.file.plain_name.name) if len(listings) > 1 else listings
     if section := request.parser.format_settings.get("section"):
@@ -44,9 +47,9 @@ def layout_for(request: Request) -> Layout:
 
 def title(listing: Listing) -> str:
     lines = [line for line in listing.heading if line]
-    return next((line for line in reversed(lines) if _FILE_NAME.search(line)), lines[-1] if lines else "(no heading)")[
-        :80
-    ]
+    naming_a_file = [line for line in lines if _FILE_NAME.search(line)]
+    is_record_type = listing.setup and listing.setup.record_type
+    return (lines if is_record_type else naming_a_file or lines or ["(no heading)"])[-1][:80]
 
 
 def naming(listings: Sequence[Listing], file_name: str) -> list[Listing]:
@@ -62,6 +65,6 @@ def naming(listings: Sequence[Listing], file_name: str) -> list[Listing]:
 
 def _headed(listings: Sequence[Listing], regex: re.Pattern[str]) -> list[Listing]:
     """A table's notes often mention other files, so a title, which is short, outranks a sentence."""
-    found = [(line, own) for own in listings for line in own.heading if regex.search(line)]
-    titles = [(line, own) for line, own in found if len(line.split()) <= 8 and not line.endswith(".")]
-    return list({id(own): own for _, own in titles or found}.values())
+    found = [(line, listing) for listing in listings for line in listing.heading if regex.search(line)]
+    titles = [(line, listing) for line, listing in found if len(line.split()) <= 8 and not line.endswith(".")]
+    return list({id(listing): listing for _, listing in titles or found}.values())

@@ -1,4 +1,4 @@
-"""The rows of a layout document: text, CSV, a workbook, Word or PDF."""
+"""The rows of a layout document: text, CSV, a workbook, Word, PDF or a setup file."""
 
 import hashlib
 import io
@@ -14,6 +14,7 @@ from processor.readers.failures import explained
 from processor.readers.grids import rows_of
 from processor.readers.layouts.listings import find_listings
 from processor.readers.layouts.model import Listing
+from processor.readers.layouts.setups import ddi, setup_listings
 from processor.readers.model import Request, Row, Sheet
 from processor.sources.files import SourceFile, checked_zip
 
@@ -33,16 +34,19 @@ def read_listings(file: SourceFile, request: Request) -> list[Listing]:
 
 
 def _read(file: SourceFile, request: Request) -> list[Listing]:
-    own = Request(file, Parser(Where(file.name)), cache=request.cache, workers=request.workers)
+    plain = Request(file, Parser(Where(file.name)), cache=request.cache, workers=request.workers)
     with explained(file, "a layout"):
         start = file.read(2048)
+        if ddi.recognises(start):
+            return ddi.listings(file)
         if file.plain_name.suffix.lower() == ".docx":
-            return own.cache.remembered(file, "layout", lambda: find_listings(_word_rows(file)))
-        if pdf.FORMAT.recognises(start, own):
-            return own.cache.remembered(file, "layout", lambda: find_listings(pdf.document_rows(own)))
-        if kind := next((kind for kind in (excel.FORMAT, html.FORMAT) if kind.recognises(start, own)), None):
-            return own.cache.remembered(file, "layout", lambda: _sheet_listings(kind.read(own)))
-        return _text_listings(whole_text(own))
+            return plain.cache.remembered(file, "layout", lambda: find_listings(_word_rows(file)))
+        if pdf.FORMAT.recognises(start, plain):
+            return plain.cache.remembered(file, "layout", lambda: find_listings(pdf.document_rows(plain)))
+        if kind := next((kind for kind in (excel.FORMAT, html.FORMAT) if kind.recognises(start, plain)), None):
+            return plain.cache.remembered(file, "layout", lambda: _sheet_listings(kind.read(plain)))
+        data = whole_text(plain)
+        return setup_listings("\n".join(split_lines(data.decode()))) or _text_listings(data)
 
 
 def _sheet_listings(sheets: list[Sheet]) -> list[Listing]:
@@ -56,7 +60,7 @@ def _text_listings(data: bytes) -> list[Listing]:
             readings.insert(0, [row for row, _ in first_rows(with_line_feeds(data), delimiter)])
     found = [find_listings(rows) for rows in readings]
     # A reading that splits the rows into cells is the surer one, if it finds as much.
-    return max(found, key=lambda listings: sum(len(own.entries) for own in listings))
+    return max(found, key=lambda listings: sum(len(listing.entries) for listing in listings))
 
 
 def _word_rows(file: SourceFile) -> list[Row]:

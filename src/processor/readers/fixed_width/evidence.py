@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from processor.readers.fixed_slices import PAD, cut_lines, widened
+from processor.readers.fixed_width.slices import PAD, cut_lines, widened
 from processor.readers.layouts.model import Field, Layout
 
 SAMPLE = 2000
@@ -30,7 +30,7 @@ class Evidence:
             return lines, wide & False
         if self.widths == "bytes":
             return widened(lines), wide & False
-        ends = [own.end for own in self.layout.fields]
+        ends = [placed.end for placed in self.layout.fields]
         length = self.layout.length
         sure_bytes = int((wide & (in_bytes == length)).sum())
         sure_characters = int((wide & (in_characters <= length) & (in_bytes > length)).sum())
@@ -42,7 +42,7 @@ class Evidence:
             self.widths = "bytes" if sure_bytes > sure_characters else "characters"
             return self.aligned(lines)
         by_bytes = wide & (in_bytes == length)
-        cuts = {str(n): (own.offset, own.width) for n, own in enumerate(self.layout.fields)}
+        cuts = {str(n): (placed.offset, placed.width) for n, placed in enumerate(self.layout.fields)}
         differs = cut_lines(lines, cuts).hash_rows() != cut_lines(widened(lines), cuts).hash_rows()
         return widened(lines).zip_with(by_bytes, lines), differs & (in_bytes < length)
 
@@ -52,17 +52,17 @@ class Evidence:
 
     def wrong_width(self, lines: pl.Series) -> pl.Series:
         lengths = lines.str.len_chars()
-        short = (lengths < self.layout.length) & ~lengths.is_in([own.end for own in self.layout.fields])
+        short = (lengths < self.layout.length) & ~lengths.is_in([placed.end for placed in self.layout.fields])
         wrong = (lengths > self.layout.length) | short & lines.str.ends_with(" ")
         cut_at = lengths.filter(short).unique().to_list()
-        for own in self.layout.fields:
-            if any(own.offset < length < own.end for length in cut_at):
+        for placed in self.layout.fields:
+            if any(placed.offset < length < placed.end for length in cut_at):
                 # A number with blanks before it is aligned to the right, so it cannot end early.
-                is_cut = lines.str.slice(own.offset).str.contains(r"^ +[-+$]?[\d.,]+$") | self._is_flush_right(own)
-                wrong |= (lengths > own.offset) & (lengths < own.end) & is_cut
+                is_cut = lines.str.slice(placed.offset).str.contains(r"^ +[-+$]?[\d.,]+$") | self._is_flush_right(placed)
+                wrong |= (lengths > placed.offset) & (lengths < placed.end) & is_cut
         # Padded by bytes, no field starts in the middle of a character.
         if self.widths == "bytes" and lines.str.contains(PAD, literal=True).any():
-            starts = [pl.first().str.slice(own.offset, 1) == PAD for own in self.layout.fields]
+            starts = [pl.first().str.slice(placed.offset, 1) == PAD for placed in self.layout.fields]
             wrong |= lines.to_frame().select(pl.any_horizontal(starts)).to_series()
         return wrong
 
@@ -71,18 +71,18 @@ class Evidence:
         lengths = self.sample.str.len_chars().unique()
         if len(lengths) != 1 or lengths[0] >= self.layout.length:
             return None
-        if all("filler" in own.name.lower() for own in self.layout.fields if own.end > lengths[0]):
+        if all("filler" in placed.name.lower() for placed in self.layout.fields if placed.end > lengths[0]):
             return None
         # Padding shows as blanks at the end, or as last numbers that end in one place but start in several.
         last_numbers = self.sample.str.extract(r"(?:^|\s)([\d.,]+)$").str.len_chars()
         is_aligned = not last_numbers.has_nulls() and last_numbers.n_unique() > 1
-        ends_field = any(own.end == lengths[0] for own in self.layout.fields)
+        ends_field = any(placed.end == lengths[0] for placed in self.layout.fields)
         return int(lengths[0]) if self.sample.str.ends_with(" ").any() or is_aligned and not ends_field else None
 
-    def _is_flush_right(self, own: Field) -> bool:
+    def _is_flush_right(self, placed: Field) -> bool:
         """Whether it holds numbers that reach its last position, so that no record can end inside it."""
-        cells = self.sample.str.slice(own.offset, own.width)
+        cells = self.sample.str.slice(placed.offset, placed.width)
         cells = cells.filter(cells.str.strip_chars() != "")
-        flush = cells.filter(cells.str.contains(r"^ *[-+$]?[\d.,/-]*[\d{}A-R]$") & (cells.str.len_chars() == own.width))
+        flush = cells.filter(cells.str.contains(r"^ *[-+$]?[\d.,/-]*[\d{}A-R]$") & (cells.str.len_chars() == placed.width))
         indented = bool(flush.str.contains(r"^[ 0]").any())
         return len(flush) * 2 >= len(cells) if indented else len(flush) > 2 and len(flush) >= 0.9 * len(cells)
