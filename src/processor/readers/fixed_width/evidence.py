@@ -58,7 +58,9 @@ class Evidence:
         for placed in self.layout.fields:
             if any(placed.offset < length < placed.end for length in cut_at):
                 # A number with blanks before it is aligned to the right, so it cannot end early.
-                is_cut = lines.str.slice(placed.offset).str.contains(r"^ +[-+$]?[\d.,]+$") | self._is_flush_right(placed)
+                is_cut = lines.str.slice(placed.offset).str.contains(r"^ +[-+$]?[\d.,]+$") | self._is_flush_right(
+                    placed
+                )
                 wrong |= (lengths > placed.offset) & (lengths < placed.end) & is_cut
         # Padded by bytes, no field starts in the middle of a character.
         if self.widths == "bytes" and lines.str.contains(PAD, literal=True).any():
@@ -83,6 +85,8 @@ class Evidence:
         """Whether it holds numbers that reach its last position, so that no record can end inside it."""
         cells = self.sample.str.slice(placed.offset, placed.width)
         cells = cells.filter(cells.str.strip_chars() != "")
-        flush = cells.filter(cells.str.contains(r"^ *[-+$]?[\d.,/-]*[\d{}A-R]$") & (cells.str.len_chars() == placed.width))
+        flush = cells.filter(
+            cells.str.contains(r"^ *[-+$]?[\d.,/-]*[\d{}A-R]$") & (cells.str.len_chars() == placed.width)
+        )
         indented = bool(flush.str.contains(r"^[ 0]").any())
         return len(flush) * 2 >= len(cells) if indented else len(flush) > 2 and len(flush) >= 0.9 * len(cells)

@@ -45,7 +45,7 @@ class Column:
 
     def texts(self, height: int, decimal: str | None) -> pl.Series:
         joined = b"".join([*self.batches, (_BEFORE + _ABSENT) * (height - self.rows)])
-        written = pl.Series([joined]).cast(pl.String).str.split(_BEFORE.decode())[0][1:]
+        written = pl.Series([joined]).cast(pl.String).str.split(_BEFORE.decode()).explode()[1:]
         value = pl.first()
         is_null = value.is_in(["null", _ABSENT.decode()]) | value.str.starts_with("{")
         unquoted = value.str.strip_prefix('"').str.strip_suffix('"')

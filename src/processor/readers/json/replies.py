@@ -55,7 +55,9 @@ def _signs_of_more(envelope: Envelope, held: int) -> Iterator[tuple[str, ...]]:
     words = {keys: _word(keys) for keys in envelope}
     numbers = {keys: int(loose.as_cell(value)) for keys, value in envelope.items() if loose.as_cell(value).isdecimal()}
     # CKAN answers under "result", and Elasticsearch under "hits".
-    is_paged = any(_OF_PAGING.fullmatch(word) or keys[:-1][:1] in [("result",), ("hits",)] for keys, word in words.items())
+    is_paged = any(
+        _OF_PAGING.fullmatch(word) or keys[:-1][:1] in [("result",), ("hits",)] for keys, word in words.items()
+    )
     totals = {
         keys: number
         for keys, number in numbers.items()
@@ -67,7 +69,9 @@ def _signs_of_more(envelope: Envelope, held: int) -> Iterator[tuple[str, ...]]:
     if not held or any(words[keys] != "count" or keys[0] == "result" for keys in totals):
         return
     yield from (keys for keys, word in words.items() if _LEADS_ON.fullmatch(word) and _leads_on(word, envelope[keys]))
-    yield from (keys for keys, pages in numbers.items() if is_paged and _COUNTS_PAGES.fullmatch(words[keys]) and pages > 1)
+    yield from (
+        keys for keys, pages in numbers.items() if is_paged and _COUNTS_PAGES.fullmatch(words[keys]) and pages > 1
+    )
 
 
 def _word(keys: tuple[str, ...]) -> str:

@@ -128,4 +128,6 @@ def _entry(line: int, given: dict[str, str]) -> Entry | None:
         return None
     if length is None and start is None and end is None or not name and not (start and (end or length)):
         return None
-    return Entry(line=line, name=name or "filler", start=start, end=end, length=length, decimals=number("decimals") or decimals)
+    return Entry(
+        line=line, name=name or "filler", start=start, end=end, length=length, decimals=number("decimals") or decimals
+    )

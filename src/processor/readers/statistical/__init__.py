@@ -12,7 +12,12 @@ _SAS_DATA_SET = bytes(12) + bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1
 
 def _is_stata(start: bytes, request: Request) -> bool:
     """Before release 13 it began with its version, its byte order and a 1."""
-    return start.startswith(b"<stata_dta>") or len(start) > 3 and 104 <= start[0] <= 115 and start[1:3] in (b"\1\1", b"\2\1")
+    return (
+        start.startswith(b"<stata_dta>")
+        or len(start) > 3
+        and 104 <= start[0] <= 115
+        and start[1:3] in (b"\1\1", b"\2\1")
+    )
 
 
 def _is_spss(start: bytes, request: Request) -> bool:

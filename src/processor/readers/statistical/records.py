@@ -69,7 +69,7 @@ def _texts(codes: np.ndarray, encoding: str | None) -> pl.Series:
         return _binary(cells).cast(pl.String)
     joined = b"\0".join(cells.tolist())
     text = joined.decode(encoding) if encoding else decoded(joined)[0]
-    return pl.Series([text]).str.split("\0")[0].head(len(cells))
+    return pl.Series([text]).str.split("\0").explode().head(len(cells))
 
 
 def _binary(cells: np.ndarray) -> pl.Series:

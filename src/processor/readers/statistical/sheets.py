@@ -170,7 +170,7 @@ def _call(data_set: DataSet, positions: Sequence[int], **rows: int) -> dict[int,
 
 def _unpacked(packed: Any, count: int, data_set: DataSet) -> Values:
     if isinstance(packed, str):
-        texts = pl.Series([_recoded(packed, data_set)]).str.split("\0")[0]
+        texts = pl.Series([_recoded(packed, data_set)]).str.split("\0").explode()
         return Values(texts if count else texts.clear())
     numbers, letters = packed
     special = special_kinds(len(numbers), np.array(list(letters)), np.array(list(map(ord, letters.values()))))

@@ -31,8 +31,11 @@ def _answer(function: str, path: str, options: dict[str, Any]) -> tuple[dict[str
 
 
 def main() -> None:
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        call = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            call = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         try:
             reply: Any = _answer(*call)
         except Exception as error:

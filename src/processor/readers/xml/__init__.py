@@ -4,7 +4,9 @@ import re
 
 from processor.readers.model import Format, Request, Sheet
 
-_FIRST_TAG = re.compile(rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!doctype[^>\[]*(?:\[.*?\])?\s*>)*+<([a-z_\x80-\xff][^\s/>]*)", re.S)
+_FIRST_TAG = re.compile(
+    rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!doctype[^>\[]*(?:\[.*?\])?\s*>)*+<([a-z_\x80-\xff][^\s/>]*)", re.S
+)
 _HTML = re.compile(rb"<(!doctype html|html|body)[\s>]|<table[\s>].*<t[dh][\s>]", re.S)
 
 

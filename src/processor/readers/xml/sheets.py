@@ -136,7 +136,9 @@ def _cells(column: Column, record: Element) -> pl.Series:
     rows = pl.Series("row", starts.searchsorted(values["ordinal"].to_numpy(), "right") - 1)
     texts = values["text"]
     if len(rows) and (rows.diff() == 0).any():
-        lists = values.with_columns(rows, pl.col("text").str.strip_chars()).group_by("row", maintain_order=True).agg("text")
+        lists = (
+            values.with_columns(rows, pl.col("text").str.strip_chars()).group_by("row", maintain_order=True).agg("text")
+        )
         rows, texts = lists["row"], pl.Series(list(map(_one_or_list, lists["text"].to_list())))
     cells = texts
     if len(rows) < len(starts):

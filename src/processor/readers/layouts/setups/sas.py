@@ -100,13 +100,13 @@ class _Program:
             placement = self._placements[-1]
         if not self._holds_line and (placement.entries or placement.card > 1):
             placement.go_to_card(placement.cards + 1)
-        self._holds_line = words.keys()[-1:] == ["@"]
+        self._holds_line = words.remaining()[-1:] == ["@"]
         while words and (words.peek().text != "@" or words.peek(1).text):
             if not _moves_pointer(words, placement):
                 _read_fields(words, placement)
 
     def _if(self, words: Words) -> None:
-        keys = [key for key in words.keys() if key not in "()"]
+        keys = [key for key in words.remaining() if key not in "()"]
         if "then" not in keys:
             return
         action = keys[keys.index("then") + 1 :]

@@ -77,7 +77,7 @@ class Words:
         found = re.search(rf"\b{key} (?:= )?(\d{{1,9}})\b", " ".join(word.key for word in self._left))
         return int(found[1]) if found else None
 
-    def keys(self) -> list[str]:
+    def remaining(self) -> list[str]:
         return [word.key for word in self._left]
 
     @staticmethod
@@ -133,7 +133,9 @@ class Dictionary:
     def coded(self, entry: Entry) -> Entry:
         key = entry.name.lower()
         coding = Coding(
-            description=self.descriptions.get(key, ""), labels=self.labels.get(key, {}), missing=self.missing.get(key, ())
+            description=self.descriptions.get(key, ""),
+            labels=self.labels.get(key, {}),
+            missing=self.missing.get(key, ()),
         )
         return replace(entry, coding=coding)
 
@@ -148,7 +150,9 @@ def listings_of(
         heading, record_type = [], None
         if placement.code is not None:
             if type_field is None or placement.cards > 1:
-                raise Unreadable(placement.entries[0].line or 1, "how its kinds of record are told apart is not understood")
+                raise Unreadable(
+                    placement.entries[0].line or 1, "how its kinds of record are told apart is not understood"
+                )
             heading = [f"record type {placement.code}"]
             record_type = RecordType(
                 offset=(type_field.start or 1) - 1,
