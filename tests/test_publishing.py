@@ -163,7 +163,7 @@ def test_a_file_that_cannot_take_its_place_undoes_those_before_it(project, reset
 
 def test_a_config_that_fails_says_which_inner_one_was_published(project):
     set_up(project, OLD, "csv")
-    operation = "all: {type: append, files: {config.yaml: }, checks: {unique: config}}"
+    operation = "all: {type: append, files: {config.yaml: config}, checks: {unique: config}}"
     outer = f"name: outer\nroot-path: data\nvar-map-path: map.csv\noperations:\n  {operation}\n"
     project.command(project.write("outer.yaml", outer)).failed(1, "t was published in full. Other outputs are as")
 

@@ -30,7 +30,7 @@ from processor.plan.loading import open_config
 from processor.record import files
 from processor.record.causes import in_order
 from processor.record.facts import Failure
-from processor.record.model import PUBLISHED, RunRecord, last_published, runs_folder, typed
+from processor.record.model import PUBLISHED, RunRecord, previous_run, runs_folder
 from processor.record.profiles import OutputProfile
 from processor.record.recorder import Recorder
 from processor.report.page import report_page
@@ -113,7 +113,7 @@ class _Run:
         self._record_folder = files.run_folder(config.name, call.run_name)
         self._listed_in = folder.shown(f"{self._record_folder}/{files.PROBLEMS}")
         folder.bring([f"{runs_folder(config.name)}/{PUBLISHED}"])
-        self._recorder = Recorder(config, call.run_name, typed(last_published(folder.path, config.name)))
+        self._recorder = Recorder(config, call.run_name, previous_run(folder.path, config.name))
         self._execution = Execution(config, call.options, call.scheduler, log.write)
         self._scratch = self._scratch_folder()
         log.write(f"Run {call.run_name} of {shown(config.path)}")

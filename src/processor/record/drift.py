@@ -18,7 +18,7 @@ def drift_warnings(files: Sequence[FileAccount], joins: set[str]) -> list[str]:
         (file for file in files if file.format),
         lambda file: (file.operation, file.pattern if file.operation in joins else None),
     )
-    return list(dict.fromkeys(warning for siblings in tables for warning in _among(siblings)))
+    return list(dict.fromkeys(warning for siblings in tables if len(siblings) > 1 for warning in _among(siblings)))
 
 
 def _among(siblings: Sequence[FileAccount]) -> Iterator[str]:

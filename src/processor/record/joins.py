@@ -70,5 +70,5 @@ def near_matches(operations: Iterable[OperationAccount]) -> Iterator[str]:
             )
             yield (
                 f"As {name} joins {_joined(first, [join for join, _ in found])}, {rows} would match without "
-                f"{difference}." + (f" If they should, then in the var_map {remedies}" if remedies else "")
+                f"{difference}." + (f" If they should, edit the var_map: {remedies}" if remedies else "")
             )

@@ -172,6 +172,12 @@ def stored_record(path: Path) -> RecordJson | None:
     return stored
 
 
+def previous_run(output: Path, table: str) -> RunRecord | None:
+    """To compare a run with. Its ledger, which is most of a large record, is left out."""
+    stored = last_published(output, table)
+    return typed(stored | {"ledger": {}}) if stored else None
+
+
 def last_published(output: Path, table: str) -> RecordJson | None:
     """The record of the run that wrote the present output."""
     stored = stored_record(output / runs_folder(table) / PUBLISHED)
