@@ -21,6 +21,7 @@ from processor.core.tables import Table
 from processor.outputs import partitions
 from processor.outputs.delimited import CsvWriter
 from processor.outputs.model import Target
+from processor.outputs.registry import FORMATS
 
 DAY, MOMENT = datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 3, 4, 5)
 TYPES = {"s": "string", "i": "int", "f": "float", "m": "decimal(5,2)", "d": "date", "t": "datetime", "b": "bool"}
@@ -266,3 +267,44 @@ def test_a_name_that_the_package_refuses(project, kind, name):
 def test_text_that_would_change_stops_the_run(project, kind, text, words):
     project.values([text], "string", "verbatim", output=f"formats: {kind}").failed(1, words)
     assert not Path(f"out/t.{kind}").exists()
+
+
+def random_table(chance):
+    def number():
+        return chance.randint(-(10 ** (digits := chance.choice([1, 9, 10, 15, 18]))), 10**digits)
+
+    def moment():
+        step = datetime.timedelta(microseconds=chance.choice([1, 1000, 1000, 10**6]))
+        return datetime.datetime(chance.choice([1, 1850, 2020, 2020, 9998]), 1, 1) + step * chance.randrange(10**7)
+
+    makers = {
+        pl.Int64(): number,
+        pl.Float64(): lambda: number() * 10.0 ** chance.randint(-300, 289),
+        pl.Decimal(38, 20): lambda: Decimal(number()).scaleb(-chance.choice([0, 2, 20])),
+        pl.Datetime("us"): moment,
+        pl.Date(): lambda: moment().date(),
+        pl.Boolean(): lambda: chance.random() < 0.5,
+        pl.String(): lambda: chance.choice(["x", "é", " \n語"]) * chance.choice([1, 8, 252, 255, 256, 510, 2045, 2046]),
+    }
+    height, dtypes = chance.choice([0, 1, 1, 3]), chance.choices(list(makers), k=14)
+    return pl.DataFrame(
+        pl.Series(
+            f"a_long_name_{place}",
+            [chance.choice([makers[dtype](), makers[dtype](), None]) for _ in range(height)],
+            dtype,
+        )
+        for place, dtype in enumerate(dtypes)
+    )
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "sqlite", "dta", "sav"])
+def test_any_table_comes_back_as_it_was(tmp_path, kind):
+    for seed in range(60):
+        frame = random_table(random.Random(seed))
+        target = Target(tmp_path / f"{seed}.{kind}", "t", frame.schema, Where("c"), "", {}, [])
+        with closing(FORMATS[kind].open(target)) as writer:
+            writer.write(Table.of(frame))
+        back = FORMATS[kind].read(target)
+        assert back.schema == frame.schema
+        for name in frame.columns:
+            assert back[name].to_list() == frame[name].to_list(), (seed, name)

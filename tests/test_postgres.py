@@ -62,11 +62,11 @@ def test_columns_have_true_types_and_descriptions(project, url, database):
 
 
 def test_names_and_values_stay_text(run, database):
-    texts = ["\\.", "a\n\\.\nb", "\\N", "NULL", "'); DROP TABLE t; --", 'é,"\t']
-    name = 'X"); %s {} --'
+    texts = ["\\.", "a\n\\.\nb", "\\N", "NULL", "'); DROP TABLE t; --", 'é,\t"']
+    name = 'X") %s {} --'
     text = samples.delimited(["n", "v"], list(enumerate(texts)))
     for _ in range(2):
-        run(text, ['v,"X""); %s {} --",,']).failed(0)
+        run(text, ['v,"X"") %s {} --",,']).failed(0)
     result = database.execute("TABLE t")
     assert (result.description[0].name, [value for (value,) in result]) == (name, texts)
 

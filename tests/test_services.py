@@ -25,6 +25,7 @@ class Service:
         self.before_page = lambda handler: False  # true if it has answered
         routes = {LAYER: self.layer, f"{LAYER}/query": self.query, DATASTORE: self.datastore, "/items": self.items}
         routes |= {RESOURCE + suffix: self.resource for suffix in ("", ".json", ".csv", ".geojson")}
+        routes["/resource/parcels.json"] = self.resource
         for path, answer in routes.items():
             server.pages[f"{path}?*"] = lambda handler, answer=answer: answer(
                 handler, dict(parse_qsl(urlsplit(handler.path).query))
@@ -81,7 +82,8 @@ class Service:
         if ".csv" in handler.path:
             csv.writer(text := io.StringIO(), lineterminator="\n").writerows([self.rows[0], *map(dict.values, page)])
             return self.send(handler, text.getvalue().encode())
-        self.send(handler, {"features": [{"properties": row} for row in page]} if ".geojson" in handler.path else page)
+        body = {"features": [{"properties": row} for row in page]} if ".geojson" in handler.path else page
+        self.send(handler, body, X_SODA2_Fields='["pin"]')
 
     def datastore(self, handler, asked):
         rows = [row | {"_id": row["id"]} for row in self.matching(asked.get("filters", ""))]
@@ -126,6 +128,7 @@ PINS = [f"{n:04}" for n in range(1, 24)]
         f"{LAYER}/query?where=1%3D1&outFields=*&f=geojson",
         f"{LAYER}/query?where=&resultOffset=&resultRecordCount=5&returnCountOnly=false&f=html",
         RESOURCE,
+        "/resource/parcels.json",
         f"{RESOURCE}.csv?$limit=5",
         f"{RESOURCE}.geojson",
         f"{RESOURCE}.json?$select=pin&$group=pin",
@@ -158,6 +161,18 @@ def test_a_layer_has_its_dates_text_and_geometry(project, service, can_page):
     service.can_page = can_page
     ran = run(project, service, LAYER, ["pin,pin,,", "sold,sold,date,", "note,note,,", "geometry.x,x,float,"])
     assert sorted(ran.rows) == [[pin, "1969-12-31", 'é,\n"x"', "1.5"] for pin in PINS]
+
+
+def test_a_spatial_filter_is_fetched_by_ids(project, service, site):  # noqa: F811
+    assert sorted(run(project, service, f"{LAYER}/query?geometry=0,0,1,1").column("pin")) == PINS
+    assert not [path for path, _ in site.requests if "resultOffset" in path]
+
+
+@pytest.mark.parametrize("path", EVERY_SERVICE)
+def test_an_empty_table_is_a_whole_download(project, service, path):
+    service.rows = []
+    run(project, service, path)
+    project.command("fetch", "config.yaml").failed(0, "1 up to date")
 
 
 def test_a_var_map_may_name_the_attributes(project, service):

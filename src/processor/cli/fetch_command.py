@@ -16,7 +16,8 @@ add_arguments = add_config
 def execute(given: Namespace) -> None:
     config = open_config(given.config, overrides(given))
     if not config.enabled:
-        return say(f"{config.name} is disabled (enabled: false), so nothing was fetched.")
+        say(f"{config.name} is disabled (enabled: false), so nothing was fetched.")
+        return
     if not config.sources:
         raise ConfigError(f'{shown(config.path)}: it has no "sources". Add one, with its `url` or `page`.')
     with progress_bars() as progress:

@@ -50,20 +50,21 @@ def _is_worth_rendering(table: Table) -> bool:
 
 def _rendered(table: Table, names: list[str]) -> Table:
     """A join repeats rows. Each run of a repeated table's columns is made text once, before it is repeated."""
-    home = {name: index for index, block in enumerate(table.blocks) for name in block.frame.columns}
+    block_of = {name: index for index, block in enumerate(table.blocks) for name in block.frame.columns}
     blocks = []
-    for number, (index, run) in enumerate(groupby(names, home.__getitem__)):
-        block = table.blocks[index]
-        frame, rows = block.frame.select(list(run)), block.rows
-        if rows is not None and len(rows) < frame.height:
-            frame, rows = frame.gather(rows), None
-        if rows is not None and rows.has_nulls():
-            frame, rows = pl.concat([frame, frame.clear(1)]), rows.fill_null(frame.height)
-        lines = pl.concat(
-            [_lines(piece) for piece in frame.iter_slices(_RENDERED_ROWS)] or [_lines(frame)], rechunk=True
-        )
-        blocks.append(Block(lines.alias(str(number)).to_frame(), rows))
+    for number, (index, run) in enumerate(groupby(names, block_of.__getitem__)):
+        blocks.append(_rendered_block(table.blocks[index], list(run), str(number)))
     return Table(tuple(blocks), table.height)
+
+
+def _rendered_block(block: Block, columns: list[str], name: str) -> Block:
+    frame, rows = block.frame.select(columns), block.rows
+    if rows is not None and len(rows) < frame.height:
+        frame, rows = frame.gather(rows), None
+    if rows is not None and rows.has_nulls():  # an unmatched row still needs its commas
+        frame, rows = pl.concat([frame, frame.clear(1)]), rows.fill_null(frame.height)
+    pieces = list(frame.iter_slices(_RENDERED_ROWS)) or [frame]
+    return Block(pl.concat(map(_lines, pieces), rechunk=True).alias(name).to_frame(), rows)
 
 
 def _lines(frame: pl.DataFrame) -> pl.Series:

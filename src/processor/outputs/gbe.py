@@ -25,22 +25,25 @@ class _Writer:
 
     def close(self) -> None:
         rows = pl.concat(self._frames)
-        categories = [name for name in rows.columns if name not in _NEEDED]
-        line = ["account", *categories]
-        # An account that comes twice in one period gets two rows: nothing is summed.
         rows = rows.with_columns(period=as_text(rows["period"]).fill_null("Amount"))
-        rows = rows.with_columns(pl.int_range(pl.len()).over(*line, "period").alias(_AGAIN))
         periods = rows["period"].unique(maintain_order=True).to_list() or ["Amount"]
-        amounts = [
-            pl.col("amount").filter(pl.col("period") == period).first().alias(HIDDEN + str(n))
-            for n, period in enumerate(periods)
-        ]
-        wide = rows.group_by(*line, _AGAIN, maintain_order=True).agg(amounts)
+        categories = [name for name in rows.columns if name not in _NEEDED]
         with self._target.path.open("wb", buffering=0) as file:
             pl.DataFrame([["account", *periods, *categories]], orient="row").write_csv(file, include_header=False)
-            file.write(f"{MARK},{json.dumps({'nPeriods': len(periods)})}\n".encode() if len(periods) > 1 else b"")
-            ordered = wide.select("account", *(HIDDEN + str(n) for n in range(len(periods))), *categories)
-            ordered.write_csv(file, include_header=False, **STYLE)
+            if len(periods) > 1:
+                file.write(f"{MARK},{json.dumps({'nPeriods': len(periods)})}\n".encode())
+            _by_account(rows, periods, categories).write_csv(file, include_header=False, **STYLE)
+
+
+def _by_account(rows: pl.DataFrame, periods: list[str], categories: list[str]) -> pl.DataFrame:
+    """An account that comes twice in one period gets two rows: nothing is summed."""
+    key = ["account", *categories]
+    numbered = rows.with_columns(pl.int_range(pl.len()).over(*key, "period").alias(_AGAIN))
+    amounts = {
+        f"{HIDDEN}{place}": pl.col("amount").filter(pl.col("period") == period).first()
+        for place, period in enumerate(periods)
+    }
+    return numbered.group_by(*key, _AGAIN, maintain_order=True).agg(**amounts).select("account", *amounts, *categories)
 
 
 def _check(schema: Schema, where: Where) -> None:
@@ -50,4 +53,4 @@ def _check(schema: Schema, where: Where) -> None:
         )
 
 
-FORMAT = Format(".gbe", _Writer, _check)
+FORMAT = Format(".gbe", _Writer, check=_check)

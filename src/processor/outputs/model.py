@@ -41,4 +41,3 @@ class Format(NamedTuple):
     # leaving without a commit changes nothing.
     transaction: Callable[[Target, Path], AbstractContextManager[Commit]] | None = None
     is_file: bool = True  # if not, the staged file serves the transaction alone
-    update: Callable[[Path, Path, str], None] | None = None

@@ -114,14 +114,6 @@ def _read(target: Target) -> pl.DataFrame:
     return retyped(pl.DataFrame(rows, stored, orient="row"), target.schema)
 
 
-def _update(staged: Path, published: Path, name: str) -> None:
-    with closing(sqlite3.connect(staged)) as database:
-        types = {affinity: dtype() for dtype, affinity in _AFFINITIES.items()}
-        schema = {row[1]: types[row[2]] for row in database.execute(f"PRAGMA table_info({quoted(name)})")}
-    with _transaction(Target(staged, name, schema, Where(""), "", {}, ()), published) as commit:
-        commit()
-
-
 def _check(schema: Schema, where: Where) -> None:
     if len({name.lower() for name in schema}) < len(schema) or len(schema) > _COLUMNS:
         raise ConfigError(
@@ -130,4 +122,4 @@ def _check(schema: Schema, where: Where) -> None:
         )
 
 
-FORMAT = Format(".sqlite", _Writer, check=_check, read=_read, transaction=_transaction, update=_update)
+FORMAT = Format(".sqlite", _Writer, check=_check, read=_read, transaction=_transaction)

@@ -33,7 +33,7 @@ class _Package:
     columns: int
     label_bytes: int
     text_bytes: int
-    tick_microseconds: int  # the finest time that it gives back exactly
+    first_year: int
 
 
 def _is_stata_name(name: str) -> bool:
@@ -55,7 +55,7 @@ _STATA = _Package(
     columns=32_767,
     label_bytes=80,
     text_bytes=2_000_000_000,
-    tick_microseconds=1000,
+    first_year=100,
 )
 _SPSS = _Package(
     title="SPSS",
@@ -67,7 +67,7 @@ _SPSS = _Package(
     columns=1 << 31,
     label_bytes=255,
     text_bytes=32_767,
-    tick_microseconds=1_000_000,
+    first_year=1583,
 )
 
 
@@ -116,7 +116,8 @@ class _Writer:
 
         package, target = self._package, self._target
         frame = pl.DataFrame([_stored(column, package) for column in pl.concat(self._frames)])
-        write = pyreadstat.write_dta if package is _STATA else partial(pyreadstat.write_sav, row_compress=True)
+        write_dta = partial(pyreadstat.write_dta, version=14)  # the default is a format that Stata/SE cannot open
+        write = write_dta if package is _STATA else partial(pyreadstat.write_sav, row_compress=True)
         with _as_os_error():
             write(
                 frame,
@@ -148,8 +149,10 @@ def _is_held_exactly(column: pl.Series, package: _Package) -> bool:
     if dtype.is_decimal():
         digits = column.cast(pl.String).str.replace(".", "", literal=True).str.strip_chars("-0")
         return (digits.str.len_bytes() <= _EXACT_DIGITS).all()
-    if dtype == pl.Datetime:
-        return (column.dt.microsecond() % package.tick_microseconds == 0).all()
+    if dtype.is_temporal() and (column.dt.year() < package.first_year).any():
+        return False
+    if dtype == pl.Datetime:  # pyreadstat passes fractions of a second through floats
+        return (column.dt.microsecond() == 0).all()
     return dtype != pl.String
 
 

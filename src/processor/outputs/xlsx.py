@@ -15,6 +15,8 @@ from processor.outputs.model import Format, Target
 SHEET_ROWS = 1_048_576
 _COLUMNS = 16_384
 _CHARACTERS = 32_767
+_DIGITS = 15  # all that Excel keeps
+_CREATED = datetime.datetime(2000, 1, 1)  # fixed, so that a second run gives the same bytes
 
 
 class _Writer:
@@ -24,9 +26,7 @@ class _Writer:
         self._target = target
         options = {"constant_memory": True, "tmpdir": target.path.parent, "use_zip64": True}
         self._book = xlsxwriter.Workbook(target.path, options)
-        self._book.set_properties(
-            {"created": datetime.datetime(2000, 1, 1)}
-        )  # so that a second run gives the same bytes
+        self._book.set_properties({"created": _CREATED})
         self._styles = {
             "header": self._book.add_format({"bold": True}),
             "date": self._book.add_format({"num_format": "yyyy-mm-dd"}),
@@ -39,10 +39,9 @@ class _Writer:
         name = re.sub(r"[\[\]']", "_", self._target.name)[:26]
         self._sheet, self._row = self._book.add_worksheet(name if number == 1 else f"{name} {number}"), 1
         self._sheet.freeze_panes(1, 0)
-        for place, column in enumerate(self._target.schema):
-            self._sheet.set_column(
-                place, place, min(40, max(19 if self._target.schema[column] == pl.Datetime else 11, len(column) + 2))
-            )
+        for place, (column, dtype) in enumerate(self._target.schema.items()):
+            value_width = 19 if dtype == pl.Datetime else 11
+            self._sheet.set_column(place, place, min(40, max(value_width, len(column) + 2)))
             self._sheet.write_string(0, place, column, self._styles["header"])
 
     def _text(self, place: int, value: object) -> None:
@@ -58,13 +57,13 @@ class _Writer:
             self._sheet.write_string(self._row, place, text)
 
     def _number(self, place: int, value: float | Decimal) -> None:
-        if isinstance(value, float) or len(str(value).replace(".", "").lstrip("-0")) <= 15:  # all that Excel keeps
+        if isinstance(value, float) or len(str(value).replace(".", "").lstrip("-0")) <= _DIGITS:
             self._sheet.write_number(self._row, place, _Exact(value))
         else:
             self._text(place, value)
 
     def _date(self, place: int, value: datetime.date) -> None:
-        if value.isoformat() < "1900-03":
+        if value.isoformat() < "1900-03" or isinstance(value, datetime.datetime) and value.microsecond % 1000:
             self._text(place, value)
         else:
             self._sheet.write_datetime(self._row, place, value, self._styles[type(value).__name__])
@@ -72,17 +71,15 @@ class _Writer:
     def _truth(self, place: int, value: bool) -> None:
         self._sheet.write_boolean(self._row, place, value)
 
+    def _cell_writer(self, dtype: pl.DataType) -> Callable[[int, Any], None]:
+        if dtype.is_numeric():
+            return self._number
+        if dtype.is_temporal():
+            return self._date
+        return self._truth if dtype == pl.Boolean else self._text
+
     def write(self, table: Table) -> None:
-        writers: list[Callable[[int, Any], None]] = [
-            self._number
-            if dtype.is_numeric()
-            else self._date
-            if dtype.is_temporal()
-            else self._truth
-            if dtype == pl.Boolean
-            else self._text
-            for dtype in self._target.schema.values()
-        ]
+        writers = [self._cell_writer(dtype) for dtype in self._target.schema.values()]
         for piece in table.slices():
             for row in piece.frame(self._target.schema).iter_rows():
                 if self._row == SHEET_ROWS:
@@ -115,4 +112,4 @@ def _check(schema: Schema, where: Where) -> None:
         )
 
 
-FORMAT = Format(".xlsx", _Writer, _check)
+FORMAT = Format(".xlsx", _Writer, check=_check)

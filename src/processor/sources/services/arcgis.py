@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import httpx
+import msgspec
 
 from processor.sources.services.pages import Client, Page, PagedTable, flattened, page_size, records_at, stable_order
 from processor.sources.web import FetchError
@@ -47,11 +48,18 @@ def table(client: Client, keeps_nesting: bool) -> PagedTable:
     layer = _Layer(client, layer_url, parameters, keeps_nesting)
     about = layer.description()
     if grouping := _grouping(parameters):  # the service would count the features, not the groups
-        return PagedTable(layer.by_offset(about, grouping, size), None, ["features"])
+        return PagedTable(layer.by_offset(about, grouping, size, None), None, ["features"])
     count = layer.query(returnCountOnly="true", f="json", orderByFields="").get("count")
-    can_page = (about.get("advancedQueryCapabilities") or {}).get("supportsPagination", "currentVersion" not in about)
-    pages = layer.by_offset(about, _id_field(about), size) if can_page else layer.by_id(about)
-    return PagedTable(pages, count if isinstance(count, int) else None, ["features"])
+    count = count if isinstance(count, int) else None
+    # With a spatial filter, an offset also counts features that the service then leaves out.
+    is_by_offset = _can_page(about) and "geometry" not in parameters
+    pages = layer.by_offset(about, _id_field(about), size, count) if is_by_offset else layer.by_id(about)
+    return PagedTable(pages, count, ["features"])
+
+
+def _can_page(about: dict[str, Any]) -> bool:
+    is_old = bool(re.match(r"9\.|10(\.[012]|$)", msgspec.json.encode(about.get("currentVersion")).decode()))
+    return bool((about.get("advancedQueryCapabilities") or {}).get("supportsPagination", not is_old))
 
 
 def _grouping(parameters: dict[str, str]) -> str | None:
@@ -80,13 +88,10 @@ class _Layer:
     def description(self) -> dict[str, Any]:
         """Some gateways pass on queries alone, and a query's reply describes the fields too."""
         token = {name: value for name, value in self.parameters.items() if name == "token"}
-        try:
-            about = self.client.json(self.url.copy_with(params={"f": "json", **token}))
-        except FetchError as error:
-            if error.status not in (400, 403, 404):
-                raise
-            about = None
-        return about if isinstance(about, dict) else self.query(f="json")
+        with suppress(FetchError):
+            if isinstance(about := self.client.json(self.url.copy_with(params={"f": "json", **token})), dict):
+                return about
+        return self.query(f="json")
 
     def query(self, **more: str | int) -> dict[str, Any]:
         parameters = {name: value for name, value in (self.parameters | more).items() if value != ""}
@@ -95,18 +100,18 @@ class _Layer:
             raise FetchError("the reply is not that of an ArcGIS layer")
         return reply
 
-    def by_offset(self, about: dict[str, Any], unique: str, size: int) -> Iterator[Page]:
+    def by_offset(self, about: dict[str, Any], unique: str, size: int, count: int | None) -> Iterator[Page]:
         order = stable_order(self.parameters.get("orderByFields", ""), "" if unique == "*" else unique)
         offset = 0
         while True:
             reply = self.query(orderByFields=order, resultOffset=offset, resultRecordCount=size)
             page = self._page(reply, about)
             yield page
-            if not _has_more(reply):
-                return
-            if not page.records:
-                raise FetchError("the service says that there are more records, and gives none")
             offset += len(page.records)
+            if _has_more(reply) and not page.records:
+                raise FetchError("the service says that there are more records, and gives none")
+            if not page.records or not _has_more(reply) and offset >= (count or 0):
+                return
 
     def by_id(self, about: dict[str, Any]) -> Iterator[Page]:
         """A layer that cannot page still lists all its ids."""

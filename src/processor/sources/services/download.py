@@ -49,10 +49,13 @@ def _download(web: Web, wanted: Wanted, sink: IO[bytes]) -> Reply:
     client.headers = reply.headers
     if reply.is_unchanged:
         return reply
-    if reply.url != wanted.link.url:  # a short address may lead to a service
-        redirected = Client(web, Link(reply.url, wanted.link.url), wanted.most)
-        if table := _service_table(redirected, wanted):
-            return _stored(table, redirected, sink)
+    arrived = Client(web, Link(reply.url, wanted.link.url), wanted.most)  # a short address may lead to a service
+    if (
+        table := socrata.table(arrived, wanted.keeps_nesting)
+        if socrata.sent(reply)
+        else _service_table(arrived, wanted)
+    ):
+        return _stored(table, arrived, sink)
     # A page's report may name the next report, which the page links to as well.
     table = next_links.table(client, reply, sink) if wanted.link.referrer is None else None
     return _stored(table, client, sink) if table else reply

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 import httpx
 
@@ -16,9 +17,9 @@ from processor.sources.services.pages import (
     records_at,
     stable_order,
 )
-from processor.sources.web import FetchError
+from processor.sources.web import FetchError, Reply
 
-_RESOURCE = re.compile(r"(.*/(?:resource|api/id)/[a-z0-9]{4}-[a-z0-9]{4})(?:\.(json|geojson|csv|tsv))?")
+_RESOURCE = re.compile(r".*/(resource|api/id)/[a-z0-9]{4}-[a-z0-9]{4}(\.(json|geojson|csv|tsv))?")
 _PAGE = 50_000  # the most that every version allows
 _QUOTED = r"'[^']*'|\"[^\"]*\"|`[^`]*`"
 _CLAUSE = re.compile(
@@ -32,19 +33,25 @@ def recognises(url: httpx.URL) -> bool:
     return bool(_RESOURCE.fullmatch(url.path))
 
 
+def sent(reply: Reply) -> bool:
+    """A resource may also go by a name."""
+    return "x-soda2-fields" in reply.headers and "/resource/" in reply.url.path
+
+
 def table(client: Client, keeps_nesting: bool) -> PagedTable:
     url = _with_clauses(client.link.url)
     size = page_size(url, "$limit", "$offset", _PAGE)
-    resource, _, kind = url.path.rpartition(".") if "." in url.path[-8:] else (url.path, "", "json")
+    path = PurePosixPath(url.path)
+    resource, kind = str(path.with_suffix("")), path.suffix
     grouping = _grouping(url.params)
     count = _count(client, url.copy_with(path=f"{resource}.json")) if grouping is None else None
     if order := stable_order(url.params.get("$order", ""), ":id" if grouping is None else grouping):
         url = url.copy_set_param("$order", order)
-    keys = ["features"] if kind == "geojson" else []
+    keys = ["features"] if kind == ".geojson" else []
 
     def page_at(offset: int) -> Page:
         page_url = url.copy_merge_params({"$limit": size, "$offset": offset})
-        if kind in ("csv", "tsv"):
+        if kind in (".csv", ".tsv"):
             page: Page = client.get(replace(client.link, url=page_url), parse_csv)[0]
             return page
         records = records_at(client.json(page_url), keys)
@@ -82,10 +89,10 @@ def _count(client: Client, url: httpx.URL) -> int | None:
     try:
         rows = client.json(url.copy_set_param("$select", "count(*)"))
     except FetchError as error:
-        if error.status == 400:  # the filter uses a name that the user's own $select gives
+        if error.status in (400, 404):  # as when the filter uses a name that the user's own $select gives
             return None
         raise
     match rows:
         case [dict(row)] if len(row) == 1 and (count := str(*row.values())).isdecimal():
             return int(count)
-    raise FetchError("the service did not say how many records it has")
+    return None
