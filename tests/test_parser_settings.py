@@ -8,8 +8,10 @@ def run(project, text, parser="default", var_map=MAP):
 
 
 @pytest.mark.parametrize("ending", ["Total,3\n", "GRAND TOTALS:,3\n\nSource: the county,\n"])
-def test_a_total_is_never_a_record_in_silence(project, ending):
-    run(project, "name,n\nA,1\nB,2\n" + ending).failed(1, "line 4", "`totals", "`skip")
+def test_a_total_is_checked_with_no_setting(project, ending):
+    ran = run(project, "name,n\nA,1\nB,2\n" + ending)
+    assert ran.rows == [["A", "1"], ["B", "2"]] and "were checked" in ran.text
+    run(project, "name,n\nA,1\nB,3\n" + ending).failed(1, "line 4", "prints 3", "sum to 4", "`totals", "`skip")
 
 
 def test_totals_checks_the_sums_after_skip(project):
@@ -37,7 +39,7 @@ def test_a_wrong_total_is_explained(project):
 
 @pytest.mark.parametrize(
     ("ending", "words"),
-    [("", "matches no row"), ("Total,1\nTotal,1\n", "more than one"), ("Total,\n", "checks nothing")],
+    [("", "matches no row"), ("Total,1\nTotal,2\n", "prints 2"), ("Total,\n", "checks nothing")],
 )
 def test_totals_cannot_pass_without_checking(project, ending, words):
     run(project, "name,n\nA,1\n" + ending, "{totals: Total}").failed(1, words)

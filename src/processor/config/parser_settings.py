@@ -42,11 +42,19 @@ class Parser:
     header: tuple[int, ...] | None = None  # None finds it; () says that there is none
     columns: tuple[str, ...] = ()
     skip: Regex | None = None
+    keep: Regex | None = None
+    until: Regex | None = None
+    table: Regex | int | None = None
     totals: Totals | None = None
+    unpivot: Mapping[Text, Regex] = field(default_factory=dict)
     fill_down: tuple[Text, ...] = ()
     capture: tuple[Regex, ...] = ()
     lines: Pipeline | None = None
     format_settings: Mapping[str, Any] = field(default_factory=dict)  # the settings that formats declare
+
+    @property
+    def unpivot_captures(self) -> list[str]:
+        return list(dict.fromkeys(name for regex in self.unpivot.values() for name in regex.groupindex))
 
 
 def _header_row(text: Text) -> int:
@@ -56,6 +64,17 @@ def _header_row(text: Text) -> int:
 def _capture(text: Text) -> re.Pattern[str]:
     if not (regex := v.regex(text, re.MULTILINE)).groupindex:
         raise refusal("It needs a named capture, such as (?P<report_date>.+).")
+    return regex
+
+
+def _table(text: Text) -> Regex | int:
+    """A year is more likely part of a title than a table's number."""
+    return int(v.whole(1).validate(text)) if re.fullmatch("[0-9]{1,3}", text) else v.regex(text)
+
+
+def _unpivoted(text: Text) -> Regex:
+    if not (regex := v.regex(text)).groupindex:
+        raise refusal("It needs a named capture for what each header says, such as (?P<year>[0-9]{4}).")
     return regex
 
 
@@ -77,7 +96,15 @@ PARSER_SETTINGS = {
     optional("header", "The header's row number, the rows of a stacked header, or none."): [_HEADER],
     optional("columns", "The columns' names, from the left."): [v.ANY_TEXT],
     optional("skip", "A regex: records that match are not data."): v.REGEX,
-    optional("totals", "A regex for the printed total row, which the records must sum to."): Or(
+    optional("keep", "A regex: rows that match are records, whatever they look like."): v.REGEX,
+    optional("until", "A regex: the table ends before the first row that matches."): v.REGEX,
+    optional("table", "Which of several tables to read: a regex over their titles, or a number."): Value(
+        _table, "a regex, or a number from 1"
+    ),
+    optional("unpivot", "Columns that become rows: {name of their values: a regex over their headers}."): {
+        v.TEXT: Value(_unpivoted, "a regex")
+    },
+    optional("totals", "A regex for the printed total rows, which the records must sum to."): Or(
         v.REGEX,
         {
             required("row", "A regex for the total row."): v.REGEX,

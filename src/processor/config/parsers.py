@@ -1,5 +1,6 @@
 """From a parser's name or settings to a Parser."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from processor.config.definition import Vocabulary
@@ -8,10 +9,25 @@ from processor.config.functions import Functions
 from processor.config.line_steps import pipeline, read_pipeline
 from processor.config.parser_settings import Parser, Totals
 from processor.config.rules import names_of
-from processor.core.errors import ConfigError, did_you_mean
+from processor.core.errors import ConfigError, did_you_mean, listed
+from processor.core.regexes import Regex
 
 _DEFAULT = ("", "default", "null", "~")
 _OTHER_NAMES = {"cherokee": "fixed-width", "xlsx": "excel", "xls": "excel", "tsv": "csv", "jsonl": "json"}
+
+
+def _checked_unpivot(keys: Mapping[Text, Regex]) -> Mapping[Text, Regex]:
+    """Several keys line up on their captures, so all must have the same."""
+    first = next(iter(keys), None)
+    for key, regex in keys.items():
+        if any(key in other.groupindex for other in keys.values()):
+            raise ConfigError(f'{key.where}: "{key}" is both a key of `unpivot` and a capture. Rename one of them.')
+        if first and regex.groupindex.keys() != keys[first].groupindex.keys():
+            raise ConfigError(
+                f'{key.where}: in `unpivot`, "{key}" captures {listed(regex.groupindex)}, but "{first}" captures '
+                f"{listed(keys[first].groupindex)}. Give them the same captures, so that their values line up."
+            )
+    return dict(keys)
 
 
 class Parsers:
@@ -21,7 +37,7 @@ class Parsers:
 
     def resolve(self, given: Text | Section) -> Parser:
         settings = self._settings(given, ())
-        own = {name for declared in self._formats.values() for name in names_of(declared)}
+        of_formats = {name for declared in self._formats.values() for name in names_of(declared)}
         header = settings.get("header", [0] if settings.get("columns") else None)
         totals, lines = settings.get("totals"), settings.get("lines")
         if isinstance(totals, Section):
@@ -31,7 +47,7 @@ class Parsers:
         if lines is not None:
             lines = read_pipeline(self._folder / lines) if isinstance(lines, Text) else pipeline(lines)
         inherited = {**self._config, **settings}
-        plain = ("optional", "encoding", "skip", "function", "format")
+        plain = ("optional", "encoding", "skip", "keep", "until", "table", "function", "format")
         return Parser(
             given.where,
             self._folder,
@@ -46,10 +62,11 @@ class Parsers:
             header=tuple(sorted(row for row in header if row)) if header else None,
             columns=tuple(str(name) for name in settings.get("columns", ())),
             totals=totals,
+            unpivot=_checked_unpivot(settings.get("unpivot", {})),
             fill_down=tuple(settings.get("fill-down", ())),
             capture=tuple(settings.get("capture", ())),
             lines=lines,
-            format_settings={str(name): value for name, value in settings.items() if name in own},
+            format_settings={str(name): value for name, value in settings.items() if name in of_formats},
             **{name: settings[name] for name in plain if name in settings},
         )
 

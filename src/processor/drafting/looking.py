@@ -40,8 +40,8 @@ def _may_be_fixed(file: SourceFile) -> bool:
     return file.plain_name.suffix.lower() in (".txt", ".dat", ".asc", "")
 
 
-def _request(file: SourceFile) -> Request:
-    return Request(file, _PARSER, cache=DiskCache(), workers=core_count())
+def _request(file: SourceFile, parser: Parser = _PARSER) -> Request:
+    return Request(file, parser, cache=DiskCache(), workers=core_count())
 
 
 def layouts_in(file: SourceFile) -> list[Listing]:
@@ -67,8 +67,10 @@ def layouts_in(file: SourceFile) -> list[Listing]:
     return []
 
 
-def look(file: SourceFile, folder: Folder, documents: Sequence[Look], head_only: bool = False) -> Look:
-    request = replace(_request(file), layout=folder.layout_of(file, _PARSER), head_only=head_only)
+def look(
+    file: SourceFile, folder: Folder, documents: Sequence[Look], head_only: bool = False, parser: Parser = _PARSER
+) -> Look:
+    request = replace(_request(file, parser), layout=folder.layout_of(file, parser), head_only=head_only)
     found = Look(file, is_whole=not head_only)
     stem, beside = file.plain_name.stem.lower(), file.plain_name.parent
     for document in documents if request.layout is None and _may_be_fixed(file) else ():
@@ -93,11 +95,14 @@ def layout_documents(files: Sequence[SourceFile]) -> list[Look]:
         Look(file, listings=layouts_in(file))
         for file in sorted(files, key=lambda file: file.name.lower().endswith(".pdf"))
     ]
-    return [own for own in looks if own.listings]
+    return [found for found in looks if found.listings]
 
 
-def look_at(path: Path) -> Iterator[Look]:
-    """One file, or the first files of an archive, with any layout that lies beside it."""
+def look_at(path: Path, parser: Parser = _PARSER, is_whole: bool = False) -> Iterator[Look]:
+    """One file, or the first files of an archive, with any layout that lies beside it.
+
+    `is_whole` reads every file to its end, as a table.
+    """
     if not path.is_file():
         advice = f"For a folder, run: processor init {shown(path)}" if path.is_dir() else "Check the path."
         raise ConfigError(f"{shown(path)} is no file. {advice}")
@@ -113,12 +118,12 @@ def look_at(path: Path) -> Iterator[Look]:
         for file in (*beside, *members)
         if file.plain_name.suffix.lower() in _DOCUMENTS or "layout" in file.plain_name.name.lower()
     ]
-    for file in members[:_MOST_MEMBERS]:
-        if listings := layouts_in(file):
+    for file in members if is_whole else members[:_MOST_MEMBERS]:
+        if (len(members) > 1 or not is_whole) and (listings := layouts_in(file)):
             yield Look(file, listings=listings)
             continue
         documents = layout_documents([file, *likely]) if _may_be_fixed(file) else []
-        found = look(file, folder, documents, file.size > _PEEK_WHOLE)
+        found = look(file, folder, documents, not is_whole and file.size > _PEEK_WHOLE, parser)
         if found.error and len(members) == 1:
             raise found.error
         yield found

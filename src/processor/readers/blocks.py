@@ -14,6 +14,7 @@ import polars as pl
 from processor.core import limits
 from processor.core.errors import DataError, Where
 from processor.core.texts import decoded
+from processor.readers import damage
 from processor.readers.model import Request
 
 T = TypeVar("T")
@@ -29,9 +30,11 @@ class Blocks:
         self._request, self.longest_line = request, longest_line
         self.encoding = request.parser.encoding or "utf-8"
         self._offset = 0
+        self._blank_lines = 0
 
     def __iter__(self) -> Generator[bytes, None, None]:
         """The last block may lack its line end."""
+        damage.refuse_zero_tail(self._request.file)
         with self._request.file.open() as stream:
             start = self._request.file.read(4)
             if self._request.parser.encoding is None and start.startswith(_WIDE):
@@ -44,13 +47,27 @@ class Blocks:
             for index, block in enumerate(blocks):
                 if index == 0:
                     block = block.removeprefix(codecs.BOM_UTF8)
-                    if block.count(b"\0", 0, 200) * 3 > min(len(block), 200):
+                    if damage.is_binary(block):
                         raise DataError(
                             f"{self._request.file.name}, line 1: this is not text in a known encoding. "
                             "Give the parser a `format`, or an `encoding` such as utf-16-le."
                         )
                 if block:
-                    yield block
+                    yield self._checked(block)
+
+    def _checked(self, block: bytes) -> bytes:
+        """Zero bytes that pad a cell are blanks."""
+        self._blank_lines = self._blank_lines + block.count(b"\n") if block.isspace() else 0
+        if self._blank_lines > damage.BLANK_LINES:
+            raise DataError(
+                f"{self._request.file.name}: it has more than the limit of {damage.BLANK_LINES:,} blank lines in a "
+                "row. Check that the file is a table."
+            )
+        if b"\0" not in block:
+            return block
+        if (offset := damage.first_zeros(block)) >= 0:
+            raise damage.cut_short(self._where(block.count(b"\n", 0, offset)))
+        return block.replace(b"\0", b" ")
 
     def _cut(self, read: Callable[[int], bytes]) -> Iterator[bytes]:
         rest = b""
@@ -70,7 +87,18 @@ class Blocks:
                 rest = data[end:]
             else:
                 rest += data
-        yield rest.rstrip(b"\x1a\0")
+            if rest.endswith(b"\0") and damage.first_zeros(rest) >= 0:
+                raise damage.cut_short(self._where(0))
+        last = rest.rstrip(b"\x1a\0")
+        if (
+            rest.endswith(b"\0")
+            and last.strip()
+            and last[-1:] != b"\r"
+            and b"\x1a" not in rest
+            and not damage.is_binary(rest)
+        ):
+            raise damage.cut_short(self._where(0))
+        yield last
 
     def _recoded(self, block: bytes) -> bytes:
         if np.frombuffer(block, np.uint8).max(initial=0) < 128:  # as isascii, at four times its speed
@@ -84,6 +112,13 @@ class Blocks:
             raise DataError(
                 f"{self._where(stray.string.count(chr(10), 0, stray.start()) if stray else 0)}: the file mixes UTF-8 "
                 "with another encoding. Retype this line's accents, or give the parser an `encoding`."
+            )
+        if encoding in ("windows-1252", "latin-1") and (word := damage.foreign_word(block)):
+            line = self._where(block.count(b"\n", 0, word.start()))
+            raise DataError(
+                f'{line}: it is not UTF-8, and as Windows-1252 it has the word "{word[0][:30].decode("latin-1")}". '
+                "Give the parser its `encoding`, such as windows-1251 (Cyrillic), windows-1253 (Greek) or gbk; "
+                "or windows-1252, if that word is right."
             )
         self.encoding = encoding
         return text.encode()

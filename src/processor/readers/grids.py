@@ -60,7 +60,12 @@ def sheet_of_counted_rows(rows: Sequence[Row], request: Request, records: int | 
     filled = [row for row in rows if any(row.cells)]
     sheet = sheet_of_rows(regular, request, (records or len(rows)) - len(ragged))
     return replace(
-        sheet, records=records or len(rows), ragged=ragged, head=filled[: request.head_rows], tail=filled[-TAIL_ROWS:]
+        sheet,
+        records=records or len(rows),
+        ragged=ragged,
+        counts_cells=width,
+        head=filled[: request.head_rows],
+        tail=filled[-TAIL_ROWS:],
     )
 
 

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from processor.config.parser_settings import Parser
 from processor.config.rules import Settings
@@ -23,6 +25,8 @@ SET_ASIDE = "set aside as problems"
 # `place` counts columns from 0. Several marks of one cell are joined by commas.
 MARKS = pl.Schema({"line": pl.UInt32(), "place": pl.UInt32(), "mark": pl.String()})
 NO_MARKS = pl.DataFrame(schema=MARKS)
+
+Role = Literal["title", "header", "record", "section", "total", "note", "skipped"]
 
 
 class Row(NamedTuple):
@@ -95,7 +99,6 @@ class Sheet:
     name: str = ""
     names: Sequence[str] | None = None  # where the format itself names the columns
     head: Sequence[Row] = ()  # else the first rows, whole, among which the header is
-    header: "Header | None" = None  # if the reader has found it; never in a cached sheet, as the var_map decides it
     is_whole: bool = True  # false where `cells` leaves out columns that were not asked for
     is_hidden: bool = False
     header_is_found: bool = False  # `head` holds only readings of a header that the reader has found
@@ -103,6 +106,7 @@ class Sheet:
     merged: Sequence[Span] | None = None  # None where the format cannot say; the table finder applies them
     marks: pl.DataFrame = field(default_factory=lambda: NO_MARKS)  # raised footnote marks, which `cells` lacks
     ragged: Sequence[Row] = ()  # rows with more or fewer cells than the others, which `cells` lacks
+    counts_cells: int = 0  # how many the others have, in formats where a row's length matters
     heading: frozenset[int] = frozenset()  # lines that the format sets as a header
     bold: frozenset[int] = frozenset()  # lines whose every filled cell is bold
     ruled: frozenset[int] = frozenset()  # lines with a rule above them
@@ -115,6 +119,7 @@ class Sheet:
     bad_records: pl.DataFrame = field(default_factory=lambda: problems.NONE)
     bad_cells: pl.DataFrame = field(default_factory=lambda: problems.NONE)  # `column` is the position
     implied: Mapping[int, int] = field(default_factory=dict)  # position: the decimals that a layout declares
+    descriptions: Mapping[int, str] = field(default_factory=dict)  # position: the variable's label
     stored_values: bool = False  # its numbers and dates were stored as such, not typed as text
     mark_is_open: bool = False  # 1.234 may be a thousand
     may_hold_rounded_ids: bool = False
@@ -130,6 +135,23 @@ class Format(NamedTuple):
     slow: bool = False  # worth caching
 
 
+class Correction(NamedTuple):
+    """What a setting overwrote in one column."""
+
+    column: str
+    setting: str
+    before: pl.Series  # a value for each record
+
+
+class LeftOut(NamedTuple):
+    """The rows of one table that did not become records, for one reason."""
+
+    role: Role
+    reason: str  # as the ledger gives it
+    lines: NDArray[np.integer]
+    examples: Sequence[Row]
+
+
 @dataclass
 class TextTable:
     """A sheet's records, under their header."""
@@ -141,7 +163,12 @@ class TextTable:
     account: Account
     findings: Findings
     bad_cells: pl.DataFrame
-    total: pl.DataFrame | None = None
+    total: pl.DataFrame | None = None  # the one row that `totals` names, which is checked once it has its types
+    title: str = ""
+    rows: range = range(0)  # where it stands among its sheet's rows, from its titles to its notes
+    corrections: list[Correction] = field(default_factory=list)
+    left_out: Sequence[LeftOut] = ()
+    advice: Mapping[str, str] = field(default_factory=dict)  # setting: the regex that would settle its problems
     marks: Mapping[int, pl.Series] = field(default_factory=dict)
 
     def marks_of(self, place: int) -> pl.Series | None:
@@ -154,10 +181,16 @@ class Header(NamedTuple):
     lines: tuple[int, ...]
     positions: Mapping[str, int]  # of the wanted names that it has
     unclear: Mapping[str, tuple[str, ...]]  # wanted names that fit several columns
+    unpivoted: tuple[int, ...] = ()  # the positions that `unpivot` turns into rows
+    added: int = 0  # how many of the last names are not the file's, but made by a setting
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.positions.values(), *self.unpivoted}
 
     @property
     def score(self) -> int:
-        return len(set(self.positions.values())) + len(self.unclear)
+        return len(set(self.positions.values())) + len(self.unclear) + bool(self.unpivoted)
 
     @property
     def last_line(self) -> int:

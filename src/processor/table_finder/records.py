@@ -1,158 +1,144 @@
-"""From a sheet to its records: the header, `skip`, `totals`, `replace`, `fill-down` and `capture`."""
+"""From a table whose rows have their roles to its records, and the account of all the rest."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
-from processor.config.document import Text
-from processor.core import problems
-from processor.core.errors import DataError, did_you_mean
-from processor.core.ledger import Account, Findings
+from processor.core.ledger import Account
 from processor.core.regexes import matches
-from processor.core.tables import LINE
-from processor.core.texts import as_text
-from processor.readers.model import ABOVE, SET_ASIDE, Header, Request, Sheet, TextTable
+from processor.core.tables import LINE, repeated
+from processor.readers.model import ABOVE, SET_ASIDE, LeftOut, Request, Row, TextTable
+from processor.table_finder.choice import TABLE_COLUMN
+from processor.table_finder.corrections import captures_of, fill_down, note_correction
+from processor.table_finder.grid import Indexes
+from processor.table_finder.model import ELSEWHERE, ENDED, NOTE, SKIPPED, Draft, Verdict
+from processor.table_finder.sparse_rows import SECTION_COLUMN
+from processor.table_finder.unpivot import add_column, unpivot
 
-_TOTAL = re.compile(r"(grand\s+)?totals?\s*:?", re.IGNORECASE)
+_EXAMPLES = 3
 
 
-def tabulate(sheet: Sheet, header: Header, request: Request) -> TextTable:
-    account = Account(rows_in=sheet.records)
-    for reason, rows in sheet.dropped.items():
-        account.count_rows(reason, rows)
+def tabulate(draft: Draft, request: Request, asked: frozenset[str] | None) -> TextTable:
+    grid, body = draft.grid, draft.body
+    cells = grid.frame[body.start : body.stop]
+    left_out = _grouped(draft)
+    is_record = draft.is_record() if any(len(rows) and rows[-1] >= body.start for rows in left_out.values()) else None
+    if is_record is not None:
+        count = int(is_record.sum())
+        cells = cells.head(count) if is_record[:count].all() else cells.filter(pl.Series(is_record))
     table = TextTable(
-        sheet, header, sheet.cells, _captures(sheet, header, request), account, Findings(), sheet.bad_cells
+        sheet=grid.sheet,
+        header=draft.heading.header,
+        cells=cells,
+        captures=captures_of(draft, request),
+        account=Account(rows_in=draft.stop - draft.start),
+        findings=draft.findings,
+        bad_cells=_uncorrected(draft, request),
+        total=None if draft.typed_total is None else grid.frame[draft.typed_total : draft.typed_total + 1],
+        title=draft.title,
+        rows=range(draft.start, draft.stop),
+        advice=draft.advice,
+        marks=_marks(grid.sheet.marks, cells[LINE]),
     )
-    table.findings.absorb(sheet.findings)
-    lines = table.cells[LINE]
-    if len(lines) and lines[0] <= header.last_line:
-        _drop(table, lines <= header.last_line, ABOVE)
-    _drop_repeated_headers(table)
-    bad_records = sheet.bad_records
-    if skip := request.parser.skip:
-        _drop(table, matches(_record_texts(table.cells), skip), "matched `skip`")
-        skipped = (
-            matches(bad_records["raw"], skip)
-            | matches(bad_records["column"], skip) & bad_records["column"].is_not_null()
+    for verdict, indexes in left_out.items():
+        leave_out(table, draft, verdict, indexes)
+    for name, texts in draft.uncorrected.items():
+        before = texts if is_record is None else texts.filter(pl.Series(is_record))
+        table.account.count_values(
+            name, "corrected by `replace`", int(before.is_in(list(request.parser.replace[name])).sum())
         )
-        account.count_rows("matched `skip`", int(skipped.sum()))
-        bad_records = bad_records.filter(~skipped)
-    if bad_records.height:
-        account.count_rows(SET_ASIDE, bad_records.height)
-        table.findings.problems.append(bad_records.with_columns(column=pl.lit(None, pl.String)))
-    if not request.head_only:
-        (_take_total if request.parser.totals else _refuse_unchecked_total)(table, request)
-    _correct(table, request)
-    account.rows_out = table.cells.height
+        note_correction(table, name, "replace", before)
+    fill_down(table, request)
+    _add_labels(table, draft, request, asked)
+    if request.parser.unpivot:
+        unpivot(table, request)
+    table.account.rows_out = table.cells.height
     return table
 
 
-def _drop(table: TextTable, rows: pl.Series, reason: str) -> None:
-    if count := int(rows.sum()):
-        table.account.count_rows(reason, count)
-        table.cells = table.cells.filter(~rows.fill_null(False))
+def _grouped(draft: Draft) -> dict[Verdict, Indexes]:
+    groups: dict[Verdict, list[int]] = {}
+    for index in sorted(draft.verdicts):
+        groups.setdefault(draft.verdicts[index], []).append(index)
+    return {verdict: np.array(indexes, np.intp) for verdict, indexes in groups.items()} | draft.in_bulk
 
 
-def _record_texts(cells: pl.DataFrame) -> pl.Series:
-    texts = pl.DataFrame([as_text(column) for column in cells.drop(LINE)] or [cells[LINE].cast(pl.String)])
-    return texts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
+def leave_out(table: TextTable, draft: Draft, verdict: Verdict, indexes: Indexes) -> None:
+    if len(indexes):
+        grid, first = draft.grid, indexes[:_EXAMPLES].tolist()
+        examples = [Row(grid.line(index), cells) for index, cells in zip(first, grid.rows(first), strict=True)]
+        lines = [row.line for row in examples] if len(indexes) <= _EXAMPLES else grid.lines[indexes]
+        table.account.count_rows(verdict.reason, len(indexes))
+        table.left_out = [*table.left_out, LeftOut(verdict.role, verdict.reason, np.asarray(lines), examples)]
 
 
-def _drop_repeated_headers(table: TextTable) -> None:
-    """Files that were glued together, or printed in pages, repeat their header."""
-    have = set(table.cells.columns)
-    for row in table.sheet.head:
-        if row.line not in table.header.lines or sum(map(bool, row.cells)) < 2:
-            continue
-        texts = {str(place): cell for place, cell in enumerate(row.cells) if cell}
-        places = table.header.positions.values() or range(len(row.cells))
-        read = [name for name in dict.fromkeys(map(str, places)) if name in texts and name in have]
-        if len(read) > 1 and (table.cells[read[0]] == texts[read[0]]).any():
-            same = table.cells.select(pl.all_horizontal(pl.col(name).eq_missing(texts[name]) for name in read))
-            _drop(table, same.to_series(), "repeats of the header")
+def _uncorrected(draft: Draft, request: Request) -> pl.DataFrame:
+    bad_cells, positions = draft.grid.sheet.bad_cells, draft.heading.header.positions
+    for name, typos in request.parser.replace.items() if bad_cells.height else ():
+        if name in positions:
+            bad_cells = bad_cells.filter((pl.col("column") != str(positions[name])) | ~pl.col("raw").is_in(list(typos)))
+    return bad_cells
 
 
-def _take_total(table: TextTable, request: Request) -> None:
-    assert request.parser.totals
-    texts = _record_texts(table.cells)
-    found = matches(texts, request.parser.totals.row)
-    if found.sum() == 1:
-        table.total = table.cells.filter(found)
-    elif found.any():
-        cause, remedy = (
-            "`totals` matches more than one row",
-            "Narrow `totals` to the one total, and `skip` the subtotals.",
+def _marks(marks: pl.DataFrame, lines: pl.Series) -> Mapping[int, pl.Series]:
+    found = {}
+    for (place,), group in marks.group_by("place") if marks.height else ():
+        last = group.unique("line", keep="last")
+        column = lines.replace_strict(last["line"], last["mark"], default=None, return_dtype=pl.String)
+        if column.count():
+            found[int(place)] = column
+    return found
+
+
+def _add_labels(table: TextTable, draft: Draft, request: Request, asked: frozenset[str] | None) -> None:
+    """The source columns that hold each record's section and its table's title."""
+    lines = table.cells[LINE]
+    if SECTION_COLUMN in (asked or ()) or asked is None and draft.sections:
+        # Where each section repeats the header, its label stands above that, as a title.
+        labels = pl.Series(
+            [draft.title.rpartition("\n")[2] or None if draft.is_section else None, *draft.sections.values()],
+            dtype=pl.String,
         )
-        table.findings.problems.append(
-            problems.problems(cause, remedy, line=table.cells[LINE].filter(found), raw=texts.filter(found))
-        )
-    else:
-        table.findings.problems.append(
-            problems.problems(
-                "`totals` matches no row, so the table is unchecked",
-                "Make `totals` match the printed total row; or the file is cut short.",
-                line=table.cells[LINE][-1] if len(texts) else 1,
-                raw=texts[-1] if len(texts) else None,
-            )
-        )
-    _drop(table, found, "printed total")
+        starts = np.array([draft.grid.line(index) for index in draft.sections])
+        add_column(table, SECTION_COLUMN, labels.gather(np.searchsorted(starts, lines.to_numpy())))
+    if TABLE_COLUMN in (asked or ()) or asked is None and request.parser.table is not None:
+        add_column(table, TABLE_COLUMN, repeated("", " ".join(draft.title.split()) or None, len(lines)))
 
 
-def _refuse_unchecked_total(table: TextTable, request: Request) -> None:
-    for line, cells in reversed(table.sheet.tail):
-        texts = [cell for cell in cells if cell]
-        if texts and _TOTAL.fullmatch(texts[0]) and (is_total := table.cells[LINE] == line).any():
-            if request.parser.skip:
-                table.findings.warnings.append(
-                    f'{request.file.name}, line {line}: "{texts[0]}" is read as a record. '
-                    "If it is a total, add `totals`."
-                )
-                return
-            cause = "the last record is a total, which would be counted twice"
-            remedy = f"Give the parser `totals: '^{texts[0]}'` to check it, or `skip: '^{texts[0]}'` to leave it out."
-            table.findings.problems.append(problems.problems(cause, remedy, line=line, raw=" ".join(texts)))
-            _drop(table, is_total, SET_ASIDE)
-        elif len(texts) > 1 or len(table.header.names) == 1 and texts:  # only footnotes may follow a total
-            return
+def account_for_sheet(
+    tables: Sequence[TextTable], chosen: Sequence[Draft], unread: Sequence[Draft], request: Request
+) -> None:
+    """What belongs to a sheet and to none of its tables goes to the first of them."""
+    table, sheet = tables[0], tables[0].sheet
+    table.account.rows_in = sheet.records - sum(other.account.rows_in for other in tables[1:])
+    table.findings.absorb(sheet.findings)
+    for reason, rows in sheet.dropped.items():
+        table.account.count_rows(reason, rows)
+    for draft in unread:
+        leave_out(table, draft, ELSEWHERE, np.arange(draft.start, draft.stop))
+    if sheet.bad_records.height:
+        _set_aside(table, sheet.bad_records, chosen, request)
 
 
-def _correct(table: TextTable, request: Request) -> None:
-    def column(name: Text, setting: str) -> str | None:
-        if name in table.header.positions:
-            return str(table.header.positions[name])
-        # One parser often serves files that differ, so a typo to mend in one need not exist in all.
-        advice = f'{name.where}: {request.file.name} has no column "{name}" for `{setting}`.'
-        if setting == "fill-down":
-            raise DataError(f"{advice} {did_you_mean(name, table.header.names)}")
-        table.findings.notes.append(advice)
-        return None
-
-    for name, typos in request.parser.replace.items():
-        if place := column(name, "replace"):
-            text = as_text(table.cells[place])
-            table.account.count_values(name, "corrected by `replace`", int(text.is_in(list(typos)).sum()))
-            table.cells = table.cells.with_columns(text.replace({raw: new or None for raw, new in typos.items()}))
-            table.bad_cells = table.bad_cells.filter((pl.col("column") != place) | ~pl.col("raw").is_in(list(typos)))
-    for name in request.parser.fill_down:
-        if place := column(name, "fill-down"):
-            filled = table.cells[place].forward_fill()
-            table.account.count_values(name, "filled down", table.cells[place].null_count() - filled.null_count())
-            table.cells = table.cells.with_columns(filled)
-
-
-def _captures(sheet: Sheet, header: Header, request: Request) -> Mapping[str, str | None]:
-    if not request.parser.capture:
-        return {}
-    above = [row for row in sheet.head if row.line < min(header.lines, default=0)]
-    title = "\n".join(filter(None, [sheet.title, *(" ".join(filter(None, row.cells)) for row in above)]))
-    captures: dict[str, str | None] = {}
-    for regex in request.parser.capture:
-        if not (found := regex.search(title)):
-            text = "\n".join(f"    {line[:200]}" for line in title.split("\n")[:12])
-            raise DataError(
-                f"{request.file.name}: `capture` ({request.parser.where}) finds nothing in the text above the table. "
-                + (f"Make {regex.pattern} match part of:\n{text}" if title else "There is no such text; remove it.")
-            )
-        captures |= {name: (text or "").strip() or None for name, text in found.groupdict().items()}
-    return captures
+def _set_aside(table: TextTable, bad: pl.DataFrame, chosen: Sequence[Draft], request: Request) -> None:
+    """Lines that the reader could not take apart are problems, unless no record could stand there."""
+    line, last = pl.col("line"), chosen[-1]
+    reasons = {} if table.sheet.pages else {ABOVE: line < min(chosen[0].heading.header.lines, default=0)}
+    for regex, verdict in ((request.parser.skip, SKIPPED), (request.parser.until, ENDED)):
+        if regex:
+            found = matches(bad["raw"], regex) | matches(bad["column"], regex) & bad["column"].is_not_null()
+            ends = [*bad["line"].filter(found), *map(last.grid.line, last.in_bulk.get(ENDED, ())[:1])]
+            reasons[verdict.reason] = line.is_in(ends if verdict is ENDED else bad["line"].filter(found).to_list())
+            if verdict is ENDED and ends:
+                reasons[verdict.reason] = line >= min(ends)
+    if last.verdicts.get(last.stop - 1) is NOTE:
+        first = next(index for index in reversed(range(last.stop)) if last.verdicts.get(index - 1) is not NOTE)
+        reasons[NOTE.reason] = line > last.grid.line(first)
+    for reason, condition in reasons.items():
+        is_left = bad.select(condition.fill_null(False)).to_series()
+        table.account.count_rows(reason, int(is_left.sum()))
+        bad = bad.filter(~is_left)
+    if bad.height:
+        table.account.count_rows(SET_ASIDE, bad.height)
+        table.findings.problems.append(bad.with_columns(column=pl.lit(None, pl.String)))

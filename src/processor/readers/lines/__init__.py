@@ -9,7 +9,6 @@ from processor.core import problems
 from processor.core.tables import LINE
 from processor.readers import delimited, gbe, pdf
 from processor.readers.blocks import Blocks, lines_of
-from processor.readers.headers import header_of
 from processor.readers.lines.pipeline import TEXT, as_csv, run_pipeline
 from processor.readers.model import ABOVE, Request, Row, Sheet
 
@@ -38,12 +37,10 @@ def read(request: Request, kind: str, read_format: Callable[[Request], list[Shee
         outcome.dropped["split into several lines"], lines = lines.height - split.height, split
     header = [pipeline.header] if pipeline.header else []
     data = as_csv(pipeline, lines)
-    sheet = gbe.parse(data, request) if kind == "gbe" else delimited.parse([data], request)
+    sheet = gbe.parse(data, request) if kind == "gbe" else delimited.named_sheet(data, request)
 
-    # From the output's lines back to the file's. The header is settled first, by the output's.
-    found = header_of(sheet, request)
+    # From the output's lines back to the file's.
     source = pl.concat([pl.Series([0] * (1 + len(header)), dtype=pl.UInt32), lines[LINE].alias("")])
-    sheet.names, sheet.head = found.names, ()
     sheet.cells = sheet.cells.with_columns(source.gather(sheet.cells[LINE]).alias(LINE))
     sheet.tail = [Row(source[row.line], row.cells) for row in sheet.tail]
     own = sheet.bad_records.with_columns(line=source.gather(sheet.bad_records["line"]).cast(pl.Int64))

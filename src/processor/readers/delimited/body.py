@@ -1,17 +1,19 @@
-"""The records of delimited text below its header, a block at a time."""
+"""The records of delimited text, a block at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from processor.core import limits, problems
 from processor.core.tables import LINE
 from processor.core.texts import trimmed
+from processor.readers.bitmaps import Offsets
 from processor.readers.blocks import HEAD_BYTES, one_ahead
 from processor.readers.csv_records import read_record
-from processor.readers.csv_scan import Records, could_be_records, scan
+from processor.readers.delimited.scan import Records, scan
 from processor.readers.grids import no_cells
 from processor.readers.model import BLANK, TAIL_ROWS, Row
 
@@ -20,22 +22,22 @@ _QUOTES = (
     "a quote does not close where its field ends",
     'Close the quote, or double it ("") if it is part of the text.',
 )
-_WIDTH = (
-    "wrong number of fields",
-    "Mend the line: quote text that holds the delimiter. If it is no record, `skip` it.",
-)
+_MOST_BLANKS = 100_000  # past which they set nothing apart
+_AS_TEXT = r'^="([^"]*)"$'  # how exports keep a spreadsheet from dropping leading zeros
 
 
 class Body:
-    def __init__(self, delimiter: bytes, width: int, named: int, positions: list[int]) -> None:
+    def __init__(self, delimiter: bytes, width: int, positions: list[int], has_formulas: bool) -> None:
+        self.has_formulas = has_formulas
         self.delimiter, self.width, self.positions = delimiter, width, positions
-        self.spare = [width - 1] if width > named else []
+        self.ragged: list[Row] = []
+        self.blank_lines: list[int] = []
         self.frames: list[pl.DataFrame] = []
-        self.tail: list[Row] = []
         self.dropped: Counter[str] = Counter()
         self.line, self.records, self.has_plus = 1, 0, False
-        self._bad: list[tuple[int, str, str, str | None, str, str]] = []
+        self._bad: list[tuple[int, str]] = []
         self._carried = b""
+        self._last: list[tuple[int, bytes]] = []
         self._blank = b' \t\r\n"' + delimiter
         self._schema = {str(place): pl.String for place in range(width)}
 
@@ -67,7 +69,11 @@ class Body:
         frames = [] if mended is None else [mended]
         if keep.any():
             frames.append(self._parse(block, found, keep))
-        self.frames += [pl.concat(frames).sort(LINE)] if len(frames) > 1 else frames
+        if len(frames) > 1:
+            frames = [pl.concat(frames).sort(LINE)]
+        if self.has_formulas or not found.sound.all() and b'="' in block:
+            frames = [frame.with_columns(trimmed(pl.col(pl.String).str.replace(_AS_TEXT, "$1"))) for frame in frames]
+        self.frames += frames
         self._note_tail(block, found, len(block) - len(self._carried))
         self.line += found.line_count - self._carried.count(b"\n")
 
@@ -76,38 +82,55 @@ class Body:
         count, done = len(keep), 0
         rows = []
         unproved = np.flatnonzero(~keep)
-        for index, start, line in zip(
-            *(own.tolist() for own in (unproved, found.starts[unproved], found.lines[unproved] + self.line)),
-            strict=True,
-        ):
+        lengths = found.ends[unproved] - found.starts[unproved]
+        is_empty = lengths <= 1 + (np.frombuffer(block, np.uint8)[found.starts[unproved]] == ord("\r"))
+        empty, unproved = unproved[is_empty], unproved[~is_empty]
+        is_blank = np.zeros(len(keep), bool)
+        is_blank[empty] = True
+        starts, lines = found.starts[unproved].tolist(), (found.lines[unproved] + self.line).tolist()
+        for index, start, line in zip(unproved.tolist(), starts, lines, strict=True):
             if start < done:
                 continue
             record = read_record(block, start, self.delimiter)
             if record.unfinished and not is_last and len(block) - start < limits.LINE_BYTES:
-                self._carried, keep[index:] = block[start:], False
+                self._carried, keep[index:], is_blank[index:] = block[start:], False, False
                 count -= len(keep) - index
                 break
             cells = record.cells
             if record.lines > 1 and cells:
-                spanned = np.array([block.count(self.delimiter, start, record.end)])
-                if len(cells) != self.width or could_be_records(spanned, np.array([record.lines]), self.width)[0]:
+                is_note = len(cells) == 1 and not keep[index + 1 : index + record.lines].any()
+                if not (len(cells) == self.width or is_note) or self._hides_records(block[start : record.end]):
                     cells = None
-            if cells is not None and not any(cells):
-                self.dropped[BLANK] += 1
-            elif cells and len(cells) == self.width and not (self.spare and cells[-1]):
+            if cells is None:
+                self._bad.append((line, block[start : found.ends[index]].decode().rstrip("\r\n")))
+                continue
+            if not any(cells):
+                is_blank[index] = True
+            elif len(cells) == self.width:
                 rows.append([line, *(cells[place] or None for place in self.positions)])
-                following = int(np.searchsorted(found.ends, record.end)) + 1
-                keep[index:following], done = False, record.end
-                count -= following - index - 1
             else:
-                self._set_aside(line, block[start : found.ends[index]], cells)
+                self.ragged.append(Row(line, cells))
+            if record.lines > 1:
+                following = int(np.searchsorted(found.ends, record.end)) + 1
+                keep[index:following], is_blank[index + 1 : following], done = False, False, record.end
+                count -= following - index - 1
+        self._count_blanks(found.lines[is_blank] + self.line)
         return pl.DataFrame(rows, no_cells(self.positions).schema, orient="row") if rows else None, count
 
-    def _set_aside(self, line: int, raw: bytes, cells: list[str] | None) -> None:
-        text = raw.decode().rstrip("\r\n")
-        joined = " ".join(filter(None, cells)) if cells else text
-        detail = f"{len(cells)}, where the header has {self.width - len(self.spare)}" if cells else None
-        self._bad.append((line, text, joined, detail, *(_WIDTH if cells else _QUOTES)))
+    def _hides_records(self, text: bytes) -> bool:
+        """A quoted field whose lines hold just a record's delimiters each is more likely two stray quotes."""
+        lines = text.splitlines()
+        are_records = all(line.count(self.delimiter) == self.width - 1 for line in lines)
+        return are_records and (len(lines) - 1) * (self.width - 1) >= 4
+
+    def _count_blanks(self, lines: Offsets) -> None:
+        self.dropped[BLANK] += len(lines)
+        if self.dropped[BLANK] <= _MOST_BLANKS:
+            self.blank_lines += lines.tolist()
+
+    @property
+    def spaced(self) -> frozenset[int]:
+        return frozenset(line + 1 for line in self.blank_lines) if self.dropped[BLANK] <= _MOST_BLANKS else frozenset()
 
     def _parse(self, block: bytes, found: Records, keep: np.ndarray) -> pl.DataFrame:
         starts, ends, lines, data = found.starts, found.ends, found.lines, block
@@ -118,7 +141,7 @@ class Body:
             data = b"".join([memoryview(block)[start:end] for start, end in runs])
         # Polars guesses at compression and a byte-order mark from the first bytes.
         lead = self.delimiter * (self.width - 1) + b"\n" if data.startswith((b"x", b"\xef")) else b""
-        text = pl.col([str(place) for place in (*self.positions, *self.spare)] or "0")
+        text = pl.col([str(place) for place in self.positions] or "0")
         if found.line_count > len(keep) and b"\r" in block:
             text = text.str.replace_all("\r\n", "\n", literal=True)
         text = trimmed(text) if found.may_be_padded else text.replace("", None) if found.has_empty_quotes else text
@@ -127,32 +150,53 @@ class Body:
         if frame.height < _FEW_ROWS:  # of a wide table, whose many short chunks would slow every later step
             frame = frame.rechunk()
         frame.insert_column(0, pl.Series(LINE, (lines + self.line).astype(np.uint32)))
-        gone = []
         if all(frame.null_count().row(0)[1:]):
-            empty = frame.select(pl.all_horizontal(pl.exclude(LINE).is_null())).to_series().arg_true().to_list()
-            gone = [row for row in empty if not block[starts[row] : ends[row]].strip(self._blank)]
-            self.dropped[BLANK] += len(gone)
-        for row in frame[str(self.spare[0])].is_not_null().arg_true().to_list() if self.spare else ():
-            cells = read_record(block, int(starts[row]), self.delimiter).cells
-            self._set_aside(frame[LINE][row], block[starts[row] : ends[row]], cells)
-            gone.append(row)
-        if gone:
-            frame = frame.filter(~pl.int_range(pl.len()).is_in(gone))
+            empty = frame.select(pl.all_horizontal(pl.exclude(LINE).is_null())).to_series().arg_true().to_numpy()
+            is_blank = np.zeros(frame.height, bool)
+            is_blank[empty] = self._are_blank(block, starts[empty], ends[empty])
+            self._count_blanks(lines[is_blank] + self.line)
+            frame = frame.filter(~is_blank) if is_blank.any() else frame
         return frame if frame.width == len(self.positions) + 1 else frame[:, : len(self.positions) + 1]
 
+    def _are_blank(self, block: bytes, starts: Offsets, ends: Offsets) -> NDArray[np.bool_]:
+        """Also in the columns that are not read."""
+        if len(self.positions) == self.width:
+            return np.ones(len(starts), bool)
+        if len(starts) < _FEW_ROWS:
+            spans = zip(starts.tolist(), ends.tolist(), strict=True)
+            return np.array([not block[start:end].strip(self._blank) for start, end in spans], bool)
+        is_text = np.ones(256, bool)
+        is_text[list(self._blank)] = False
+        texts = np.cumsum(is_text[np.frombuffer(b"\n" + block, np.uint8)], dtype=np.uint32)
+        are_blank: NDArray[np.bool_] = texts[ends] == texts[starts]
+        return are_blank
+
     def _note_tail(self, block: bytes, found: Records, end: int) -> None:
-        """The last record that is not blank, and the footnotes below it."""
-        rows, starts = [], found.starts
         last = len(block[max(0, end - HEAD_BYTES) : end].rstrip(self._blank)) + max(0, end - HEAD_BYTES)
-        for index in range(int(np.searchsorted(starts, last)) - 1, -1, -1):
-            cells = read_record(block, int(starts[index]), self.delimiter).cells or []
-            rows.append(Row(self.line + int(found.lines[index]), cells))
-            if sum(map(bool, cells)) > 1 or len(rows) == TAIL_ROWS:
+        stop = int(np.searchsorted(found.starts, last))
+        chosen = slice(max(0, stop - 2 * TAIL_ROWS), stop)
+        self._last += [
+            (self.line + line, block[start:after])
+            for line, start, after in zip(
+                *(part[chosen].tolist() for part in (found.lines, found.starts, found.ends)), strict=True
+            )
+        ]
+        self._last = self._last[-2 * TAIL_ROWS :]
+
+    def tail(self, known: Sequence[Row]) -> list[Row]:
+        """The last rows that are not blank. `known` are the first, which need not be read again."""
+        rows: list[Row] = []
+        by_line = dict(known)
+        for line, record in reversed(self._last):
+            cells = by_line.get(line) or read_record(record, 0, self.delimiter).cells
+            if cells and any(cells) and len(rows) < TAIL_ROWS:
+                rows.append(Row(line, cells))
+            if len(rows) == TAIL_ROWS:
                 break
-        self.tail = [*self.tail, *reversed(rows)][-TAIL_ROWS:]
+        return rows[::-1]
 
     def bad_records(self) -> pl.DataFrame:
         if not self._bad:
             return problems.NONE
-        line, raw, joined, detail, cause, remedy = map(pl.Series, zip(*sorted(self._bad), strict=True))
-        return problems.problems(cause, remedy, line=line, raw=raw, column=joined, detail=detail)
+        line, raw = map(pl.Series, zip(*sorted(self._bad), strict=True))
+        return problems.problems(*_QUOTES, line=line, raw=raw)

@@ -72,7 +72,7 @@ def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) 
     if not (is_open[-1] if must_finish else is_open.all()):
         ends, spans = feeds_at[~is_open], np.diff(lines[~is_open], prepend=-1)
         found, has_misplaced = _judged(marks, inside, ends, lines[~is_open], width)
-        found.sound[could_be_records(counts_between(marks.delimiters, ends), spans, width)] = False
+        found.sound[_could_be_records(counts_between(marks.delimiters, ends), spans, width)] = False
         if not has_misplaced and found.sound[spans > 1].all():
             return found
     # Judge each line alone, so that one stray quote does not spoil those after it.
@@ -116,7 +116,7 @@ def _judged(marks: _Marks, inside: Bits | None, ends: Offsets, last_lines: Offse
     return found, has_misplaced
 
 
-def could_be_records(delimiters: NDArray[np.uint32], lines: Offsets, width: int) -> NDArray[np.bool_]:
-    """A quoted field whose lines hold just a record's delimiters each is more likely two stray quotes."""
+def _could_be_records(delimiters: NDArray[np.uint32], lines: Offsets, width: int) -> NDArray[np.bool_]:
+    """Whether a record of several lines has as many delimiters as that many records, and so needs a closer look."""
     suspect: NDArray[np.bool_] = (delimiters == lines * (width - 1)) & ((lines - 1) * (width - 1) >= 4)
     return suspect

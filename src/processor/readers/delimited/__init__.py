@@ -1,0 +1,125 @@
+"""Delimited text: CSV, TSV and the like."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+import polars as pl
+
+from processor.config.document import Text
+from processor.config.rules import Value, optional
+from processor.core import problems
+from processor.core.tables import LINE
+from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, with_line_feeds
+from processor.readers.delimited.body import Body
+from processor.readers.delimited.dialect import STAND_IN, Dialect, dialect_of, find_dialect, single_spaced
+from processor.readers.delimited.quoting import rewrites_for, with_doubled_quotes, with_row_names
+from processor.readers.grids import no_cells
+from processor.readers.headers import named_header, naming_row
+from processor.readers.model import ABOVE, Format, Request, Sheet, every_column
+
+_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+
+def _delimiter(text: Text) -> str:
+    if not text or set(text) & set('"\r\n'):
+        raise ValueError(text)
+    return _NAMED.get(text.lower(), str(text))
+
+
+def read(request: Request) -> list[Sheet]:
+    blocks = Blocks(request)
+    with closing(iter(blocks)) as texts:
+        sheet = _parse(texts, request)
+    sheet.details["encoding"] = blocks.encoding
+    return [sheet]
+
+
+def _parse(texts: Iterable[bytes], request: Request) -> Sheet:
+    declared: str = request.parser.format_settings.get("delimiter", "")
+    is_long = len(declared.encode()) > 1
+    if is_long:
+        texts = (text.replace(declared.encode(), STAND_IN) for text in texts)
+    dialect, blocks, has_formulas = _plain_blocks(texts, STAND_IN if is_long else declared.encode(), request)
+    needed = request.columns_needed(dialect.head)
+    positions = [place for place in (range(dialect.width) if needed is None else needed) if place < dialect.width]
+    body = Body(dialect.delimiter, dialect.width, positions, has_formulas)
+    # Proving a block takes one core and parsing it a little more, so the two go best side by side.
+    body.take_all(blocks, has_spare_core=request.workers > 1 and request.file.size > BLOCK_BYTES)
+    cells = pl.concat(body.frames or [no_cells(positions)], rechunk=False)
+    if is_long:
+        cells = cells.with_columns(pl.col(pl.String).str.replace_all(STAND_IN.decode(), declared, literal=True))
+    return Sheet(
+        cells,
+        body.records,
+        head=dialect.head,
+        tail=body.tail(dialect.head),
+        is_whole=len(positions) == dialect.width,
+        ragged=body.ragged,
+        counts_cells=dialect.width,
+        spaced=body.spaced,
+        dropped=body.dropped,
+        bad_records=body.bad_records(),
+        mark_is_open=dialect.delimiter == b";",
+        may_hold_rounded_ids=body.has_plus,
+        details={"delimiter": declared or dialect.delimiter.decode()},
+    )
+
+
+def _plain_blocks(texts: Iterable[bytes], declared: bytes, request: Request) -> tuple[Dialect, Iterator[bytes], bool]:
+    """The dialect, the text with the usual quotes and line ends, and whether it begins with cells such as ="007"."""
+    blocks: Iterator[bytes] = map(with_line_feeds, texts)
+    first = written = next(blocks, b"")
+    while len(first) < HEAD_BYTES // 2 and (more := next(blocks, b"")):
+        first = written = first + more
+    dialect = find_dialect(first, declared, request)
+    rewrites = rewrites_for(first, dialect)
+    rewrites.append(partial(with_doubled_quotes, delimiter=dialect.delimiter))
+    if dialect.delimiter == b" " and not declared:
+        rewrites.append(single_spaced)
+    for rewrite in rewrites:
+        first, blocks = rewrite(first), map(rewrite, blocks)
+    if (first := with_row_names(first, dialect)) is not written:
+        dialect = dialect_of(first, dialect.delimiter, request)
+    return dialect, chain(iter([first]), () if request.head_only else blocks), b'="' in first[: HEAD_BYTES // 4]
+
+
+def named_sheet(data: bytes, request: Request) -> Sheet:
+    """Text that a program made, whose rows below the header are all records."""
+    sheet = _parse([data], replace(request, columns_needed=every_column))
+    header = naming_row(sheet.head, request) or (
+        sheet.head[0] if sheet.head and request.parser.header is None else None
+    )
+    line = max(request.parser.header or (header.line if header else 0,))
+    names = named_header(header.cells if header else [""] * sheet.counts_cells, request).names
+    ragged = [row for row in sheet.ragged if row.line > line]
+    wrong = problems.problems(
+        "wrong number of fields",
+        "Mend the line: quote text that holds the delimiter. If it is no record, `skip` it.",
+        line=pl.Series([row.line for row in ragged], dtype=pl.Int64),
+        raw=pl.Series([sheet.details["delimiter"].join(row.cells) for row in ragged], dtype=pl.String),
+        column=pl.Series([" ".join(filter(None, row.cells)) for row in ragged], dtype=pl.String),
+        detail=pl.Series([f"{len(row.cells)}, where the header has {len(names)}" for row in ragged], dtype=pl.String),
+    )
+    is_above = sheet.cells[LINE] <= line
+    sheet.dropped[ABOVE] += int(is_above.sum()) + sum(row.line <= line for row in sheet.ragged)
+    return replace(
+        sheet,
+        cells=sheet.cells.filter(~is_above),
+        names=names,
+        head=(),
+        tail=[row for row in sheet.tail if row.line > line],
+        ragged=(),
+        counts_cells=0,
+        spaced=frozenset(),
+        bad_records=problems.gathered([sheet.bad_records, wrong]),
+    )
+
+
+FORMAT = Format(
+    read,
+    lambda start, request: True,
+    {optional("delimiter", "What separates a CSV's fields."): Value(_delimiter, "a character such as ';', or tab")},
+)

@@ -1,0 +1,145 @@
+"""What a cell looks like, and what the records of a table look like."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from itertools import zip_longest
+
+Cells = Sequence[str]
+
+
+class Kind(IntEnum):
+    EMPTY = 0
+    MARKER = 1  # stands in for a value: NA, *, Suppressed
+    WORDS = 2
+    CODE = 3  # letters and digits, as in an id
+    PERIOD = 4  # a date, a time or a range
+    YEAR = 5
+    NUMBER = 6
+
+
+_KINDS = re.compile(
+    r"(?P<YEAR>(?:19|20)\d\d)"
+    r"|(?P<PERIOD>\d{1,4}([-/.])\d{1,2}\3\d{1,4}(?:[ T].*)?|\d{1,4} ?[-–/:] ?\d{1,4}(?::\d\d)?)"
+    r"|(?P<NUMBER>[-+−–(]{0,2}[$€£¥₹]? ?[-−(]?[.,]?\d[\d,.'’ \xa0\u202f]*(?:e[-+]?\d+)?[%€$]?\)?-?[*†‡]*"
+    r"(?: ?[-±(] ?[\d.,]+ ?%?\)?)?)"
+    r"|(?P<MARKER>[\W_]+|[<>≤≥]=? ?[\d.,]+%?|#[\w/]+[!?]|#n/a|[(\[]?(?:n[./]?[adrs]\.?|nan|null|nil|none|x|k\.a\.|tbd"
+    r"|unk(?:nown)?|missing|suppressed|withheld|unreliable|redacted|pending|not? \w+)[)\]]?|[(\[][a-z][)\]])"
+    r"|(?P<CODE>(?=\D*\d)\S+)",
+    re.IGNORECASE,
+)
+_NOTE_WORD = re.compile(
+    r"(?:(?:foot)?notes?|(?:data )?sources?|nb|n\.b|key|legend|abbreviations?|caveats?|disclaimer|fuentes?|notas?"
+    r"|fonte|quellen?|anmerkung(?:en)?|hinweis|bron)(?: ?\d| ?\(s\))? ?(?:[:.]|[-–—] |$)|©|copyright\b|https?://|[-=_*]{3}"
+    r"|page \d+(?: of \d+)?$|\(?\d[\d,]* (?:rows?|records?)\b|end of (?:report|file|table|data)\b"
+    r"|(?:report |last |data )?(?:generated|printed|prepared|updated|downloaded|produced|extracted|run|as)"
+    r"(?::| (?:on|by|at|of|date)\b)",
+    re.IGNORECASE,
+)
+_NOTE_MARK = re.compile(r"(?:[*†‡§¶#^¹²³⁴⁵]+ ?|[(\[]?(?:\d{1,2}|[a-z])[)\]/.]? +|\.{2,3} )\W*[^\W\d]\S*(?: \S+)+")
+_SENTENCE = re.compile(r"\S: +\S| = |(?: \S+){2} [a-z]\S{2,}\.$|(?: [a-z]\S*.*?){4}")
+_LONGEST = 300
+
+
+@lru_cache(maxsize=1 << 14)
+def kind_of(cell: str) -> Kind:
+    if not cell:
+        return Kind.EMPTY
+    found = _KINDS.fullmatch(cell) if len(cell) < 60 else None
+    return Kind[found.lastgroup] if found and found.lastgroup else Kind.WORDS
+
+
+def filled(cells: Cells) -> int:
+    return len(cells) - cells.count("")
+
+
+def first_place(cells: Cells) -> int:
+    return next((place for place, cell in enumerate(cells) if cell), 0)
+
+
+def cell_at(cells: Cells, place: int) -> str:
+    return cells[place] if place < len(cells) else ""
+
+
+def text_of(cells: Cells) -> str:
+    """As `skip`, `keep`, `until` and `totals` see a row."""
+    return " ".join(filter(None, cells))
+
+
+def has_figures(cells: Cells) -> bool:
+    return any(kind_of(cell) is Kind.NUMBER for cell in cells)
+
+
+def opens_a_note(text: str) -> bool:
+    """Source: ..., Printed on ... and the like, which no record begins with."""
+    return bool(_NOTE_WORD.match(text))
+
+
+def is_prose(text: str) -> bool:
+    text = " ".join(text[:_LONGEST].split())
+    return bool(_NOTE_MARK.match(text) or _SENTENCE.search(text))
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A table's columns, from a sample of its records."""
+
+    sample: Sequence[Cells]
+    kinds: Sequence[Kind]  # WORDS where there is no usual kind
+    shares: Sequence[float]  # of the sample's cells that are filled
+
+    @classmethod
+    def of(cls, sample: Sequence[Cells]) -> "Profile":
+        columns = list(zip_longest(*sample, fillvalue=""))
+        return cls(sample, [*map(_usual_kind, columns)], [filled(column) / len(column) for column in columns])
+
+    def kind(self, place: int) -> Kind:
+        return self.kinds[place] if place < len(self.kinds) else Kind.EMPTY
+
+    def column(self, place: int) -> list[str]:
+        return [cell for cells in self.sample if (cell := cell_at(cells, place))]
+
+    def places(self, *kinds: Kind) -> list[int]:
+        return [place for place, kind in enumerate(self.kinds) if kind in kinds]
+
+    @property
+    def typed(self) -> list[int]:
+        return self.places(Kind.CODE, Kind.PERIOD, Kind.YEAR, Kind.NUMBER)
+
+    def weigh(self, cells: Cells) -> tuple[int, int]:
+        """In the typed columns: how many of a row's cells are like the records', and how many are not."""
+        alike = unlike = 0
+        for place in self.typed:
+            kind = kind_of(cell_at(cells, place))
+            if kind > Kind.MARKER:
+                is_alike = self._takes(place, kind)
+                alike, unlike = alike + is_alike, unlike + (not is_alike)
+        return alike, unlike
+
+    def _takes(self, place: int, kind: Kind) -> bool:
+        usual = self.kinds[place]
+        if kind is Kind.YEAR and usual is Kind.NUMBER:
+            return any(len(cell) == 4 and cell.isdigit() for cell in self.column(place))
+        return kind is usual or kind is Kind.NUMBER and usual in (Kind.YEAR, Kind.CODE)
+
+    def fits(self, cells: Cells) -> bool:
+        """Whether a row looks like one of the records."""
+        alike, unlike = self.weigh(cells)
+        return alike > unlike and filled(cells) >= max(2, 0.6 * sum(self.shares))
+
+    def has_kinds_of(self, other: "Profile") -> bool:
+        pairs = zip_longest(self.kinds, other.kinds, fillvalue=Kind.EMPTY)
+        return all(one is two or Kind.EMPTY in (one, two) or min(one, two) >= Kind.YEAR for one, two in pairs)
+
+
+def _usual_kind(column: Cells) -> Kind:
+    kinds = Counter(kind for kind in map(kind_of, column) if kind > Kind.MARKER)
+    if not kinds:
+        return Kind.EMPTY
+    if kinds[Kind.NUMBER]:
+        kinds[Kind.NUMBER] += kinds.pop(Kind.YEAR, 0)
+    kind, count = kinds.most_common(1)[0]
+    return kind if count >= 0.65 * kinds.total() else Kind.WORDS

@@ -1,0 +1,196 @@
+"""Which of a file's tables are read."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from processor.core.errors import DataError, Where, counted, listed
+from processor.core.ledger import Findings
+from processor.core.texts import loose
+from processor.readers.headers import name_hits
+from processor.readers.model import Request, Sheet
+from processor.table_finder.cells import Kind, cell_at
+from processor.table_finder.model import Draft
+from processor.table_finder.pasting import pattern_for
+from processor.table_finder.splitting import is_same_title
+
+TABLE_COLUMN = "_table"
+_FULL_SHEET = 65_000  # rows, at which an old workbook must go on to another sheet
+
+
+def sheets_to_search(sheets: Sequence[Sheet], request: Request, findings: Findings) -> list[Sheet]:
+    file = request.file.name
+    if regex := request.parser.format_settings.get("sheet"):
+        names = [sheet.name for sheet in sheets]
+        if not (chosen := [sheet for sheet in sheets if regex.search(sheet.name) or names == [""]]):
+            raise DataError(f"{file}: no sheet matches `sheet: {regex.pattern}`. It has {listed(names)}. Correct it.")
+        return chosen
+    if hidden := listed(f'"{sheet.name}"' for sheet in sheets if sheet.is_hidden):
+        findings.notes.append(f"{file}: the hidden sheet {hidden} is not read. To read it, name it in `sheet`.")
+    return [sheet for sheet in sheets if not sheet.is_hidden]
+
+
+def choose(drafts: Sequence[Draft], request: Request, asked: frozenset[str], is_one_page: bool) -> list[Draft]:
+    """`asked` has the var_map's names, with those that no header holds. The sheets of `is_one_page` count as one."""
+    if request.parser.table is not None:
+        drafts = _titled(drafts, request)
+    if request.wanted is None or len(drafts) == 1:
+        return list(drafts)
+    main = max(drafts, key=lambda draft: (not _is_glossary(draft, request), draft.heading.header.score))
+    if not main.heading.header.score:
+        return [main]
+    chosen: list[Draft] = []
+    for draft in drafts:
+        if chosen and _goes_on(draft, chosen[-1], request):
+            draft.heading = replace(draft.heading, header=chosen[-1].heading.header._replace(lines=()))
+            chosen.append(draft)
+        elif draft is main or _is_wanted(draft, main, drafts, request):
+            chosen.append(draft)
+    if request.parser.table is None and not asked & {TABLE_COLUMN, "_section"}:
+        for _, group in groupby(chosen, lambda draft: is_one_page or id(draft.grid)):
+            _refuse_other_titles(list(group), drafts, request)
+    return chosen
+
+
+def described(draft: Draft) -> str:
+    sheet, lines = draft.grid.sheet, draft.heading.header.lines
+    title = " ".join(draft.title.split())[:80]
+    is_first = draft.start == 0
+    place = f'"{sheet.name}"' if sheet.name else ""
+    line = f"line {lines[0]}" if lines and not (is_first and sheet.name) else ""
+    return ", ".join(filter(None, [place, line])) + (f" ({title})" if title and not is_first else "") or "line 1"
+
+
+def _listing(drafts: Sequence[Draft], shown: Sequence[Draft]) -> str:
+    rows = [
+        f"    {number}. {' '.join(draft.title.split())[:100] or '(no title)'}: "
+        f"{counted(len(draft.body), 'row')} of {listed(draft.heading.header.names, 5)}"
+        for number, draft in enumerate(drafts, 1)
+        if draft in shown
+    ]
+    return "\n".join(rows[:20])
+
+
+def _titled(drafts: Sequence[Draft], request: Request) -> Sequence[Draft]:
+    asked = request.parser.table
+    assert asked is not None
+    found = (
+        drafts[asked - 1 : asked]
+        if isinstance(asked, int)
+        else [draft for draft in drafts if asked.search(draft.title)]
+    )
+    if not found:
+        text = asked if isinstance(asked, int) else asked.pattern
+        raise DataError(
+            f"{request.file.name}: no table matches `table: {text}` ({request.parser.where}). Correct it. "
+            f"The file has:\n{_listing(drafts, drafts)}"
+        )
+    return found
+
+
+def _refuse_other_titles(group: Sequence[Draft], drafts: Sequence[Draft], request: Request) -> None:
+    if other := next((draft for draft in group if not is_same_title(group[0].title, draft.title)), None):
+        example = pattern_for(other.title.split("\n")[:1]).replace("'", "''")
+        raise DataError(
+            f"{_where(other, request)}: the var_map fits several tables, with different titles:\n"
+            f"{_listing(drafts, group)}\nChoose with the parser's `table`: a number, or a regex "
+            f"such as `table: '{example}'`. "
+            f"To stack them all, give `table: .` and map the column {TABLE_COLUMN}, which holds each title."
+        )
+
+
+def _where(draft: Draft, request: Request) -> Where:
+    return Where(
+        request.file.name,
+        draft.grid.line(min(draft.heading.rows.start, draft.grid.height - 1)) if draft.grid.height else 1,
+    )
+
+
+def _is_glossary(draft: Draft, request: Request) -> bool:
+    """A sheet that lists the var_map's names down a column describes the table."""
+    rows = draft.grid.rows(range(draft.heading.rows.start, min(draft.stop, draft.heading.rows.start + 30)))
+    down = max(name_hits([cell_at(cells, place) for cells in rows], request) for place in (0, 1))
+    return down > 1 >= draft.heading.header.score
+
+
+def _has_same_shape(draft: Draft, main: Draft) -> bool:
+    widths = (len(table.heading.header.names) for table in (draft, main))
+    profile = draft.heading.profile
+    return len(set(widths)) == 1 and bool(profile.sample) and profile.has_kinds_of(main.heading.profile)
+
+
+def _goes_on(draft: Draft, earlier: Draft, request: Request) -> bool:
+    """Whether a sheet holds more records of the table before it, with no header."""
+    header = draft.heading.header
+    if header.score or draft.start or not _has_same_shape(draft, earlier):
+        return False
+    if draft.heading.rows and not _begins_with_a_record(draft, earlier):
+        return False
+    is_typed = bool(earlier.heading.profile.typed)
+    if not draft.heading.rows.stop and is_typed and (len(header.names) > 2 or earlier.grid.height > _FULL_SHEET):
+        return True
+    raise DataError(
+        f"{_where(draft, request)}: {described(draft)} has no header, but looks like more rows of "
+        f"{described(earlier)}. "
+        f"If it is, give the parser `columns: [{', '.join(earlier.heading.header.names)}]`. "
+        f"If not, choose what to read with `{_setting(draft)}`."
+    )
+
+
+def _begins_with_a_record(draft: Draft, earlier: Draft) -> bool:
+    """Among words alone, a first row passes for a header unless the table before it has such values."""
+    cells, profile = draft.grid.row(draft.heading.rows.start), earlier.heading.profile
+    if profile.typed:
+        return profile.fits(cells)
+    values = earlier.grid.rows(earlier.body[:200])
+    rows = [cells, *draft.heading.profile.sample]
+    shared = any(
+        {cell_at(row, place) for row in rows} & {cell_at(row, place) for row in values} - {""}
+        for place in range(len(cells))
+    )
+    return shared or earlier.grid.height > _FULL_SHEET
+
+
+def _setting(draft: Draft) -> str:
+    return "table" if draft.start or not draft.grid.sheet.name else "pages" if draft.grid.sheet.pages else "sheet"
+
+
+def _is_wanted(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Request) -> bool:
+    """A table is judged as a file would be: it may have fewer columns, but not the same under other names."""
+    header, best = draft.heading.header, main.heading.header
+    is_first_of_sheet = draft.start == 0 and draft.grid is not main.grid
+    if request.parser.table is not None and header.score:
+        return True
+    if request.parser.format_settings.get("sheet") and is_first_of_sheet:
+        return header.score > 0 or not any(other.grid is draft.grid and other.heading.header.score for other in drafts)
+    if _is_glossary(draft, request):
+        return False
+    shared = len({*map(loose, header.names)} & {*map(loose, best.names)})
+    is_same_kind = header.score * 2 > best.score or header.score > 0 and shared * 2 > len(header.names) > 1
+    is_typed = any(kind > Kind.WORDS for kind in main.heading.profile.kinds)
+    is_twin = _has_same_shape(draft, main) and (
+        shared > 0 or is_typed and (draft.grid is main.grid or len(best.names) > 3)
+    )
+    if is_same_kind or is_twin:
+        _refuse_renamed(draft, main, drafts, request)
+    return is_same_kind or is_twin and header.score > 0
+
+
+def _refuse_renamed(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Request) -> None:
+    header, best = draft.heading.header, main.heading.header
+    if len(header.names) != len(best.names):
+        return
+    known = {*map(loose, best.names)}
+    pairs = [
+        f'"{header.names[place]}" for "{best.names[place]}"'
+        for name, place in best.positions.items()
+        if name not in header.positions and place not in header.used and loose(header.names[place]) not in known
+    ]
+    if pairs:
+        setting = "table" if draft.grid is main.grid else _setting(draft)
+        raise DataError(
+            f"{_where(draft, request)}: {described(draft)} is laid out like {described(main)}, "
+            f"but has {listed(pairs, 6)}. "
+            f"If they are the same thing, add a var_map row for each new name. If not, choose what to read with "
+            f"`{setting}`:\n{_listing(drafts, [draft, main])}"
+        )

@@ -1,0 +1,179 @@
+"""A table's numbers, and how a row compares with the sums of others."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from processor.table_finder.grid import Mask
+
+Floats = NDArray[np.float64]
+
+_GAPS = " \xa0\u202f'’"
+_RATE = re.compile(
+    r"%|percent|pct|\brates?\b|ratio\b|\bper\b|share|average|\bavg|\bmean\b|median|index|densit|\bmin|\bmax|margin"
+    r"|\bmoe\b|error|\bs\.?e\b|\bci\b|interval|rank|anteil|quote|taux|tasa",
+    re.IGNORECASE,
+)
+_ID = re.compile(r"(?:^|\W)(?:id|code|fips|nr|zip|year|index)\W*$|^(?:no\.?|#)$", re.IGNORECASE)
+
+
+def rough_number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "").lstrip("$€£") or 0)
+    except ValueError:
+        return 0
+
+
+def _grammar(mark: str) -> str:
+    other = "," if mark == "." else r"\."
+    grouped = rf"[0-9]{{1,3}}(?:[{other}{_GAPS}][0-9]{{2,3}})*[{other}{_GAPS}][0-9]{{3}}"
+    digits = rf"(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
+    return rf"^([-−–(+$€£¥₹ ]*)({digits})([eE][-+]?[0-9]+)?($|[^0-9.,].*$)"
+
+
+class Comparison(NamedTuple):
+    """Of one row with the sum of `rows`. The masks have an item for each column of figures."""
+
+    rows: range
+    size: int  # how many of them are records
+    sums: Floats
+    agrees: Mask
+    differs: Mask  # and nothing explains it
+    other_rates: Mask  # it differs where the column's name says that it is no sum
+    surprise: float  # the digits that would have to agree by chance
+
+
+class Figures:
+    """Rows are numbered from the first of `columns`. Those that `counts` marks are summed."""
+
+    def __init__(
+        self, columns: Sequence[pl.Series], names: Sequence[str], mark: str | None, prefers_comma: bool
+    ) -> None:
+        shape = (len(columns), len(columns[0]))
+        texts = pl.concat([column.alias("") for column in columns], rechunk=True)
+        self.mark = mark or _decimal_mark(texts, prefers_comma)
+        parsed = _parsed(texts, self.mark)
+        self.values: Floats = parsed["value"].to_numpy().reshape(shape).T
+        self.decimals = parsed["decimals"].to_numpy().reshape(shape).T
+        self._is_percent = parsed["is_percent"].to_numpy().reshape(shape).T
+        self._is_withheld = parsed["is_withheld"].to_numpy().reshape(shape).T
+        self._is_marked = parsed["is_marked"].to_numpy().reshape(shape).T
+        self._is_rate = np.array([bool(_RATE.search(name.replace("_", " "))) for name in names])
+        self._is_id = np.array([bool(_ID.search(name.replace("_", " "))) for name in names])
+        self._places = self.decimals.max(axis=0, initial=0)
+        self._noise = 1e-14 * np.nansum(np.abs(self.values), axis=0)
+        self.tolerance, self.is_rounded = 0.0, False
+        self.count(np.ones(shape[1], bool))
+
+    def count(self, counts: Mask) -> None:
+        self.counts = counts.copy()
+        summed = np.column_stack([np.nan_to_num(self.values), np.ones(len(counts))]) * counts[:, None]
+        self.running: Floats = np.vstack([np.zeros(summed.shape[1]), summed.cumsum(axis=0)])
+        self._removed: list[int] = []
+        self._removed_sums = [self.running[0]]
+
+    def remove(self, row: int) -> None:
+        """Stop counting a row. It must lie below those removed since the last `count`."""
+        self.counts[row] = False
+        self._removed.append(row)
+        self._removed_sums.append(self._removed_sums[-1] + self.running[row + 1] - self.running[row])
+
+    def _before(self, row: int) -> Floats:
+        sums: Floats = self.running[row] - self._removed_sums[bisect_left(self._removed, row)]
+        return sums
+
+    def compare(self, row: int, rows: range) -> Comparison:
+        *sums_list, number = self._before(rows.stop) - self._before(rows.start)
+        sums, count, printed = np.array(sums_list), round(number), self.values[row]
+        is_equal = np.abs(printed - sums) <= self._slack(row, count)
+        agrees = is_equal & (printed != 0) & ~self._is_percent[row] & (count > 0)
+        digits = {
+            value * 10.0**places for value, places in zip(np.abs(printed[agrees]), self._places[agrees], strict=True)
+        }
+        surprise = (
+            sum(math.log10(max(1, value)) for value in digits)
+            - math.log10(1 + count) * (self._places[agrees] > 0).sum() / 2
+        )
+        differs = ~is_equal & ~np.isnan(printed) & ~self._is_percent[row] & ~self._is_id
+        return Comparison(
+            rows=rows,
+            size=count,
+            sums=sums,
+            agrees=agrees,
+            differs=differs & ~self._is_rate,
+            other_rates=differs & self._is_rate,
+            surprise=float(surprise),
+        )
+
+    def _slack(self, row: int, count: int) -> Floats:
+        """Each figure may be off by half of its last digit, and the errors mostly cancel. Counts are exact."""
+        units = min((count + 1) / 2, 2 * math.sqrt(count + 1))
+        places = np.where(self.decimals[row] > 0, np.minimum(self.decimals[row], self._places), self._places)
+        rounding = np.where((self._places > 0) | self.is_rounded, units * 10.0**-places, 0)
+        slack: Floats = rounding + self.tolerance + self._noise
+        return slack
+
+    def explained(self, row: int, found: Comparison) -> Comparison:
+        """Without the differences that an average, or figures that are withheld, account for."""
+        # "Average daily population" is summed all the same, where its total is near its sum.
+        is_near = np.abs(self.values[row] - found.sums) < 0.1 * np.abs(found.sums)
+        is_summed = found.other_rates & is_near & (found.size > 2) & ~np.isin(self.values[row], (1, 100))
+        differs, rows = found.differs | is_summed, slice(found.rows.start, found.rows.stop)
+        for column in np.flatnonzero(differs).tolist():
+            counted, printed = self.counts[rows], self.values[row, column]
+            values = self.values[rows, column][counted]
+            marked = np.nansum(values[self._is_marked[rows, column][counted]])
+            is_withheld = self._is_withheld[rows, column][counted].any() and printed > found.sums[column] - marked
+            skips_marked = marked and math.isclose(printed, found.sums[column] - marked)  # as a spreadsheet's SUM does
+            is_average = found.agrees.any() and self._is_average(printed, values[~np.isnan(values)], column)
+            differs[column] = not (is_withheld or skips_marked or is_average or np.isnan(values).all() and len(values))
+        return found._replace(differs=differs)
+
+    def _is_average(self, printed: float, values: Floats, column: int) -> bool:
+        """One misread figure puts a true sum within its rows' range too, but far from all the others."""
+        if len(values) < 2 or not values.min() <= printed <= values.max():
+            return False
+        return bool(values.sum() - values.max() >= printed or values.min() * 2 > printed)
+
+    def is_near(self, row: int, found: Comparison) -> bool:
+        """Whether a row that is no exact sum is close to one in every column, and so above any of its rows."""
+        columns = found.agrees | found.differs
+        printed, sums = self.values[row, columns], found.sums[columns]
+        if found.size < 2 or not columns.any() or (np.abs(printed - sums) > 0.15 * np.abs(sums)).any():
+            return False
+        rows = slice(found.rows.start, found.rows.stop)
+        return bool((printed > np.nan_to_num(self.values[rows][self.counts[rows]][:, columns]).max(axis=0)).all())
+
+    def shown(self, value: float, column: int) -> str:
+        text = f"{value:.{min(9, self._places[column])}f}"
+        return text.replace(".", self.mark)
+
+
+def _decimal_mark(texts: pl.Series, prefers_comma: bool) -> str:
+    some = texts.filter(texts.str.contains("[.,]")).head(5000)
+    point, comma = (some.str.contains(_grammar(mark)) for mark in ".,")
+    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    return "," if commas > points or commas == points and prefers_comma else "."
+
+
+def _parsed(texts: pl.Series, mark: str) -> pl.DataFrame:
+    """A cell that begins with a number, as `216 - 17.73%` and `191**` do, counts as that number."""
+    text = pl.col("text")
+    parts = texts.to_frame("text").with_columns(text.str.extract_groups(_grammar(mark)).alias("parts")).unnest("parts")
+    digits = pl.col("2").str.replace_all(f"[^0-9{mark}]", "").str.replace(",", ".", literal=True)
+    size = (digits + pl.col("3").fill_null("")).cast(pl.Float64, strict=False)
+    is_negative = pl.col("1").str.contains("[-−–(]") | (pl.col("4") == "-")
+    value = pl.when(size.is_finite()).then(pl.when(is_negative).then(-size).otherwise(size))
+    return parts.select(
+        value=value,
+        decimals=digits.str.extract(r"\.([0-9]*)").str.len_bytes().fill_null(0).cast(pl.Int32).clip(0, 15),
+        is_percent=pl.col("4").str.contains(r"^ ?%").fill_null(False),
+        is_withheld=text.is_not_null() & value.is_null() & ~text.str.contains(r"^[-–—]$").fill_null(False),
+        is_marked=pl.col("4").str.contains(r"[^)€$ -]").fill_null(False),
+    )

@@ -1,0 +1,72 @@
+"""The words that call a row a total."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from processor.table_finder.cells import Cells
+
+
+class Label(IntEnum):
+    NONE = 0
+    LOOSE = 1  # Total Wine, All counties: as likely a name as a total
+    NAMED = 2  # North total, Total for Oak
+    BARE = 3  # Total, State Total
+    SURE = 4  # Subtotal, Grand Total
+
+
+_OTHER_WORDS = "gesamt|summe|zusammen|razem|ogółem|итого|всего|合计|合計"
+_TOTAL = rf"(?:total(?:s|e|es|i|t)?|totaux|totaal|totais|insgesamt|{_OTHER_WORDS})"
+_WHOLE = (
+    r"(?:state(?:wide)?|county|city|national|nation|u\.?s\.?a?|overall|all|report|page|year(?:ly)?|annual|group|section"
+    r"|region(?:al)?|district|department|agency|fund|column|combined|final|the|of|for|nacional)"
+)
+_PATTERNS = {
+    Label.SURE: rf"(?:{_WHOLE} )*(?:sub|grand?|sous|zwischen|gesamt)[- ]?{_TOTAL}|{_TOTAL} g[eé](?:n[eé])?ral\w?",
+    Label.BARE: rf"(?:{_WHOLE} )*{_TOTAL}(?: {_WHOLE})*",
+    Label.NAMED: rf".*\W(?:sub-?)?{_TOTAL}|(?:sub[- ]?|grand ){_TOTAL}\W.*"
+    rf"|{_TOTAL}(?: (?:for|of|all|in|de) | ?[:,(–-] ?).*",
+    Label.LOOSE: rf"(?:.*\W)?(?:sub)?{_TOTAL}\W.*|(?:all|both)(?: .*)?"
+    r"|(?:state|county|city|nation)[- ]?wide|overall|sum|ensemble",
+}
+_LABELS = {label: re.compile(pattern, re.IGNORECASE) for label, pattern in _PATTERNS.items()}
+_FIRM = re.compile(r"\b(?:inc|llc|llp|lp|ltd|co|corp|corporation|company|gmbh|plc|sa)$", re.IGNORECASE)
+_AROUND = re.compile(r"^[\W_]+|(?: ?\(\w{1,2}\)|(?<=[a-z])\d|[\W_])+$")
+_STATISTIC = re.compile(
+    rf"(?:{_WHOLE} )*(?:(?P<mean>average|avg|mean)|(?P<median>median)|(?P<min>min(?:imum)?)|(?P<max>max(?:imum)?)"
+    r"|(?P<count>count))|(?P<target>.*\b(?:target|goal|benchmark))",
+    re.IGNORECASE,
+)
+_LONGEST = 100
+
+# Quick first tests, for Python and for Polars. Each passes all that it is meant to find.
+ANY_LABEL = rf"(?i)tota|{_OTHER_WORDS}|^\W*(?:all|both|overall|sum|ensemble)\b|wide\W*$"
+COMMON_LABEL = ["otal", "OTAL", "esamt"]
+SUMMARY_WORD = re.compile(
+    rf"tota|{_OTHER_WORDS}|wide|(?:^|\n)\W*(?:all|both|overall|sum|ensemble)\b"
+    r"|(?:average|avg|mean|median|min|max|imum|count)\W*(?:\n|$)"
+)
+
+
+def _bare(cell: str) -> str:
+    return _AROUND.sub("", " ".join(cell.split())) if len(cell) <= _LONGEST else ""
+
+
+@lru_cache(maxsize=1 << 12)
+def label_of(cell: str) -> Label:
+    text = _bare(cell)
+    if _FIRM.search(text):
+        return Label.NONE
+    return next((label for label, pattern in _LABELS.items() if pattern.fullmatch(text)), Label.NONE)
+
+
+def strongest_label(cells: Cells) -> tuple[Label, int]:
+    """With its place."""
+    labels = ((label_of(cell), place) for place, cell in enumerate(cells) if cell and not cell.isdigit())
+    return max(labels, key=lambda pair: pair[0], default=(Label.NONE, 0))
+
+
+def statistic_of(cell: str) -> str | None:
+    """mean, median, min, max, count or target."""
+    found = _STATISTIC.fullmatch(_bare(cell))
+    return found.lastgroup if found else None

@@ -1,0 +1,125 @@
+"""Give each row of one table its role."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from processor.core import problems
+from processor.core.errors import counted
+from processor.core.regexes import Regex, matches
+from processor.readers.model import Request
+from processor.table_finder.cells import Kind, text_of
+from processor.table_finder.corrections import replace_typos
+from processor.table_finder.figures import Figures
+from processor.table_finder.grid import Indexes
+from processor.table_finder.model import ENDED, SKIPPED, TOTAL, Draft
+from processor.table_finder.pasting import setting_for
+from processor.table_finder.sparse_rows import find_notes, find_sections
+from processor.table_finder.summaries import note_categories
+from processor.table_finder.totals import find_totals
+from processor.table_finder.widths import check_widths
+
+# How the facts above a narrow table begin: "Year, 2020" is no record of "county, deaths".
+_FACT = re.compile(
+    r"\b(?:year|date|period|month|quarter|version|page|rows|records|count|code|id|number|no)\b", re.IGNORECASE
+)
+
+
+def give_roles(draft: Draft, request: Request, asked: frozenset[str] | None) -> None:
+    """`asked` has all the var_map's names."""
+    _apply_settings(draft, request)
+    _refuse_records_above(draft, request)
+    if draft.suspects and draft.grid.sheet.names is None:
+        find_notes(draft)
+        find_sections(draft, asked)
+    if draft.grid.ragged or draft.grid.sheet.counts_cells != len(draft.heading.header.names):
+        check_widths(draft, request)
+    if (doubt := draft.heading.doubt) is not None and doubt not in draft.verdicts:
+        text = text_of(draft.grid.row(doubt))
+        remedy = (
+            f"If it describes the columns, give the parser {setting_for('skip', [text], is_whole=True)}; "
+            "if it is a record, give `keep` the same."
+        )
+        draft.refuse(doubt, "header", "the row under the header has words where the records have figures", remedy)
+    replace_typos(draft, request)
+    if not request.head_only and (request.parser.totals or not draft.is_plain):
+        _totals(draft, request)
+    note_categories(draft, request)
+
+
+def _matching(draft: Draft, regex: Regex) -> Indexes:
+    """Of the rows that are still records."""
+    found = matches(draft.grid.texts[draft.body.start : draft.stop], regex).to_numpy()
+    return np.flatnonzero(found & draft.is_record()) + draft.body.start
+
+
+def _apply_settings(draft: Draft, request: Request) -> None:
+    parser = request.parser
+    if parser.until and len(ends := _matching(draft, parser.until)):
+        draft.in_bulk[ENDED] = ends[0] + np.flatnonzero(draft.is_record()[ends[0] - draft.body.start :])
+    if parser.skip:
+        draft.in_bulk[SKIPPED] = _matching(draft, parser.skip)
+    if draft.in_bulk and draft.suspects:
+        is_record = draft.is_record()
+        draft.suspects = [index for index in draft.suspects if is_record[index - draft.body.start]]
+    if keep := parser.keep:
+        draft.kept = frozenset(index for index in draft.suspects if keep.search(text_of(draft.grid.row(index))))
+
+
+def _refuse_records_above(draft: Draft, request: Request) -> None:
+    """A row that looks like a record is never a title."""
+    grid, heading, skip = draft.grid, draft.heading, request.parser.skip
+    if request.parser.header is not None:
+        return
+    above = [index for index in range(draft.start, heading.rows.start) if heading.profile.fits(grid.row(index))]
+    above = [index for index in above if not (skip and skip.search(text_of(grid.row(index))))]
+    is_pair = len(heading.header.names) < 3 and (len(above) == 1 or grid.spaced[heading.rows.start - 1 :][1:2].any())
+    for index in above:
+        first = next(filter(None, grid.row(index)))
+        if not (first.endswith(":") or is_pair and _FACT.search(first)):
+            remedy = (
+                f"If it is a title, give the parser `header: {heading.header.last_line}`. "
+                "If it is a record, move the header above it, or give the names in `columns`."
+            )
+            draft.refuse(index, "record", "a row above the header looks like a record", remedy)
+
+
+def _totals(draft: Draft, request: Request) -> None:
+    grid, totals, body = draft.grid, request.parser.totals, draft.body
+    declared = _matching(draft, totals.row).tolist() if totals else []
+    if totals and not declared:
+        _refuse_unchecked(draft)
+    # One total of the whole table is checked with the var_map's types, which know signs and implied decimals.
+    if len(declared) == 1 and request.wanted is not None and not request.parser.unpivot:
+        draft.typed_total = declared.pop()
+        draft.verdicts[draft.typed_total] = TOTAL
+    if not draft.is_record().any() or draft.is_plain and not declared:
+        return
+    names, profile = draft.heading.header.names, draft.heading.profile
+    kinds = (Kind.NUMBER, Kind.YEAR, Kind.EMPTY)
+    places = [place for place in grid.places if place < len(names) and profile.kind(place) in kinds]
+    columns = [grid.column(place)[body.start : body.stop] for place in places]
+    figures = Figures(
+        columns or [pl.Series(dtype=pl.String).clear(len(body))],
+        [names[place] for place in places] or [""],
+        mark=request.parser.decimal,
+        prefers_comma=grid.sheet.mark_is_open,
+    )
+    find_totals(draft, figures, places, declared, request)
+    if draft.totals and not draft.checked and not draft.findings.problems:
+        draft.findings.notes.append(
+            f"{request.file.name}: {counted(draft.totals, 'total row')} had no sum to check, and is left out."
+        )
+
+
+def _refuse_unchecked(draft: Draft) -> None:
+    last = draft.body[-1] if draft.body else None
+    draft.findings.problems.append(
+        problems.problems(
+            "`totals` matches no row, so the table is unchecked",
+            "Make `totals` match the printed total row; or the file is cut short.",
+            line=1 if last is None else draft.grid.line(last),
+            raw=None if last is None else text_of(draft.grid.row(last)),
+        )
+    )

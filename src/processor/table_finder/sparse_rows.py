@@ -1,0 +1,176 @@
+"""Rows with a cell or two: notes, section labels, or records that lack their values."""
+
+import re
+from collections.abc import Sequence
+
+from processor.table_finder.cells import (
+    Kind,
+    filled,
+    first_place,
+    has_figures,
+    is_prose,
+    kind_of,
+    opens_a_note,
+    text_of,
+)
+from processor.table_finder.labels import Label, strongest_label
+from processor.table_finder.model import NOTE, SECTION, Draft
+from processor.table_finder.pasting import setting_for
+
+SECTION_COLUMN = "_section"
+_MARK = re.compile(r"[*†‡§]+|[(\[]?(?:\d{1,2}|[a-z])[)\]/.]?")
+
+
+def find_notes(draft: Draft) -> None:
+    """Below the last record, and at the foot of each page."""
+    is_record = draft.is_record()
+    feet = [index for index, verdict in draft.verdicts.items() if verdict.role in ("title", "header")]
+    for foot in sorted({draft.stop, *(index for index in feet if index > draft.body.start)}):
+        run = []
+        for index in range(foot - 1, draft.body.start - 1, -1):
+            if index in draft.kept or index in draft.verdicts or not _may_be_note(draft, index):
+                break
+            if is_record[index - draft.body.start]:
+                run.append(index)
+        _judge_foot(draft, run[::-1])
+
+
+def _may_be_note(draft: Draft, index: int) -> bool:
+    cells, profile = draft.grid.row(index), draft.heading.profile
+    first, *rest = [cell for cell in cells if cell] or [""]
+    if not rest:
+        return len(draft.heading.header.names) > 1 or opens_a_note(first) and ":" in first
+    if has_figures(rest) and index not in draft.grid.ragged:
+        return False
+    alike, unlike = profile.weigh(cells)
+    is_unlike = unlike > 0 or index in draft.grid.ragged or filled(cells) < min(map(filled, profile.sample), default=0)
+    if opens_a_note(first):
+        return is_unlike or ":" in first or bool(draft.grid.spaced[index])
+    is_text = is_prose(first) or bool(_MARK.fullmatch(first)) and len(rest[0].split()) > 2
+    return is_unlike and is_text and not _is_usual_prose(draft, index) and (not alike or len(rest) == 1)
+
+
+def _judge_foot(draft: Draft, run: Sequence[int]) -> None:
+    """From the first row that is a note, all are."""
+    for number, index in enumerate(run):
+        if _is_note(draft, index):
+            draft.verdicts |= dict.fromkeys(run[number:], NOTE)
+            return
+    for index in run:
+        if draft.grid.spaced[index] and _are_gaps_telling(draft) and index > draft.body.start:
+            text = text_of(draft.grid.row(index))
+            remedy = (
+                f"If it is a note, give the parser {setting_for('until', [text])}; else {setting_for('keep', [text])}."
+            )
+            draft.refuse(index, "note", "a row with one cell stands apart below the records", remedy)
+
+
+def _is_note(draft: Draft, index: int) -> bool:
+    grid, profile = draft.grid, draft.heading.profile
+    cells = grid.row(index)
+    text, place = text_of(cells), first_place(cells)
+    if opens_a_note(text) or filled(cells) > 1 or any(span.right > span.left for span in grid.spans(index)):
+        return True
+    if kind_of(text) > Kind.WORDS:
+        return False
+    above = grid.row(index - 1) if index > draft.body.start else ()
+    if filled(above) > 1 and strongest_label(above)[0] >= Label.BARE:
+        return True
+    is_misplaced = profile.kind(place) is not Kind.WORDS and bool(profile.sample)
+    is_apart = bool(grid.spaced[index]) and _are_gaps_telling(draft)
+    words, longest = len(text.split()), max((len(cell.split()) for cell in _values(draft, place)), default=0)
+    if is_prose(text) and (is_apart or not _is_usual_prose(draft, index)):
+        return True
+    if is_apart:
+        return is_misplaced or index in grid.ragged or words > longest
+    return is_misplaced and words > 1 and profile.kind(place) is not Kind.EMPTY or words > 2 * longest + 3
+
+
+def _values(draft: Draft, place: int) -> list[str]:
+    rows = draft.heading.profile.sample
+    return [cells[place] for cells in rows if place < len(cells) and cells[place] and not opens_a_note(text_of(cells))]
+
+
+def _is_usual_prose(draft: Draft, index: int) -> bool:
+    """Addresses and comments read like notes."""
+    cells = draft.grid.row(index)
+    place = first_place(cells)
+    return any(is_prose(value) for value in _values(draft, place) if value != cells[place])
+
+
+def _are_gaps_telling(draft: Draft) -> bool:
+    """Blank rows between ordinary records set nothing apart."""
+    if draft.are_gaps_telling is None:
+        grid = draft.grid
+        spaced = [index for index in draft.suspects if grid.spaced[index] and index > draft.body.start]
+        pairs = [(grid.row(index - 1), grid.row(index)) for index in spaced]
+        plain = sum(all(filled(cells) > 1 and not strongest_label(cells)[0] for cells in pair) for pair in pairs)
+        draft.are_gaps_telling = plain * 2 <= len(spaced)
+    return draft.are_gaps_telling
+
+
+def find_sections(draft: Draft, asked: frozenset[str] | None) -> None:
+    if len(draft.heading.header.names) < 2:
+        return
+    grid = draft.grid
+    open_rows = [index for index in draft.suspects if index not in draft.verdicts and index not in draft.kept]
+    lone = [index for index in open_rows if filled(grid.row(index)) == 1]
+    for index in lone:
+        if opens_a_note(text := text_of(grid.row(index))) and not text.startswith("http"):
+            draft.verdicts[index] = NOTE
+    last = draft.body.start + int(draft.is_record().nonzero()[0].max(initial=0))
+    lone = [index for index in lone if index not in draft.verdicts and index < last]
+    is_wanted = SECTION_COLUMN in (asked or ())
+    labels = _labels_among(draft, lone, is_wanted)
+    levels: list[str] = []
+    for index in labels:
+        if index - 1 not in labels:  # labels in a row are levels, and replace as many of the innermost
+            depth = next(depth for depth in range(1, len(labels) + 1) if index + depth not in labels)
+            levels = levels[: max(0, len(levels) - depth)]
+        levels = [*levels, text_of(grid.row(index))]
+        draft.sections[index], draft.verdicts[index] = " / ".join(levels), SECTION
+    if labels and asked is not None and not is_wanted:
+        skip = setting_for("skip", [text_of(grid.row(index)) for index in labels], is_whole=True)
+        remedy = (
+            f"To keep it beside its records, add a var_map row with the old_name `{SECTION_COLUMN}`. "
+            f"To leave it out, give the parser {skip}. If it is a record, `keep` it."
+        )
+        for index in labels:
+            draft.refuse(index, "section", "a section's label, which no column holds", remedy)
+
+
+def _labels_among(draft: Draft, lone: Sequence[int], is_wanted: bool) -> dict[int, None]:
+    """In order. A lone cell is a record unless something sets it apart."""
+    grid, profile, start = draft.grid, draft.heading.profile, draft.body.start
+    texts = {index: text_of(grid.row(index)) for index in lone}
+    labels = {index for index in lone if _is_set_apart(draft, index)}
+    opening = [index for number, index in enumerate(lone) if index == start + number]
+    if opening and len(lone) > 1:
+        values = _values(draft, first_place(grid.row(start)))
+        are_capitals = all(text.isupper() for text in texts.values()) and not any(value.isupper() for value in values)
+        are_misplaced = all(
+            kind_of(texts[index]) is Kind.WORDS and profile.kind(first_place(grid.row(index))) is not Kind.WORDS
+            for index in lone
+        )
+        if are_misplaced or are_capitals and values and all(index + 1 not in texts for index in lone):
+            labels.update(lone)
+    if is_wanted and not labels - {start}:
+        labels.update(index for index in lone if first_place(grid.row(index)) == first_place(grid.row(lone[0])))
+    if labels and opening:
+        labels.add(start)
+    return dict.fromkeys(sorted(labels))
+
+
+def _is_set_apart(draft: Draft, index: int) -> bool:
+    grid = draft.grid
+    cells = grid.row(index)
+    text = text_of(cells)
+    if grid.is_bold(index) or grid.is_heading(index) or any(span.right > span.left for span in grid.spans(index)):
+        return True
+    if kind_of(text) in (Kind.NUMBER, Kind.MARKER):
+        return False
+    above = grid.row(index - 1)
+    closes_group = index > draft.body.start and filled(above) > 1 and strongest_label(above)[0] >= Label.NAMED
+    is_spaced = bool(grid.spaced[index]) and _are_gaps_telling(draft)
+    opens_short = index == draft.body.start and index in grid.ragged and len(draft.heading.header.names) > 2
+    return is_spaced or closes_group or opens_short or text.endswith(":")

@@ -1,0 +1,167 @@
+"""The rows of a grid that need a look. An ordinary table has none, and costs a glance at its ends."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import polars as pl
+
+from processor.core.texts import loose
+from processor.readers.model import Request
+from processor.table_finder.categories import categories_in
+from processor.table_finder.cells import Cells, Kind, Profile, cell_at, filled, first_place, opens_a_note
+from processor.table_finder.figures import rough_number
+from processor.table_finder.grid import Grid
+from processor.table_finder.header import Heading
+from processor.table_finder.labels import (
+    ANY_LABEL,
+    COMMON_LABEL,
+    SUMMARY_WORD,
+    Label,
+    label_of,
+    statistic_of,
+    strongest_label,
+)
+
+LARGE = 50_000  # rows; past this, only the first columns of text are searched
+_MOST_GAPS = 500
+
+
+def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, str]]]:
+    """Among the first and last rows, which are known whole. With them, the labels that recur as categories."""
+    start, profile = heading.rows.stop, heading.profile
+    ends = sorted({*grid.head[start:], *(index for index in grid.tail if index >= start)})
+    rows = grid.rows(ends)
+    if grid.sheet.names is not None:
+        return [
+            index for index, cells in zip(ends, rows, strict=True) if strongest_label(cells)[0] >= Label.BARE
+        ], set()
+    usual: set[tuple[int, str]] = set()
+    odd = {index for index in grid.ragged if index >= start}
+    if len(heading.header.names) > 1:
+        odd |= {index for index, cells in zip(ends, rows, strict=True) if filled(cells) == 1}
+    if SUMMARY_WORD.search("\n".join(["\n".join(cells) for cells in rows]).lower()):
+        usual = categories_in(rows)
+        odd |= {index for index, cells in zip(ends, rows, strict=True) if _is_summary(cells, usual, index in grid.tail)}
+    if ends:
+        odd |= {index for index in ends[-3:] if opens_a_note(grid.row(index)[first_place(grid.row(index))])}
+        for edge in (ends[: len(grid.head) - start], ends[: -len(grid.tail) - 1 : -1]):
+            if edge and _may_sum(grid.rows(edge), profile):
+                odd.add(edge[0])
+    return sorted(odd), usual
+
+
+def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool) -> bool:
+    if not SUMMARY_WORD.search("\n".join(cells).lower()):
+        return False
+    label, place = strongest_label(cells)
+    if label:
+        return (place, cells[place]) not in categories
+    return is_at_end and statistic_of(cells[first_place(cells)]) is not None
+
+
+def _may_sum(rows: Sequence[Cells], profile: Profile) -> bool:
+    """Whether the first row, which stands at an end of its table, could be the sum of those next to it."""
+    edge, *others = rows
+    stub = next((place for place, share in enumerate(profile.shares) if share > 0.6), 0)
+    if others and not cell_at(edge, stub):
+        return True
+    places, reached = profile.places(Kind.NUMBER), 0
+    for place in places if len(others) > 3 else ():
+        left, count = rough_number(cell_at(edge, place)), 0
+        for cells in others:
+            if left <= 0:
+                break
+            left, count = left - rough_number(cell_at(cells, place)), count + 1
+        reached += count > 1 and left > -1e-6
+    return reached >= max(2, len(places) / 4)
+
+
+def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
+    """Among all rows, by tests that are quick on a large table, in whichever columns were read."""
+    if grid.sheet.names is not None or not grid.places:
+        return []
+    start, profile = heading.rows.stop, heading.profile
+    words = [place for place in grid.places if profile.kind(place) in (Kind.WORDS, Kind.EMPTY)]
+    odd = {*_naming(grid, heading, request, grid.places[:1]), *_set_apart(grid, heading)}
+    if grid.height > len(grid.head) + len(grid.tail):
+        odd.update(_labelled(grid, heading, (words or grid.places)[: 2 if grid.height > LARGE else 4]))
+        if grid.height <= LARGE and words and profile.shares[words[0] : words[0] + 1] == [1]:
+            odd.update(_without_words(grid, words))
+    return sorted(index for index in odd if index >= start)
+
+
+def _naming(grid: Grid, heading: Heading, request: Request, places: Sequence[int]) -> list[int]:
+    """Rows that hold one of the header's names."""
+    names = {
+        *request.parser.columns,
+        *(request.wanted or ()),
+        *(cell for row in grid.rows(heading.rows) for cell in row),
+    }
+    spellings = list({way for name in names if name for way in (name, name.upper(), name.lower(), name.title())})
+    found: list[int] = []
+    for place in places:
+        found += grid.column(place).is_in(spellings).arg_true().to_list()
+    known = {loose(name) for name in names if name}
+    below = [index for index in found if index >= heading.rows.stop]
+    if len(grid.places) == 1 or not below:
+        return below if len(heading.header.names) > 1 else []
+    rows = zip(below, grid.read(below), strict=True)
+    return [index for index, cells in rows if _are_names(cells, known, heading.profile)]
+
+
+def _are_names(cells: Cells, known: set[str], profile: Profile) -> bool:
+    alike, unlike = profile.weigh(cells)
+    return sum(loose(cell) in known for cell in cells if cell) > 1 or unlike > alike
+
+
+def _set_apart(grid: Grid, heading: Heading) -> Iterable[int]:
+    """Rows on either side of a blank, or in a style of their own, unless they are plainly records."""
+    sheet, profile = grid.sheet, heading.profile
+    marked = grid.indexes_of(sheet.heading).tolist() if sheet.heading else []
+    if sheet.spaced is not None and not sheet.spaced:
+        return marked
+    gaps = np.flatnonzero(grid.spaced[heading.rows.stop + 1 :]) + heading.rows.stop + 1
+    if grid.height <= LARGE:
+        return [*marked, *gaps.tolist()]
+    gaps = gaps[:: 1 + len(gaps) // _MOST_GAPS].tolist()
+    rows = zip(gaps, grid.rows(gaps), strict=True)
+    return [*marked, *(index for index, cells in rows if filled(cells) < 2 or profile.weigh(cells)[1])]
+
+
+def _labelled(grid: Grid, heading: Heading, places: Sequence[int]) -> Iterable[int]:
+    for place in places:
+        column = grid.column(place).slice(heading.rows.stop)
+        if len(found := column.filter(column.str.contains_any(COMMON_LABEL))):
+            usual = categories_in(grid.rows(grid.head[heading.rows.stop :]))
+            texts = [text for text in found.unique() if label_of(text) >= Label.NAMED and (place, text) not in usual]
+            yield from (column.is_in(texts).arg_true() + heading.rows.stop).to_list() if texts else ()
+
+
+def _without_words(grid: Grid, places: Sequence[int]) -> list[int]:
+    """Rows whose label, if they have one, is in a column that was not read."""
+    if not all(grid.frame[str(place)].null_count() for place in places):
+        return []
+    blank = grid.frame.select(pl.all_horizontal(pl.col(map(str, places)).is_null())).to_series()
+    return blank.arg_true().to_list()
+
+
+def all_suspects(grid: Grid, heading: Heading, request: Request) -> set[int]:
+    """Once anything is odd, every row that could be other than a record."""
+    if grid.sheet.names is not None or not grid.sheet.is_whole:
+        return set()
+    counts = grid.frame.select(pl.sum_horizontal(pl.col(map(str, grid.places)).is_not_null())).to_series()
+    sparse = (counts <= (2 if len(grid.places) > 3 else 1)).to_numpy() & (len(grid.places) > 1)
+    lone = (counts == 1).to_numpy()
+    odd = lone & sparse | grid.spaced
+    odd[1:] |= lone[:-1] & sparse[:-1]
+    last = range(max(0, grid.height - 5), grid.height)
+    found = {*np.flatnonzero(odd).tolist(), *_naming(grid, heading, request, grid.places[:4]), *last}
+    return {index for index in found if index >= heading.rows.stop}
+
+
+def labelled_rows(grid: Grid, body: range, profile: Profile) -> list[int]:
+    """Rows with a word that totals have. Of the columns of numbers, only the first two are likely to hold it."""
+    places = [place for n, place in enumerate(grid.places) if n < 2 or profile.kind(place) is not Kind.NUMBER]
+    columns = pl.DataFrame([grid.column(place)[body.start : body.stop] for place in places or [0]])
+    found = columns.select(pl.any_horizontal(pl.all().str.contains(ANY_LABEL))).to_series()
+    return (found.arg_true() + body.start).to_list()
