@@ -13,7 +13,17 @@ from processor.core.errors import ConfigError, did_you_mean, listed
 from processor.core.regexes import Regex
 
 _DEFAULT = ("", "default", "null", "~")
-_OTHER_NAMES = {"cherokee": "fixed-width", "xlsx": "excel", "xls": "excel", "tsv": "csv", "jsonl": "json"}
+_OTHER_NAMES = {
+    "cherokee": "fixed-width",
+    "xlsx": "excel",
+    "xls": "excel",
+    "tsv": "csv",
+    "jsonl": "json",
+    "dta": "stata",
+    "sav": "spss",
+    "xpt": "sas",
+    "sas7bdat": "sas",
+}
 
 
 def _checked_unpivot(keys: Mapping[Text, Regex]) -> Mapping[Text, Regex]:

@@ -21,7 +21,7 @@ from processor.table_finder.reading import Reading, read_file
 
 _PEEK_WHOLE = 8 * MB
 _LARGEST_LAYOUT = 2 * MB
-_DOCUMENTS = (".dct", ".docx", ".cpy", ".cbl")
+_DOCUMENTS = (".dct", ".docx", ".cpy", ".cbl", ".sas", ".sps")
 _MOST_MEMBERS = 10
 _PARSER = Parser(Where("the parser"))
 
@@ -57,6 +57,7 @@ def layouts_in(file: SourceFile) -> list[Listing]:
                     layout = checked_layout(listing, file.name)
                     if (
                         is_named
+                        or listing.setup
                         or len(layout.fields) > 1
                         and not layout.gaps
                         and (listing.entries[0].line or 0) < 60

@@ -1,16 +1,20 @@
 """The formats, and which of them a file is in."""
 
-from processor.readers import dbf, delimited, excel, fixed_width, gbe, html, json, parquet, pdf
+from processor.readers import dbf, delimited, excel, fixed_width, gbe, html, json, parquet, pdf, statistical, xml
 from processor.readers.failures import explained
 from processor.readers.model import Format, Request
 
 # A file is read by the first format that recognises it.
 FORMATS: dict[str, Format] = {
+    "stata": statistical.STATA,
+    "spss": statistical.SPSS,
+    "sas": statistical.SAS,
     "parquet": parquet.FORMAT,
     "pdf": pdf.FORMAT,
     "excel": excel.FORMAT,
     "dbf": dbf.FORMAT,
     "fixed-width": fixed_width.FORMAT,
+    "xml": xml.FORMAT,
     "html": html.FORMAT,
     "json": json.FORMAT,
     "gbe": gbe.FORMAT,

@@ -99,7 +99,9 @@ def checked_layout(listing: Listing, file: str) -> Layout:
     warnings: list[str] = []
     for entry, following in zip(entries, [*entries[1:], None], strict=True):
         reached = fields[-1].end if fields else 0
-        fields.append(_placed(entry, reached, following.start if following else None, Where(file, entry.line), warnings))
+        fields.append(
+            _placed(entry, reached, following.start if following else None, Where(file, entry.line), warnings)
+        )
     where = Where(file, entries[0].line)
     card_widths: list[int] = []
     if listing.setup is None:
