@@ -15,16 +15,10 @@ from timing import HERE, confirm_equal, heading, options, product, python, row, 
 
 HEADER = [f"{kind}{number}" for number in range(5) for kind in "sn"]
 VAR_MAP = [f"{name},{name},{'int' if name[0] == 'n' else 'string'}" for name in HEADER]
-READ_START = f"""import sys; sys.path[0] = {str(HERE.parent / "src")!r}
-from processor.core.errors import Mistakes
-from processor.readers.model import NoCache
-from processor.plan.loading import open_config
-from processor.plan.build import make_plan
-from processor.engine.reading import Setting, read_jobs
-plan = make_plan(open_config("config.yaml"), Mistakes())
-stage = plan.stages["all"]
-setting = Setting(stage.operation, plan.var_map, (), stage.file_columns, False, (), (), NoCache(), 2, 0, None, False)"""
-READ = "assert read_jobs(stage.jobs, setting)[0].parts"
+READ_START = f"""import sys; sys.path[:1] = [{str(HERE.parent / "src")!r}, {str(HERE)!r}]
+from reading_alone import prepared
+read = prepared()"""
+READ = "read()"
 
 
 def records(count, seed):
@@ -67,6 +61,11 @@ CASES = {
     ),
     "json": (50_000, "a.json", samples.json_list, "pd.read_json(path)"),
     "jsonl": (50_000, "a.jsonl", samples.json_lines, "pd.read_json(path, lines=True)"),
+    "xml": (20_000, "a.xml", samples.xml, "pd.read_xml(path)"),
+    "dta": (100_000, "a.dta", samples.dta, "pd.read_stata(path)"),
+    "sav": (100_000, "a.sav", samples.sav, "pd.read_spss(path)"),
+    "xpt": (100_000, "a.xpt", samples.xpt, "pd.read_sas(path, encoding='utf-8')"),
+    "sas7bdat": (100_000, "a.sas7bdat", samples.sas7bdat, "pd.read_sas(path, encoding='utf-8')"),
     "html": (5000, "a.html", samples.html_table, "pd.read_html(path, header=0)[0]"),
 }
 
@@ -115,14 +114,18 @@ def spoilt_csv(given):
     broken = [f'"{line}' if number % (len(lines) // 10) == 500 else line for number, line in enumerate(lines)]
     with scratch() as folder:
         commands = {}
-        for name, own, encoding in (("clean", lines, "utf-8"), ("broken", broken, "utf-8"), ("1252", lines, "cp1252")):
+        for name, written, encoding in (
+            ("clean", lines, "utf-8"),
+            ("broken", broken, "utf-8"),
+            ("1252", lines, "cp1252"),
+        ):
             (folder / name).mkdir()
-            (folder / name / "a.csv").write_bytes("\n".join(own).encode(encoding))
+            (folder / name / "a.csv").write_bytes("\n".join(written).encode(encoding))
             commands[name] = product(
                 set_up(folder, VAR_MAP, extra="max-problems: 10", formats="parquet"), "--root-path", name
             )
         size = (folder / "clean/a.csv").stat().st_size / 1e6
-        clean, *others = (own.seconds for own in side_by_side(commands, folder, given.rounds).values())
+        clean, *others = (timed.seconds for timed in side_by_side(commands, folder, given.rounds).values())
     print(
         f"\nA {size:.0f} MB CSV: {clean:.2f} s. With ten broken lines: {others[0] / clean:.2f}x that. "
         f"In Windows-1252: {others[1] / clean:.2f}x."

@@ -5,7 +5,9 @@ import html
 import io
 import json
 import struct
+import tempfile
 import zipfile
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 
@@ -35,6 +37,82 @@ def json_lines(header, rows):
 
 def json_list(header, rows):
     return "[\n" + json_lines(header, rows).replace("}\n{", "},\n{") + "]\n"
+
+
+def xml(header, rows):
+    def record(row):
+        cells = zip(header, row, strict=True)
+        return "".join(f"<{name}>{escape(str(cell))}</{name}>" for name, cell in cells if cell is not None)
+
+    return '<?xml version="1.0"?>\n<rows>\n' + "".join(f"<row>{record(row)}</row>\n" for row in rows) + "</rows>\n"
+
+
+def _from_readstat(writer, header, rows, **options):
+    import pandas as pd
+    import pyreadstat
+
+    with tempfile.TemporaryDirectory() as folder:
+        getattr(pyreadstat, writer)(pd.DataFrame(rows, columns=header), path := f"{folder}/file", **options)
+        return Path(path).read_bytes()
+
+
+def dta(header, rows, **options):
+    return _from_readstat("write_dta", header, rows, **options)
+
+
+def sav(header, rows, **options):
+    return _from_readstat("write_sav", header, rows, **options)
+
+
+def xpt(header, rows, file_format_version=5, **options):
+    return _from_readstat("write_xport", header, rows, file_format_version=file_format_version, **options)
+
+
+def sas7bdat(header, rows, page=1 << 14):
+    """Uncompressed and 32-bit, with the fewest parts that readers accept. No Python library writes this format.
+
+    A number may be given as its eight bytes.
+    """
+    is_text = [any(isinstance(row[place], str) for row in rows) for place in range(len(header))]
+    lengths = widths_of(header, rows, lambda text: len(text.encode()))
+    widths = [length if text else 8 for length, text in zip(lengths, is_text, strict=True)]
+    length, count = sum(widths), len(header)
+
+    def part(signature, body):
+        return bytes.fromhex(signature) + struct.pack("<H6x", len(body) + 8) + body + bytes(8)
+
+    def record(row):
+        return b"".join(
+            (cell or "").encode().ljust(width)
+            if text
+            else cell
+            if isinstance(cell, bytes)
+            else struct.pack("<d", float("nan") if cell is None else cell)
+            for cell, text, width in zip(row, is_text, widths, strict=True)
+        )
+
+    places = [(sum(widths[:place]), widths[place], 1 + is_text[place]) for place in range(count)]
+    parts = [
+        b"\xf7" * 4 + struct.pack("<16xII8xI", length, len(rows), count).ljust(476, b"\0"),
+        b"\xf6" * 4 + struct.pack("<I4x", count),
+        part("fdffffff", b" " * 32 + b"".join(name.encode().ljust(32) for name in header)),
+        part("ffffffff", b"".join(struct.pack("<3H2x", 0, 40 + 32 * n, len(name)) for n, name in enumerate(header))),
+        part("fcffffff", b"".join(struct.pack("<II2xBx", *place) for place in places)),
+        *[bytes.fromhex("fefbffff") + bytes(48)] * count,
+    ]
+    pointers, end = b"", page
+    for content in parts:
+        end -= len(content)
+        pointers += struct.pack("<II4x", end, len(content))
+    pages = [(struct.pack("<16x3H2x", 0, len(parts), len(parts)) + pointers).ljust(end, b"\0") + b"".join(parts[::-1])]
+    for first in range(0, len(rows), fitting := (page - 24) // length):
+        some = rows[first : first + fitting]
+        pages.append((struct.pack("<16x3H2x", 256, len(some), 0) + b"".join(map(record, some))).ljust(page, b"\0"))
+    start = bytes(12) + bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1011 2222002222010231")
+    start += struct.pack(
+        "<30xB13x8s64s8s32x3I8x8s", 20, b"SAS FILE", b"A", b"DATA", 1024, page, len(pages), b"9.0401M0"
+    )
+    return start.ljust(1024, b"\0") + b"".join(pages)
 
 
 def html_table(header, rows):

@@ -74,7 +74,8 @@ def test_titles_footers_and_totals(project):
     records = "County digest of 2020\n" + RECORDS + "    Total   127\nEND OF THE FILE, THANK YOU\n"
     parser = "{header: 1, skip: END OF, totals: Total, capture: 'of (?P<year>\\d+)'}"
     assert run(project, records, parser=parser).rows == [[*row, "2020"] for row in TABLE]
-    run(project, RECORDS + "    Total   127\n").failed(1, "line 3", "`totals")
+    assert run(project, RECORDS + "    Total   127\n").rows == TABLE
+    run(project, RECORDS + "    Total   128\n").failed(1, "line 3", "`totals")
 
 
 def word(*items):

@@ -65,10 +65,11 @@ WRITERS = {
     "pdf": lambda rng, rows: {"a.pdf": samples.pdf(HEADER, rows, rotated=rng.random() < 0.5)},
     "json": lambda rng, rows: {"a.json": samples.json_list(HEADER, rows)},
     "jsonl": lambda rng, rows: {"a.jsonl": samples.json_lines(HEADER, rows)},
+    "xml": lambda rng, rows: {"a.xml": samples.xml(HEADER, rows)},
     "html": lambda rng, rows: {"a.html": samples.html_table(HEADER, rows)},
 } | {
     kind: lambda rng, rows, kind=kind: {f"a.{kind}": getattr(samples, kind)(HEADER, rows)}
-    for kind in ("dbf", "xlsx", "xls", "xlsb", "ods")
+    for kind in ("dbf", "xlsx", "xls", "xlsb", "ods", "dta", "sav", "xpt", "sas7bdat")
 }
 
 
@@ -140,7 +141,7 @@ def test_a_repeated_json_key_loses_no_value(project, name):
     files, var_map = {name: text}, ["n,n,int,", "a.b,b,,", "a.c,c,,"]
     ran = project.run(files, var_map, extra="max-problems: 2")
     assert ran.rows == [["1", "", ""], ["", "", ""], ["4", "5", "6"], ["7", "", ""]]
-    assert [(own["line"], own["column"], own["raw"]) for own in ran.problems] == [
+    assert [(found["line"], found["column"], found["raw"]) for found in ran.problems] == [
         ("2", "n", '[2, "3"]'),
         ("4", "a.b", "[8, null]"),
     ]
@@ -187,3 +188,27 @@ def test_parquet_values_are_checked_like_any_others(project):
         {"a.parquet": parquet(frame)}, ["f,text,,", "f,whole,int,", "d,d,date,", "s.a,a,,"], extra=UNLIMITED
     )
     assert (ran.rows, ran.problem_lines) == ([["60614", "60614", "2020-01-02", "x"], ["1.5", "", "", ""]], [2])
+
+
+MANY = [[f"r{number}", f"a{number}", "b", "c"] for number in range(3000)]
+
+
+@pytest.mark.parametrize("kept", [0.5, 0.9])
+@pytest.mark.parametrize(
+    "kind", ["fixed-width", "json", "jsonl", "xml", "parquet", "dta", "old dta", "sav", "xpt", "sas7bdat"]
+)
+def test_a_download_whose_tail_is_zeros_is_refused_by_name(project, kind, kept):
+    files = (
+        {"a.dta": samples.dta(HEADER, MANY, version=10)} if kind == "old dta" else WRITERS[kind](random.Random(0), MANY)
+    )
+    name, content = next(iter(files.items()))
+    content = content.encode() if isinstance(content, str) else content
+    files[name] = content[: int(len(content.rstrip(b"\0")) * kept)].ljust(len(content), b"\0")
+    project.run(files, MAP, extra=UNLIMITED).failed(1, name, "zero bytes")
+
+
+@pytest.mark.parametrize("kind", ["fixed-width", "json", "jsonl"])
+def test_a_few_nuls_after_the_last_record_are_padding(project, kind):
+    files = WRITERS[kind](random.Random(0), MANY[:9])
+    files[next(iter(files))] += "\0" * 100
+    assert project.run(files, MAP).rows == MANY[:9]

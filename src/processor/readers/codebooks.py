@@ -47,7 +47,8 @@ def with_codings(
             column = _labelled(column, coding)
         if coding.missing or wants_labels:
             cells = cells.with_columns(column.alias(str(place)))
-    return replace(sheet, cells=cells, marks=pl.concat([sheet.marks, *marks]))
+    descriptions = {place: coding.description for place, coding in enumerate(codings) if coding.description}
+    return replace(sheet, cells=cells, marks=pl.concat([sheet.marks, *marks]), descriptions=descriptions)
 
 
 def _as_numbers(column: pl.Series) -> pl.Series:

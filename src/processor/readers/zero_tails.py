@@ -1,6 +1,6 @@
-"""A download that breaks off can leave a file of full length, whose end is zeros."""
+"""A download that breaks off can leave a file whose end is zeros. This is for those that are not read as lines."""
 
-from processor.core.errors import DataError
+from processor.readers.damage import cut_short
 from processor.sources.files import SourceFile
 
 _LOOKED_AT = 1 << 20
@@ -24,11 +24,4 @@ def trailing_zeros(file: SourceFile) -> int:
 def refuse_zero_tail(file: SourceFile, allowed: int) -> None:
     """`allowed` is the most that a whole file of its format ends in."""
     if trailing_zeros(file) > allowed:
-        raise broken_download(file)
-
-
-def broken_download(file: SourceFile) -> DataError:
-    return DataError(
-        f"{file.name}: it ends in zeros where its data should go on, as a broken download or copy does. "
-        "Get the file again."
-    )
+        raise cut_short(file.name)

@@ -88,8 +88,7 @@ class Body:
 
     def _take_lines(self, texts: pl.Series) -> int:
         raw, numbers = self._records(texts, line_numbers(self.line, len(texts)))
-        # Low-values pad the empty fields of some mainframe files.
-        lines, unsure = self.evidence.aligned(raw.str.replace_all("\0", " ", literal=True))
+        lines, unsure = self.evidence.aligned(raw)
         self.evidence.learn(lines)
         bad = unsure & False
         for fault in self._faults(lines, unsure):

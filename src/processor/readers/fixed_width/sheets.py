@@ -16,14 +16,10 @@ from processor.readers.headers import columns_to_read, named_header
 from processor.readers.layouts.choose import layout_for
 from processor.readers.layouts.model import Layout
 from processor.readers.model import Request, Sheet
-from processor.readers.zero_tails import broken_download, trailing_zeros
-
-_PADDING = 512  # NULs that may fill a file's last block
 
 
 def read(request: Request) -> Sheet:
     layout = _with_unread_end(layout_for(request), request)
-    _refuse_zero_tail(request, layout)
     names = [placed.name for placed in layout.fields]
     positions = columns_to_read(named_header(names, request), request)
     body = Body(request, layout, list(range(len(names))) if positions is None else positions)
@@ -66,21 +62,6 @@ def _with_unread_end(layout: Layout, request: Request) -> Layout:
         lines = [line for line in lines if line[kind.offset : kind.offset + kind.width].strip() == kind.code.encode()]
     is_one_run = len(lines) == 1 and len(lines[0]) > stated
     return replace(layout, length=stated) if is_one_run or stated in map(len, lines) else layout
-
-
-def _refuse_zero_tail(request: Request, layout: Layout) -> None:
-    """A few NULs may pad a file after its last line, or the empty end of its last record."""
-    zeros = trailing_zeros(request.file)
-    if zeros <= 3:  # the rest of a character in UTF-16 or UTF-32
-        return
-    with request.file.path.open("rb") as stream:
-        stream.seek(max(0, request.file.size - zeros - layout.length - 2))
-        before = stream.read(layout.length + 2).rstrip(b"\0")
-    last_line = before.replace(b"\r", b"\n").rpartition(b"\n")[2].strip(b"\x1a")
-    has_line_ends = b"\n" in before or b"\r" in before
-    written = len(last_line) if has_line_ends else (request.file.size - zeros) % layout.length
-    if 0 < written < layout.length < written + zeros or zeros > max(_PADDING, layout.length):
-        raise broken_download(request.file)
 
 
 def _with_decimals(cells: pl.DataFrame, decimals: dict[int, int], mark: str) -> pl.DataFrame:

@@ -36,6 +36,10 @@ class RecordList:
     lines: Sequence[int] | np.ndarray = ()
     bad: list[BadRecord] = field(default_factory=list)
 
+    @property
+    def key(self) -> str:
+        return self.name.rpartition(".")[2]
+
 
 @dataclass
 class Document:

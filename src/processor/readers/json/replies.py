@@ -10,7 +10,7 @@ from processor.readers.json.documents import Document, RecordList
 from processor.readers.model import Request
 
 # Keys are compared in lower case, without punctuation.
-_SAYS_MORE = re.compile(r"exceededtransferlimit|has(more\w*|next(page)?)|incompleteresults|(is)?truncated")
+_SAYS_MORE = re.compile(r"exceededtransferlimit|has(more\w*|next(page)?)|incompleteresults|(is|records)?truncated")
 _LEADS_ON = re.compile(r"(odata)?next(link|url|uri|page|pageurl|pagetoken|token|cursor|recordsurl|offset)?")
 _COUNTS_RECORDS = re.compile(
     r"total(features|records?|results?|rows|items|elements|entries|hits|size|recordcount)"
@@ -19,7 +19,7 @@ _COUNTS_RECORDS = re.compile(
 _MAY_COUNT_RECORDS = re.compile(r"total|totalcount|count")  # an invoice has a total too
 _COUNTS_PAGES = re.compile(r"pages|(total|num|nb)pages|pagecount|lastpage")
 _OF_PAGING = re.compile(r"offset|limit|skip|start(at|index)?|perpage|page(size|number)?|currentpage|next|previous")
-_USUAL_LISTS = ("records", "features", "results", "items", "data", "value", "docs", "hits", "rows")
+USUAL_LISTS = ("records", "features", "results", "items", "data", "value", "docs", "hits", "rows")
 
 Envelope = Mapping[tuple[str, ...], Any]
 
@@ -27,7 +27,7 @@ Envelope = Mapping[tuple[str, ...], Any]
 def refuse_partial_reply(document: Document, request: Request) -> None:
     if not document.lists or request.parser.format_settings.get("partial"):
         return
-    records = max(document.lists, key=lambda found: (found.name.split(".")[-1] in _USUAL_LISTS, len(found.texts)))
+    records = max(document.lists, key=lambda found: (found.key in USUAL_LISTS, len(found.texts)))
     envelope, held = _envelope(document, records)
     for keys in _signs_of_more(envelope, held):
         raise DataError(

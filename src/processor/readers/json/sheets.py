@@ -14,29 +14,26 @@ import polars as pl
 from processor.core import limits, problems
 from processor.core.errors import DataError, Where
 from processor.readers.blocks import Blocks, whole_text, with_line_feeds
-from processor.readers.grids import sheet_of_rows
-from processor.readers.headers import too_wide
+from processor.readers.grids import no_cells, sheet_of_rows
+from processor.readers.headers import named_header, too_wide
 from processor.readers.json import loose
 from processor.readers.json.columns import Objects, TooManyCells
 from processor.readers.json.documents import BadRecord, RecordList, Text, document_of
-from processor.readers.json.replies import refuse_partial_reply
+from processor.readers.json.replies import USUAL_LISTS, refuse_partial_reply
 from processor.readers.model import BLANK, Request, Row, Sheet
 from processor.readers.named_columns import HEAD_RECORDS, is_a_glance, sheet_of_named_columns
-from processor.readers.zero_tails import refuse_zero_tail
 
 _BATCH = 2000  # records, whose values stay in the processor's cache
 _LARGEST_SINGLE_RECORD = limits.MB
-_PADDING = 512  # NULs that may fill a file's last block
+_ABOUT_RECORDS = ("fields", "links")  # lists beside a service's records, which describe them
 _UNLIKE = "unlike the other records"
 _AS_RAW = msgspec.json.Decoder(msgspec.Raw)
 
 
 def read(request: Request) -> list[Sheet]:
-    refuse_zero_tail(request.file, allowed=_PADDING)
     try:
         return [_read_lines(request)] if _is_json_lines(request) else _read_document(request)
     except json.JSONDecodeError as error:
-        refuse_zero_tail(request.file, allowed=3)  # the rest of a character in UTF-32
         where = Where(request.file.name, error.lineno)
         raise DataError(f"{where}: this is not valid JSON: {error.msg}. Mend it, or get the file again.") from None
     except RecursionError:
@@ -61,8 +58,6 @@ def _read_lines(request: Request) -> Sheet:
             texts = with_line_feeds(block).split(b"\n")[:-1]
             table.add(texts, np.arange(line, line + len(texts)))
             line += len(texts)
-    if table.bad and table.bad[-1].line == line - 1:
-        refuse_zero_tail(request.file, allowed=3)
     return table.sheet("")
 
 
@@ -71,11 +66,28 @@ def _read_document(request: Request) -> list[Sheet]:
     data = with_line_feeds(data) if b"\r" in data else data
     document = document_of(data)
     refuse_partial_reply(document, request)
-    lists = [found for found in document.lists if not found.name or found.bad or _holds_records(found.texts)]
+    keys = {found.key for found in document.lists}
+    about_records = _ABOUT_RECORDS if keys & {*USUAL_LISTS} and "sheet" not in request.parser.format_settings else ()
+    lists = [
+        found
+        for found in document.lists
+        if not found.name or found.bad or _holds_records(found.texts) and found.key not in about_records
+    ]
     if len(data) < _LARGEST_SINGLE_RECORD and data.lstrip().startswith(b"{") and _is_sound(data):
         line = 1 + data.count(b"\n", 0, data.index(b"{"))
         lists.append(RecordList("(the whole document)" if lists else "", [data], [line]))
-    return [_sheet_of_list(found, request) for found in lists]
+    sheets = [_sheet_of_list(found, request) for found in lists]
+    empty = [found for found in document.lists if not (found.texts or found.bad) and found.key in ("", *USUAL_LISTS)]
+    if empty and request.wanted and not any(named_header(sheet.names or (), request).score for sheet in sheets):
+        return [_no_records(empty[0].name, sorted(request.wanted), request)]
+    return sheets
+
+
+def _no_records(name: str, columns: list[str], request: Request) -> Sheet:
+    """A query may match nothing. With no record to name them, its columns are those that are asked for."""
+    sheet = Sheet(cells=no_cells(range(len(columns))), records=0, name=name, names=columns)
+    sheet.findings.warnings.append(f"{request.file.name} holds no records.")
+    return sheet
 
 
 def _holds_records(texts: Sequence[Text]) -> bool:

@@ -5,6 +5,8 @@ from datetime import datetime
 
 import polars as pl
 
+from processor.core.texts import as_text
+
 _SAS_AND_STATA_ZERO = datetime(1960, 1, 1)
 _SPSS_ZERO = datetime(1582, 10, 14)
 _SAS_DAYS = re.compile(
@@ -68,7 +70,7 @@ def _moments(numbers: pl.Series, seconds_each: float, zero: datetime, is_date: b
     # A float holds SPSS's seconds to a few microseconds only.
     moments = pl.lit(zero) + pl.duration(microseconds=(possible * 10_000).round().cast(pl.Int64) * 100)
     shown = pl.select(moments.dt.date() if is_date else moments).to_series()
-    return shown if is_possible.all() else shown.cast(pl.String).fill_null(numbers.cast(pl.String))
+    return shown if is_possible.all() else shown.cast(pl.String).fill_null(as_text(numbers))
 
 
 def _times(seconds: pl.Series) -> pl.Series:

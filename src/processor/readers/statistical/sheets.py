@@ -15,13 +15,14 @@ import polars as pl
 from processor.core.errors import DataError
 from processor.core.texts import decoded, trimmed
 from processor.readers.codebooks import Code, Coding, with_codings
+from processor.readers.damage import cut_short
 from processor.readers.grids import line_numbers
 from processor.readers.model import Request, Sheet
 from processor.readers.named_columns import HEAD_RECORDS, positions_to_read
 from processor.readers.statistical import SAS_CPORT, SAS_TRANSPORT, dates, readstat
 from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds
 from processor.readers.statistical.records import stata_records, transport_records
-from processor.readers.zero_tails import broken_download, refuse_zero_tail, trailing_zeros
+from processor.readers.zero_tails import refuse_zero_tail, trailing_zeros
 from processor.sources.files import SourceFile
 
 _FUNCTIONS = {"stata": "read_dta", "spss": "read_sav", "sas": "read_sas7bdat"}
@@ -141,7 +142,7 @@ def _refuse_zeroed_records(data_set: DataSet) -> None:
         return
     last = _call(data_set, range(len(data_set.variables)), row_offset=data_set.rows - 1)
     if all(len(column) == 0 or column[0] in (0, "") for column, _ in last.values()):
-        raise broken_download(data_set.request.file)
+        raise cut_short(data_set.request.file.name)
 
 
 def _from_readstat(data_set: DataSet, positions: list[int], most: int | None) -> dict[int, Values]:

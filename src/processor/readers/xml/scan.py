@@ -19,9 +19,9 @@ _HEAD_PIECES = 8
 _WORTH_PACKING = 5000
 
 
-def scan(request: Request, records: frozenset[tuple[str, ...]] = frozenset()) -> Element:
+def scan(request: Request, records: frozenset[tuple[str, ...]] = frozenset(), keeps_all: bool = False) -> Element:
     """The document, whose one child is the root. `records` are paths whose elements' places must be kept."""
-    parser, outline = expat.ParserCreate(), _Outline(request, records)
+    parser, outline = expat.ParserCreate(), _Outline(request, records, keeps_all)
     after_piece = _listen(parser, outline)
     feeding = pieces_fed(parser, request.file, request.parser.encoding)
     for _ in islice(feeding, _HEAD_PIECES if is_a_glance(request) else None):
@@ -36,13 +36,15 @@ def path_of(element: Element) -> tuple[str, ...]:
 class _Outline:
     """Grows as new tags and attributes turn up."""
 
-    def __init__(self, request: Request, records: frozenset[tuple[str, ...]]) -> None:
+    def __init__(self, request: Request, records: frozenset[tuple[str, ...]], keeps_all: bool) -> None:
         self.document = Element("", None, Values(is_kept=False))
         self.kept: list[Values] = []
         self._request, self._records, self._size = request, records, 0
         parser = request.parser
         names = {*(request.wanted or ()), *parser.replace, *parser.fill_down}
-        self._keeps_all = bool(parser.columns) or columns_to_read(named_header([], request), request) is None
+        self._keeps_all = (
+            keeps_all or bool(parser.columns) or columns_to_read(named_header([], request), request) is None
+        )
         self._wanted = {_letters(name) for name in names} | {_letters(re.sub(r"#\d+$", "", name)) for name in names}
 
     def add_child(self, parent: Element, tag: str, line: int) -> Element:

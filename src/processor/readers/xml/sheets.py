@@ -39,11 +39,13 @@ def read(request: Request) -> list[Sheet]:
     chosen = _chosen(candidates, request)
     if not chosen:  # the table finder lists these, as it does a workbook's sheets
         return [Sheet(cells=no_cells([]), records=0, name=tag, names=[]) for tag in _tags(_repeated(candidates))]
-    holders = {column.holder for record in chosen for column in _columns_read(record, request).values()}
-    holders |= {record.element for record in chosen}
-    if any(len(holder.ordinals) < holder.count for holder in holders):
-        # Its first elements held nothing that the var_map names, so their places were not kept.
-        chosen = _chosen(_candidates(scan(request, frozenset(map(path_of, holders))), request), request)
+    columns = [column for record in chosen for column in _columns_read(record, request).values()]
+    holders = {column.holder for column in columns} | {record.element for record in chosen}
+    lacks_values = not all(column.values.is_kept for column in columns)
+    if lacks_values or any(len(holder.ordinals) < holder.count for holder in holders):
+        # Its first records held nothing that the var_map names, or a setting chose columns that it does not name.
+        document = scan(request, frozenset(map(path_of, holders)), keeps_all=lacks_values and chosen[0].score > 0)
+        chosen = _chosen(_candidates(document, request), request)
     return [_sheet(record, request) for record in chosen]
 
 
