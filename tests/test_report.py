@@ -179,3 +179,8 @@ def test_drift_among_thousands_of_files_with_columns_of_their_own():
     kinds = map("".join, itertools.product("abcdefghijkl", repeat=3))
     (warning,) = drift_warnings([file(kind, year) for kind in kinds for year in (2020, 2021, 2022)], set())
     assert "median of abc_0 jumps: 500 in abc2021.csv" in warning
+
+
+def test_a_record_holds_names_that_are_not_utf_8():
+    stored = RunRecord(name="t", run="r", status="failed", error="caf\udce9.csv: no such file").to_json()
+    assert typed(json.loads(stored)).error == "caf\udce9.csv: no such file"

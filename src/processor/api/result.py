@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @dataclass(repr=False, eq=False, kw_only=True)
 class Result:
     run_record: RunRecord
-    record_text: str  # what run.json holds
+    record_json: bytes  # what run.json holds
     problems: pl.DataFrame  # what problems.csv holds, with the true text
     folder: str | None = None  # of the run's record
     output_paths: list[str] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Result:
     @cached_property
     def record(self) -> RecordJson:
         """run.json, as a dict."""
-        record: RecordJson = json.loads(self.record_text)
+        record: RecordJson = json.loads(self.record_json)
         return record
 
     def summary(self) -> str:

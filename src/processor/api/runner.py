@@ -59,7 +59,7 @@ def run_config(path: str | Path, name: str | None, options: Options) -> Result:
         config = open_config(path, options.overrides, mistakes)
         if not config.enabled:
             record = RunRecord(name=config.name, run=name, status="disabled")
-            return Result(run_record=record, record_text=record.to_json(), problems=problems.for_users(problems.NONE))
+            return Result(run_record=record, record_json=record.to_json(), problems=problems.for_users(problems.NONE))
         with open_scheduler(options.workers, options.scheduler) as scheduler:
             return _run(
                 config,
@@ -252,13 +252,13 @@ class _Run:
         record = self._recorder.record(facts, found, ending)
         result = Result(
             run_record=record,
-            record_text=record.to_json(),
+            record_json=record.to_json(),
             problems=problems.for_users(found),
             folder=self._folder.shown(self._record_folder),
         )
         return result, files.record_files(
             record,
-            text=result.record_text,
+            encoded=result.record_json,
             report=report_page(record),
             listing=result.problems,
             findings=facts.findings,

@@ -37,4 +37,4 @@ class Journal(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.json.decode(data, type=cls)
 
     def encoded(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self, enc_hook=str.__str__))
+        return msgspec.json.format(msgspec.json.encode(self, enc_hook=str))

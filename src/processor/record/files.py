@@ -53,10 +53,10 @@ class RunLog:
 
 
 def record_files(
-    record: RunRecord, text: str, report: str, listing: pl.DataFrame, findings: Findings
+    record: RunRecord, encoded: bytes, report: str, listing: pl.DataFrame, findings: Findings
 ) -> dict[str, bytes | None]:
     """The content of each, by its path. None is a file that an earlier run may have left, and this one has not."""
-    folder, encoded = run_folder(record.name, record.run), text.encode(errors="backslashreplace")
+    folder = run_folder(record.name, record.run)
     files = {
         f"{folder}/{PROBLEMS}": inert_csv(listing),
         f"{folder}/{UNMAPPED}": inert_csv(as_code_list(unmapped_texts(findings))) if findings.unmapped else None,

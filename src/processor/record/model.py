@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 import msgspec
+import numpy as np
 from msgspec import Struct, field
 
 from processor.core.errors import ConfigError, shown
@@ -18,8 +19,6 @@ PUBLISHED = "published.json"
 
 RecordJson = dict[str, Any]
 StoppedBy = Literal["problems", "interrupt", "error"]
-
-_INDENTED_CELLS = 1000  # json is several times slower when it indents
 
 
 class ConfigUsed(Struct, frozen=True, kw_only=True):
@@ -136,14 +135,16 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     repeats: list[str] = []
     previous: PreviousRun | None = None
 
-    def to_json(self) -> str:
-        is_small = sum(len(file.columns) + 5 for file in self.ledger.files) < _INDENTED_CELLS
-        # Not msgspec's encoder, which refuses the names of files that are not UTF-8.
-        return json.dumps(self, default=_fields, indent=1 if is_small else None, ensure_ascii=False)
+    def to_json(self) -> bytes:
+        try:
+            return msgspec.json.format(msgspec.json.encode(self, enc_hook=_plain), indent=1)
+        except UnicodeEncodeError:  # a file's name that is not UTF-8, which only an escape can hold
+            return json.dumps(msgspec.to_builtins(self, enc_hook=_plain), indent=1).encode()
 
 
-def _fields(part: object) -> dict[str, Any]:
-    return msgspec.structs.asdict(part) if isinstance(part, Struct) else vars(part)
+def _plain(value: object) -> object:
+    """A config's texts know their lines, and a count may be NumPy's."""
+    return value.item() if isinstance(value, np.generic) else str(value)
 
 
 def typed(stored: RecordJson | None) -> RunRecord | None:
