@@ -104,8 +104,8 @@ def test_an_unclear_decimal_mark_names_the_setting(project):
 @pytest.mark.parametrize("format", ["", "%m/%d/%y"])
 def test_two_digit_years(project, format):
     year = datetime.date.today().year
-    texts = [f"1/13/{(year + ahead) % 100:02}" for ahead in (1, 2)]
-    assert project.values(texts, "date", format).column("v") == [f"{year + 1}-01-13", f"{year - 98}-01-13"]
+    for ahead, full in ((1, year + 1), (2, year - 98)):
+        assert project.values([f"1/13/{(year + ahead) % 100:02}"], "date", format).rows == [[f"{full}-01-13"]]
     assert project.values(["1/13/20"], "date", format, extra="two-digit-years-from: 1900").rows == [["1920-01-13"]]
 
 
@@ -147,3 +147,26 @@ def test_plainly_spelled_dates_are_read_as_they_are_among_others(project, gap, o
     texts = [text.replace("/", gap) for text in ("1/2/2020", "13/02/2020", "31/2/2020", other)]
     ran = project.values(texts, "date", extra="max-problems: 1")
     assert (ran.column("v"), ran.problem_lines) == (["2020-02-01", "2020-02-13", "", "2021-04-03"], [4])
+
+
+def test_a_column_of_months_is_read_as_their_first_days(project):
+    texts = ["Jan., 2010", "Sept., 2010", "MAY-2011", "2012 June", "7/2013"]
+    days = ["2010-01-01", "2010-09-01", "2011-05-01", "2012-06-01", "2013-07-01"]
+    assert project.values(texts, "date").column("v") == days
+    assert project.values(["May 2010", "May 4, 2010"], "date").failed(1).problem_lines == [2]
+    assert project.values(["Jan-10", "2010-11"], "date").failed(1).problem_lines == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("kind", "missing", "cells"),
+    [
+        ("int", "-999", {"-999": "", "-999.0": "", "-999.0000": "", "(999)": "", "999": "999", "nan": ""}),
+        ("decimal(9,2)", "-99.0;9.5", {"-99": "", "9.50": "", "-99,000": "-99000.00"}),
+        ("int", "00", {"00": "", "0": "0"}),
+        ("date", "0", {"0.0": "", "2020-01-02": "2020-01-02"}),
+        ("string", "-999", {"-999": "", "-999.0": "-999.0", "NaN": "NaN"}),
+    ],
+)
+def test_a_missing_number_is_missing_however_it_is_written(project, kind, missing, cells):
+    files = {"a.csv": "n,v\n" + "".join(f'1,"{text}"\n' for text in cells)}
+    assert project.run(files, [f'v,v,"{kind}",,{missing}'], head=",missing").column("v") == list(cells.values())

@@ -141,3 +141,45 @@ def test_country(project):
     files = {"a.csv": "id,city\n1,x\n"}
     assert project.run(files, ["id,id,,"], extra="country: Canada").rows == [["1", "CA", "60.0", "-95.0"]]
     assert project.run(files, ["city,city,,"], extra="country: NO").table == [["city", "country"], ["x", "NO"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [
+        ("# Poor", "% Poor"),
+        ("Turnout", "Turnout %"),
+        ("Age <65", "Age >65"),
+        ("Age 1-4", "Age 14"),
+        ("Lag -1", "Lag 1"),
+    ],
+)
+def test_a_header_that_differs_in_meaning_is_a_near_miss(project, name, header):
+    files = {"a.csv": f"id,{name}\nx,1\n", "b.csv": f"id,{header}\ny,2\n"}
+    project.run(files, ["id,id,,", f"{name},v,int,"]).failed(1, "b.csv", f'there is "{header}"')
+
+
+@pytest.mark.parametrize(
+    ("name", "header"), [("% Poor", "poor (%)"), ("Age 1-4", "AGE_1_4"), ("año", "ANO:"), ("≥65", ">= 65")]
+)
+def test_a_header_that_is_only_spelled_otherwise_matches(project, name, header):
+    assert project.run({"a.csv": f"id,{header}\nx,1\n"}, ["id,id,,", f"{name},v,int,"]).column("v") == ["1"]
+
+
+def test_a_renamed_column_is_found_among_many(project):
+    headers = ["id", *(f"other {n}" for n in range(400)), "SALE_PRICE_AMT"]
+    var_map = ["id,id,,", *(f"absent {n},v{n},int," for n in range(400)), "SalePrice,price,int,"]
+    ran = project.run({"a.csv": ",".join(headers) + "\n" + ",".join("1" * len(headers))}, var_map).failed(1)
+    assert [problem["raw"] for problem in ran.problems] == ["SALE_PRICE_AMT"]
+
+
+@pytest.mark.parametrize(("old", "formula"), [("BLDG + LAND", "bldg + land"), ("=LAND*1000", "land * 1000")])
+def test_a_sum_in_old_name_is_a_mistake_unless_it_is_a_header(project, old, formula):
+    var_map = ["LAND,land,int,", "BLDG,bldg,int,", f"{old},total,int,"]
+    project.run({"a.csv": "LAND,BLDG\n1,2\n"}, var_map).failed(2, "map.csv, line 4", f"`formula`: {formula}")
+    assert project.run({"a.csv": f"LAND,BLDG,{old}\n1,2,3\n"}, var_map).column("total") == ["3"]
+
+
+def test_a_formula_that_can_never_apply(project):
+    formulas(project, ",id,int,,id * 1000").failed(2, "map.csv, line 5", "helper _id")
+    formulas(project, ",v,,,'GA'", ",v,,,s").failed(2, "map.csv, line 6", "never apply")
+    assert formulas(project, ',id,int,,"COALESCE(id, 0)"', ",year,int,,EXTRACT(year FROM d)").column("year") == ["2020"]

@@ -75,7 +75,8 @@ def _odd_readings(files: Sequence[FileEvidence]) -> Iterator[str]:
         for group in of_one_kind(file.choices):
             in_file = proofs_by_reading(group)
             for choice in group:
-                if choice.is_listed or not choice.cited or _weight(choice) >= ENOUGH:
+                is_weak = choice.basis is not Basis.UNCLEAR and _weight(choice) < ENOUGH
+                if choice.is_listed or not choice.cited or not is_weak:
                     continue
                 if choice.turnable and (usual := _outvoted(choice, in_file)):
                     yield _odd(choice, usual, "the file's other columns")

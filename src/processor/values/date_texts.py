@@ -1,7 +1,7 @@
 """The texts of dates and times, each read by itself: by a format, or in every way that a common spelling allows."""
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import polars as pl
 
@@ -16,11 +16,13 @@ _TIME = (
     r"(?i)^\D+(?P<h>\d{1,2}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d)(?:[.,:](?P<f>\d{1,6})0*)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt|(?P<sign>[-+])(?P<zh>[01]\d):?(?P<zm>[0-5]\d)?)?$"
 )
-_NUMERIC = "^[0-9]{1,2}[/][0-9]{1,2}[/][12][0-9]{3}$"
 MICROSECONDS = pl.Datetime("us")
 DAY = 86_400_000_000
 _FOUR_DIGIT_YEARS = range(-354_285 * DAY, 2_932_897 * DAY)
 _MONTH_AND_YEAR = r"^(?:([a-z]+)[-/., ]+(\d{4})|(\d{4})[-/., ]+([a-z]+)\.?|(\d\d?)/(\d{4}))$"
+
+
+_Column = TypeVar("_Column", pl.Series, pl.Expr)
 
 
 class Readings(NamedTuple):
@@ -37,13 +39,13 @@ def strictly(texts: pl.Series, pattern: str, first_year: int) -> pl.Series:
     if re.fullmatch(r"(%[YymdHMS])+", pattern):  # without separators, a missing digit would shift the rest
         texts = where(texts.str.len_bytes() == len(pattern) + 2 * pattern.count("%Y"), texts)
     pattern = pattern.replace("%b", "%B").replace("%D", "%m/%d/%y").replace(".%f", "%.f")
-    moments = texts.str.to_datetime(pattern, time_unit="us", strict=False)
+    moments = _parsed(texts, pattern)
     if moments.dtype != MICROSECONDS:
         moments = moments.dt.replace_time_zone(None)
     if "%y" in pattern:
         year = _full_year(moments.dt.year() % 100, first_year).cast(pl.String)
         rest = "-%m-%d %H:%M:%S%.f"
-        return (year + moments.dt.to_string(rest)).str.to_datetime(f"%Y{rest}", time_unit="us", strict=False)
+        return _parsed(year + moments.dt.to_string(rest), f"%Y{rest}")
     # Polars takes the 24 of 01/02/24 for the year 24.
     ticks = moments.to_physical()
     if all(edge is None or edge in _FOUR_DIGIT_YEARS for edge in (ticks.min(), ticks.max())):
@@ -52,7 +54,11 @@ def strictly(texts: pl.Series, pattern: str, first_year: int) -> pl.Series:
     return where(year.is_between(1000, 9999) | (year == 1) & texts.str.contains("0001"), moments)
 
 
-def _full_year(short: pl.Series, first_year: int) -> pl.Series:
+def _parsed(texts: pl.Series, pattern: str) -> pl.Series:
+    return texts.str.to_datetime(pattern, time_unit="us", strict=False)
+
+
+def _full_year(short: _Column, first_year: int) -> _Column:
     return first_year + (short.cast(pl.Int32) - first_year) % 100
 
 
@@ -85,10 +91,19 @@ def common_readings(texts: pl.Series, first_year: int) -> Readings:
         iso = strictly(texts, "%Y-%m-%d", first_year)
         if iso.null_count() == texts.null_count():
             return Readings(iso, {})
-    if (found := re.match(r"\d\d?([-/.])", start)) and contains(texts, _NUMERIC.replace("/", found[1])).all():
-        patterns = {MONTH_FIRST: "%m/%d/%Y".replace("/", found[1]), DAY_FIRST: "%d/%m/%Y".replace("/", found[1])}
-        return Readings(None, {order: strictly(texts, pattern, first_year) for order, pattern in patterns.items()})
+    if found := re.fullmatch(r"\d\d?([-/.])\d\d?\1(?:(\d\d)|\d{4})", start):
+        gap, is_short = found[1], found[2] is not None
+        year = "[0-9]{2}" if is_short else "[12][0-9]{3}"
+        if contains(texts, f"^[0-9]{{1,2}}[{gap}][0-9]{{1,2}}[{gap}]{year}$").all():
+            full = evaluate(texts, _with_century(pl.first(), first_year)) if is_short else texts
+            patterns = {MONTH_FIRST: f"%m{gap}%d{gap}%Y", DAY_FIRST: f"%d{gap}%m{gap}%Y"}
+            by_order = {order: _parsed(full, pattern) for order, pattern in patterns.items()}
+            return Readings(None, by_order, is_short)
     return _any_spelling(texts, first_year)
+
+
+def _with_century(text: pl.Expr, first_year: int) -> pl.Expr:
+    return text.str.head(-2) + _full_year(text.str.tail(2), first_year).cast(pl.String)
 
 
 def _any_spelling(texts: pl.Series, first_year: int) -> Readings:

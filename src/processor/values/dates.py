@@ -102,9 +102,8 @@ class _DateReader:
 
     def _common_days(self, texts: pl.Series) -> pl.Series:
         sure, by_order, has_short_years = common_readings(texts, self.first_year)
-        if sure is None:
-            return self._in_one_order(texts, by_order)
-        days = sure.fill_null(self._in_one_order(texts, by_order)) if by_order else sure
+        days = self._in_one_order(texts, by_order) if by_order else None
+        days = reduce(pl.Series.fill_null, [some for some in (sure, days) if some is not None])
         if has_short_years:
             self._note_short_years(texts, days)
         return days

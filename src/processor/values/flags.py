@@ -30,11 +30,15 @@ def listed_flags_apart(texts: pl.Series, flags: Flags) -> Flagged:
 def flags_apart(texts: pl.Series, flags: Flags, of_words: bool = False) -> Flagged:
     """Among words, a flag is never cut from a word, and a regex never takes a whole text: any text fits a string."""
     distinct, index = factorized(texts)
-    parts = _groups(distinct, flags.beside).select("before", "value", "after").fill_null("")
+    parts = (
+        _groups(distinct, flags.beside_words if of_words else flags.beside)
+        .select("before", "value", "after")
+        .fill_null("")
+    )
     parts = parts.with_columns(text=distinct, is_alone=matches(distinct, flags.alone))
     before, value, after, text, is_alone = map(pl.col, parts.columns)
-    # The flag <5 is no part of <50.
-    one_token = r"^\w\w$" if of_words else r"^(?:\d[\d.,]|[\d.,]\d)$"
+    # A regex takes no digit, sign or point from a number.
+    one_token = r"^\w\w$" if of_words else r"^(?:\d[-\u2212\d.,]|[-\u2212\u2013\d.,]\d)$"
     edges = (before.str.tail(1) + value.str.head(1), value.str.tail(1) + after.str.head(1))
     is_beside = ~is_alone & (before + after != "") & ~pl.any_horizontal(edge.str.contains(one_token) for edge in edges)
     is_flag = is_alone & (not of_words)

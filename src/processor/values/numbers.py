@@ -1,6 +1,7 @@
 """Numbers as people and mainframes write them. Nothing is rounded, wrapped or cut."""
 
 import math
+from functools import cache
 
 import polars as pl
 
@@ -111,6 +112,22 @@ def _unpunched(text: pl.Expr) -> pl.Expr:
 
 def _parsed(texts: pl.Series, kind: DataType, mark: str, style: str, shift: int) -> pl.Series:
     """From texts that fit the grammar."""
+    usual = _usual(mark, None if kind.kind == "float" else kind.scale)
+    if shift or not contains(texts.head(10), usual).all() or not contains(texts, usual).all():
+        return _in_any_spelling(texts, kind, mark, style, shift)
+    bare = pl.first().str.replace_many([*"$€£", COMMA if mark == POINT else POINT, mark], [*[""] * 4, POINT])
+    values = evaluate(texts, bare.cast(kind.dtype, strict=False))
+    return values + 0.0 if kind.kind == "float" else values  # -0.0 + 0.0 is 0.0
+
+
+@cache
+def _usual(mark: str, places: int | None) -> str:
+    """Amounts such as -$1,234.50, which a cast reads exactly once they are bare. Most columns hold nothing else."""
+    fraction = "" if places == 0 else rf"(?:[{mark}][0-9]{{1,{places or 15}}})?"
+    return rf"^-?[$€£]?[0-9][0-9{COMMA if mark == POINT else POINT}]{{0,14}}{fraction}$"
+
+
+def _in_any_spelling(texts: pl.Series, kind: DataType, mark: str, style: str, shift: int) -> pl.Series:
     text = pl.first()
     junk = [*SPACES, *MINUS, *CURRENCIES, *"+()%'’", "," if mark == "." else "."]
     has_power = text.str.contains_any(["e", "E"])

@@ -14,7 +14,7 @@ from processor.values.clues import Choice, ShortYears
 from processor.values.clues import UnclearError as UnclearError
 
 _LONG = 100_000
-_SHORT = 40
+_SHORT = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +77,7 @@ def evaluate(texts: pl.Series | pl.DataFrame, expression: pl.Expr) -> pl.Series:
 
 
 def contains(texts: pl.Series, pattern: str) -> pl.Series:
-    """Polars takes as long to start a query as `re` takes to search some dozens of texts."""
+    """Polars takes as long to start a query as `re` takes to search some hundreds of texts."""
     if len(texts) > _SHORT:
         return evaluate(texts, pl.first().str.contains(pattern))
     search = re.compile(pattern).search
