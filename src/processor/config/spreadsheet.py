@@ -39,7 +39,7 @@ def _check_header(where: Where, cells: list[str], known: list[str], mistakes: Mi
     for name in known:
         if header.count(loose(name)) > 1:
             mistakes.add(where, f'the column "{name}" is repeated. Keep one of them.')
-        elif loose(name) not in header:
+        elif loose(name) not in header and name != "flags":  # a column of notes may well be called "flag"
             for near in difflib.get_close_matches(loose(name), header, 1, 0.87):
                 mistakes.add(where, f'the column "{cells[header.index(near)]}" is not read. Did you mean "{name}"?')
 

@@ -42,7 +42,7 @@ class SourceColumns:
 
     def label(self, name: str) -> str:
         """What the file itself says that the column holds, as a Stata file does."""
-        return str(getattr(self._text.sheet, "descriptions", {}).get(self._text.header.positions.get(name, -1), ""))
+        return self._text.sheet.descriptions.get(self._text.header.positions.get(name, -1), "")
 
     def take(self, name: str, row: Row) -> pl.Series:
         if name == "_line":

@@ -16,7 +16,7 @@ from processor.values.missing import null_counts, null_words, without_missing, w
 from processor.values.numbers import EXACT_FLOATS, read_numbers
 from processor.values.spelling import Spelling, Typed, by_distinct, contains
 
-ROUNDED_ID = r"^\d(?:[.,]\d+)?E\+\d\d$"
+ROUNDED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d\d$"
 _TRUTHS = dict.fromkeys(["yes", "y", "true", "t", "1", "1.0"], True)
 _TRUTHS |= dict.fromkeys(["no", "n", "false", "f", "0", "0.0"], False)
 

@@ -36,9 +36,11 @@ def read_dates(texts: pl.Series, with_time: bool, formats: tuple[str, ...], spel
     )
     moments = by_distinct(texts, reader.read)
     typed = Typed([], choice=reader.choice, short_years=None if spelling.two_digit_years_from else reader.short_years)
-    if not formats and not moments.count() and texts.count():  # among full dates, a month alone is a problem
-        moments = by_distinct(texts, first_days)
-        typed.counts["a month, read as its first day"] = moments.count()
+    if not formats and moments.null_count() > texts.null_count() and (moments.dt.day() == 1).all():
+        # Among other days a month alone is a problem. A spreadsheet makes dates of the months that it knows.
+        months = by_distinct(where(moments.is_null(), texts), first_days)
+        typed.counts["a month, read as its first day"] = months.count()
+        moments = moments.fill_null(months)
     if spelling.stored_values and not any(pattern.startswith("%Y-") for pattern in formats):
         typed.swapped = _half_swapped(texts, moments)
         moments = moments if typed.swapped is None else where(~typed.swapped, moments)

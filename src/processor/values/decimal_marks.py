@@ -1,6 +1,7 @@
 """Which texts are numbers with a decimal point or a decimal comma, and which of the two a column has."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import polars as pl
@@ -65,7 +66,16 @@ def support_for_point(texts: pl.Series, percent: bool, spelling: Spelling) -> Ch
     if spelling.stored_values:  # only a number that was typed as text has a comma
         texts = texts.filter(contains(texts, ","))
     choice = choose_mark(texts.head(_SAMPLE).drop_nulls(), percent, False, spelling)
-    if len(texts) <= _SAMPLE or choice and choice.proofs:
-        return choice
-    marked = texts.filter(contains(texts, "[.,]"))
-    return choose_mark(marked.gather_every(1 + len(marked) // 1000), percent, False, spelling)
+    if len(texts) > _SAMPLE and not (choice and choice.proofs):
+        marked = texts.filter(contains(texts, "[.,]"))
+        choice = choose_mark(marked.gather_every(1 + len(marked) // 1000), percent, False, spelling)
+    if choice and choice.basis is Basis.PRESUMED and choice.turnable and POINT in choice.turnable.example:
+        return replace(choice, basis=Basis.UNCLEAR) if _look_like_thousands(texts) else choice
+    return choice
+
+
+def _look_like_thousands(texts: pl.Series) -> bool:
+    """What writes 1.250 for one and a quarter writes 950.000, not 950."""
+    return all(
+        contains(texts, pattern).any() for pattern in (r"\.[0-9]{2}0[^0-9]*$", r"^[^0-9.]*[1-9][0-9]{2}[^0-9]*$")
+    )
