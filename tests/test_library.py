@@ -99,3 +99,10 @@ def test_the_jail_rosters(project):
     }
     removed = table.filter(custody_status="REMOVED_WITHOUT_INFO")["booking_id"]
     assert removed.to_list() == ["N-1002", "N-1003", "7002", "7001", "7003"]
+
+
+def test_load_takes_every_row_of_a_workbook_for_a_record(project):
+    files = {"a.csv": "place,n\nNorth,1\nSouth,2\nTotal,3\n"}
+    config = project.set_up(files, ["place,place,,", "n,n,int,"], parser="{keep: Total}", output="formats: xlsx")
+    assert processor.run(config).to_polars().rows() == processor.load(config).to_polars().rows()
+    assert processor.read("data/a.csv", keep="Total")[0].to_polars().height == 3

@@ -13,6 +13,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+import postgres_server
 import processor
 from conftest import UNLIMITED
 
@@ -197,6 +198,23 @@ def test_load_gives_the_true_text_of_the_published_runs_problems(project):
         "published.json",
         "r",
     ]
+
+
+@pytest.mark.skipif(not postgres_server.programs(), reason="PostgreSQL is not installed")
+def test_a_kill_before_postgres_commits_is_finished_but_only_in_that_database(project, stop, monkeypatch):
+    import psycopg
+
+    monkeypatch.setenv("PGPASSWORD", postgres_server.PASSWORD)
+    with postgres_server.running_server("fsync=off") as url, psycopg.connect(url, autocommit=True) as database:
+        processor.run(set_up(project, OLD, "csv, postgres", f"database: '{url}'"), "r")
+        set_up(project, NEW, "csv, postgres", f"database: '{url}'")
+        killed_halfway(stop)
+        assert pl.read_csv("out/t.csv")["n"].to_list() == NEW
+        assert database.execute("SELECT array_agg(n) FROM t").fetchone() == (OLD,)
+        with pytest.raises(processor.ConfigError, match="which the config no longer names"):
+            processor.load(set_up(project, NEW, "csv"))
+        processor.load(set_up(project, NEW, "csv, postgres", f"database: '{url}'"))
+        assert database.execute("SELECT array_agg(n) FROM t").fetchone() == (NEW,)
 
 
 @pytest.fixture

@@ -3,14 +3,14 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from processor.api.library import load, run
+from processor.api.library import load, read, run
 from processor.core.errors import ConfigError, DataError, ProcessorError
 
 if TYPE_CHECKING:
     from processor.api.result import Result
 
 __version__ = "0.2.1"
-__all__ = ["ConfigError", "DataError", "ProcessorError", "Result", "load", "run"]
+__all__ = ["ConfigError", "DataError", "ProcessorError", "Result", "load", "read", "run"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,10 @@
 """The library's entry points."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from processor.api.reading import FoundTable
     from processor.api.result import Result
 
 
@@ -42,3 +43,10 @@ def load(config: str | Path, *, output: str | Path | None = None) -> "Result":
     from processor.plan.loading import open_config
 
     return reopen(open_config(config, Overrides(output=output), Mistakes()))
+
+
+def read(path: str | Path, **settings: Any) -> "list[FoundTable]":
+    """A file's tables, found as a run finds them, with no config. `settings` are a parser's, with _ for -."""
+    from processor.api import reading
+
+    return reading.read(path, **settings)

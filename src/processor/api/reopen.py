@@ -79,7 +79,9 @@ def _best_format(config: Config, output: OutputTable) -> str:
 
 
 def _read_as_source(path: Path, types: dict[str, DataType], config: Config) -> pl.DataFrame:
-    parser = Parser(config.output.where, format="gbe" if path.suffix == ".gbe" else None, skip=re.compile("(?!)"))
+    where, every_row = config.output.where, re.compile("")
+    is_budget = path.suffix == ".gbe"
+    parser = Parser(where, format="gbe", keep=every_row) if is_budget else Parser(where, header=(1,), keep=every_row)
     tables = read_file(Request(SourceFile.at(path), parser, frozenset(types))).tables
     columns = {}
     for name, kind in types.items():

@@ -117,7 +117,7 @@ def _left_out(files: Sequence[FileAccount]) -> list[str]:
                 firsts[reason] = f"{file.file}, {' '.join(examples[0].split())[:120]}"
     counts = total(files).reasons
     return [
-        f"{counts[reason]:,} {reason}, such as {example}" if counts.get(reason, 0) > 1 else f"{reason}: {example}"
+        f"{reason} ({counts[reason]:,}), first in {example}" if counts.get(reason, 0) > 1 else f"{reason}: {example}"
         for reason, example in firsts.items()
     ]
 
