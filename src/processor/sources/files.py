@@ -3,7 +3,6 @@
 import io
 import os
 import unicodedata
-import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -12,6 +11,10 @@ from typing import IO, Any
 
 from processor.core import limits
 from processor.core.errors import DataError, first_line, shown
+from processor.sources.archives import Archive, ArchiveError, gunzipped, refuse_bomb
+
+BROKEN_DOWNLOAD = "it ends in zero bytes, as a broken download does. Get it again."
+_ZERO_TAIL = 32
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class SourceFile:
     @classmethod
     def at(cls, path: Path, name: str | None = None) -> "SourceFile":
         status = path.stat()
-        return cls(name or shown(path), path, status.st_size, status.st_mtime, (), status.st_size)
+        return cls(name or shown(path), path, size=status.st_size, modified=status.st_mtime, stored_size=status.st_size)
 
     @property
     def plain_name(self) -> PurePosixPath:
@@ -41,11 +44,11 @@ class SourceFile:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(self.path.open("rb"))
             for member in self.members:
-                archive = stack.enter_context(zipfile.ZipFile(_seekable(stream)))
-                refuse_bomb(self.name, archive.getinfo(member).file_size, self.stored_size)
-                stream = stack.enter_context(open_member(archive, member))
+                archive = Archive(_seekable(stream), self.name)
+                refuse_bomb(self.name, archive.directory.getinfo(member).file_size, self.stored_size)
+                stream = stack.enter_context(archive.open(member))
             if stream.peek(3)[:3] == b"\x1f\x8b\x08":
-                stream = io.BufferedReader(_Bounded(stream, self))
+                stream = gunzipped(stream, self.name, self.stored_size)
             yield stream
 
     def read(self, most: int = -1) -> bytes:
@@ -57,46 +60,16 @@ class SourceFile:
         with self.open() as stream:
             yield _seekable(stream)
 
-
-def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
-    """zlib-ng inflates at twice the speed of zlib. zipfile has no setting for it, and still checks size and CRC."""
-    from zlib_ng import zlib_ng
-
-    stream = archive.open(name)
-    if archive.getinfo(name).compress_type == zipfile.ZIP_DEFLATED:
-        vars(stream)["_decompressor"] = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)
-    return stream
+    def ends_in_zeros(self) -> bool:
+        """A download that stops early can leave a file of the full size, whose rest is zeros."""
+        with self.path.open("rb") as stream:
+            stream.seek(max(0, stream.seek(0, io.SEEK_END) - _ZERO_TAIL))
+            return stream.read() == bytes(_ZERO_TAIL)
 
 
 def _seekable(stream: IO[bytes]) -> IO[bytes]:
     """Seeking back in a compressed stream inflates it again from the start."""
     return stream if isinstance(getattr(stream, "raw", None), io.FileIO) else io.BytesIO(stream.read())
-
-
-def refuse_bomb(name: str, expanded: int, stored: int) -> None:
-    if expanded > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION_RATIO * stored):
-        raise DataError(
-            f"{name}: it expands past the limit of {limits.EXPANSION_FREE_BYTES // limits.MB} MB and "
-            f"{limits.EXPANSION_RATIO} times its stored size. If you trust it, unpack it or save it as CSV yourself."
-        )
-
-
-class _Bounded(io.RawIOBase):
-    """A gzip file does not say how large it is, so it is counted as it is read."""
-
-    def __init__(self, packed: IO[bytes], file: SourceFile) -> None:
-        from zlib_ng import gzip_ng
-
-        self._packed, self._file = packed, file
-        self._stream: gzip_ng.GzipNGFile = gzip_ng.open(packed)  # type: ignore[no-untyped-call]
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        size = self._stream.readinto(buffer)
-        refuse_bomb(self._file.name, self._stream.tell(), min(self._packed.tell(), self._file.stored_size))
-        return size
 
 
 def is_hidden(name: str) -> bool:
@@ -137,50 +110,57 @@ def unpacked(file: SourceFile) -> list[SourceFile]:
     """The file itself or, for a zip archive, its members."""
     if not file.name.lower().endswith(".zip"):
         return [file]
-    found: list[SourceFile] = []
-    waiting, seen = [file], 0
     try:
-        while waiting:
-            archive = waiting.pop()
-            if len(archive.members) == limits.ARCHIVE_DEPTH:
-                raise DataError(
-                    f"its archives are nested past the limit of {limits.ARCHIVE_DEPTH}. Unpack it yourself."
-                )
-            for member in _members(archive):
-                (waiting if member.name.lower().endswith(".zip") else found).append(member)
-                seen += 1
-            if seen > limits.ARCHIVE_MEMBERS:
-                raise DataError(
-                    f"it holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Unpack it yourself."
-                )
-            refuse_bomb(file.name, sum(member.size for member in (*found, *waiting)), file.size)
-    except DataError as error:
-        return [replace(file, fault=str(error).removeprefix(f"{file.name}: "))]
-    except (zipfile.BadZipFile, OSError, EOFError, RuntimeError, ValueError) as error:
-        return [
-            replace(file, fault=f"this is not a whole zip archive ({first_line(error)}). Get it again, or move it.")
-        ]
+        return _all_members(file)
+    except ArchiveError as error:
+        fault = error.reason
+    except Exception as error:  # each inflater has an error class of its own
+        fault = f"this is not a whole zip archive ({first_line(error)}). Get it again, or move it."
+        if not isinstance(error, OSError) and file.ends_in_zeros():
+            fault = f"this is not a whole zip archive: {BROKEN_DOWNLOAD}"
+    return [replace(file, fault=fault)]
+
+
+def _all_members(file: SourceFile) -> list[SourceFile]:
+    found: list[SourceFile] = []
+    waiting, count, expanded = [file], 0, 0
+    while waiting:
+        archive = waiting.pop()
+        if len(archive.members) == limits.ARCHIVE_DEPTH:
+            raise ArchiveError(
+                file.name, f"its archives are nested past the limit of {limits.ARCHIVE_DEPTH}. Unpack it yourself."
+            )
+        for member in _members(archive):
+            (waiting if member.name.lower().endswith(".zip") else found).append(member)
+            count, expanded = count + 1, expanded + member.size
+        if count > limits.ARCHIVE_MEMBERS:
+            raise ArchiveError(
+                file.name, f"it holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Unpack it yourself."
+            )
+        refuse_bomb(file.name, expanded, file.size)
     return found
 
 
 def _members(archive: SourceFile) -> Iterator[SourceFile]:
-    with archive.open_seekable() as stream, zipfile.ZipFile(stream) as opened:
-        if len(set(opened.namelist())) < len(opened.namelist()):
-            raise DataError("it holds two files of one name. Unpack it yourself, and keep the right one.")
-        for info in opened.infolist():
-            parts = [part for part in _readable(info.filename).replace("\\", "/").split("/") if part.strip(".")]
-            if not info.is_dir() and not any(is_hidden(part) for part in parts):
-                yield replace(
-                    archive,
-                    name="/".join([archive.name, *parts]),
-                    size=info.file_size,
-                    members=(*archive.members, info.filename),
-                    stored_size=min(archive.stored_size, info.compress_size),
-                )
+    with archive.open_seekable() as stream:
+        entries = Archive(stream, archive.name).directory.infolist()
+    if len({entry.filename for entry in entries}) < len(entries):
+        raise ArchiveError(archive.name, "it holds two files of one name. Unpack it yourself, and keep the right one.")
+    for entry in entries:
+        path = _readable(entry.filename).replace("\\", "/")
+        parts = [part for part in path.split("/") if part.strip(".")]
+        if not path.endswith("/") and not any(is_hidden(part) for part in parts):
+            yield replace(
+                archive,
+                name="/".join([archive.name, *parts]),
+                size=entry.file_size,
+                members=(*archive.members, entry.filename),
+                stored_size=min(archive.stored_size, entry.compress_size),
+            )
 
 
-def checked_zip(stream: IO[bytes], file: SourceFile) -> zipfile.ZipFile:
+def checked_zip(stream: IO[bytes], file: SourceFile) -> Archive:
     """A workbook or Word document, which is a zip archive under another name."""
-    archive = zipfile.ZipFile(stream)
-    refuse_bomb(file.name, sum(info.file_size for info in archive.infolist()), file.stored_size)
+    archive = Archive(stream, file.name)
+    refuse_bomb(file.name, sum(entry.file_size for entry in archive.directory.infolist()), file.stored_size)
     return archive

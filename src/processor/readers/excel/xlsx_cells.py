@@ -12,20 +12,25 @@ import polars as pl
 from numpy.typing import NDArray
 
 from processor.readers.bitmaps import Offsets, before, bitmap, offsets_of
-from processor.readers.cutting import Cutter
-from processor.readers.model import Request
-from processor.readers.workbooks.shown import NO_VALUE, shown
-from processor.readers.workbooks.xlsx_parts import Book, rich_text, unescaped
+from processor.readers.excel.blocks import NO_VALUE, Contents
+from processor.readers.excel.cutting import Cutter
+from processor.readers.excel.shown import KEPT_DIGITS
+from processor.readers.excel.styles import StyleNumbers, Styles
+from processor.readers.excel.xlsx_parts import Book, rich_text, unescaped
 
 _ENDS_NAME = np.isin(np.arange(256), list(b" \t\r\n>/"))
 _OPENS_CELL = np.outer(_ENDS_NAME, np.arange(256) == ord("c")).ravel()  # by the two bytes after "<"
 _ROW_NUMBER = re.compile(rb"""<row(?:\s[^>]*?)?\sr=["'](\d+)""")
+_COMPUTED_FORMULA = re.compile(rb"</f>\s*<v>(?!0?</v>)")
 
 
-class Cells:
+class XmlBlock:
     """`lines` and `places` hold each cell's row number and column."""
 
-    def __init__(self, block: bytes, last_line: int) -> None:
+    def __init__(self, block: bytes, last_line: int, book: Book) -> None:
+        self._book, self.line_before = book, last_line
+        # A program that cannot compute formulas stores 0 for each, and asks Excel to compute them all.
+        self._zero_is_no_value = book.is_uncomputed and not _COMPUTED_FORMULA.search(block)
         self._text = text = Cutter(block)
         if text.codes.max() > 127:
             block.decode()  # raises unless it is UTF-8
@@ -36,7 +41,7 @@ class Cells:
         row_at = row_at[(text.words(row_at, "<u4") == _word(b"<row")) & _ENDS_NAME[text.codes[row_at + 4]]]
         cell_at, heads = np.compress(is_cell, at), np.compress(is_cell, heads)
         row_lines = self._row_lines(block, row_at, last_line)
-        self.last_line = int(row_lines[-1]) if len(row_lines) else last_line
+        self.last_line = int(row_lines.max(initial=last_line))
         first_cells = np.searchsorted(cell_at, row_at)
         counts = np.diff(first_cells, append=len(cell_at))
         self.lines: NDArray[np.uint32] = np.repeat(row_lines, counts)
@@ -77,8 +82,8 @@ class Cells:
         anchors = np.maximum.accumulate(np.where((places >= 0) | (index == row_starts), index, 0))
         return (np.maximum(places[anchors], 0) + index - anchors).astype(np.int32)
 
-    def texts(self, chosen: Offsets, book: Book, request: Request) -> tuple[pl.Series, Offsets]:
-        """The chosen cells as text, and which of them hold an error or a formula with no value."""
+    def contents(self, chosen: Offsets) -> Contents:
+        book = self._book
         starts, ends = self._starts[chosen], self._ends[chosen]
         words, cut = self._text.words, self._text.cut
         tags = words(starts, "V32").view(np.uint8)  # enough for <c r="ABC1048576" s="123" t="s">
@@ -91,29 +96,33 @@ class Cells:
         is_number = is_plain & ((type_at > length) | (kinds == _word(b'="n"')))
         is_empty = around >> np.uint64(24) & np.uint64(0xFFFF) == _word(b"/>")
 
-        shared = np.flatnonzero(is_plain & (kinds == _word(b'="s"')))
+        is_shared = is_plain & (kinds == _word(b'="s"'))
+        styles = np.zeros(len(chosen), np.uint32)
+        if not book.styles.are_plain:
+            style_at = _first_places(tags == ord("s"), "<u4")
+            has_style = (style_at < length) & (words(starts + style_at, "<u4", -1) == _word(b' s="'))
+            styles = self._whole_numbers(starts + style_at + 3)[0] * has_style
+            is_number &= has_style | (style_at >= length)
+            is_shared &= has_style | (style_at == length - 2)
+        shared = np.flatnonzero(is_shared)
         indexes, digits = self._whole_numbers(first := closes[shared] + 4)
         is_whole = (digits > 0) & (first + digits == ends[shared] - 8)
-        shared, indexes, styles = shared[is_whole], indexes[is_whole], None
-        if book.styles:
-            style_at = _first_places(tags == ord("s"), "<u4")
-            found, has_style = self._whole_numbers(starts + style_at + 3)[0], style_at < length
-            is_number &= ~has_style | (words(starts + style_at, "<u4", -1) == _word(b' s="'))
-            styles = pl.Series((found * has_style)[is_number])
+        shared, indexes = shared[is_whole], indexes[is_whole]
         is_other = ~(is_number | is_empty)
         is_other[shared] = False
         numbers, others = np.flatnonzero(is_number), np.flatnonzero(is_other)
 
-        rest, is_error = _other_cells(cut(starts[others], ends[others]), book, request)
+        rest = _other_cells(cut(starts[others], ends[others]), book, self._zero_is_no_value)
+        styles[others] = rest.styles
         pieces = [
             book.strings.gather(pl.Series(indexes)),
-            _numbers(cut(closes[numbers] + 4, ends[numbers] - 8), styles, book, request),
-            rest,
+            _numbers(cut(closes[numbers] + 4, ends[numbers] - 8), styles[numbers], book.styles),
+            rest.texts,
             pl.Series([None], dtype=pl.String),
         ]
         order = np.full(len(chosen), len(shared) + len(numbers) + len(others), np.uint32)
         order[np.concatenate([shared, numbers, others])] = np.arange(len(shared) + len(numbers) + len(others))
-        return pl.concat(pieces, rechunk=True).gather(order), others[is_error]
+        return Contents(pl.concat(pieces, rechunk=True).gather(order), styles, others[rest.errors])
 
 
 def _word(text: bytes) -> int:
@@ -132,35 +141,44 @@ def _tag_starts(codes: NDArray[np.uint8]) -> Offsets:
     return offsets_of(opens & before(cells | rows))
 
 
-def _other_cells(xml: pl.Series, book: Book, request: Request) -> tuple[pl.Series, NDArray[np.bool_]]:
+def _other_cells(xml: pl.Series, book: Book, zero_is_no_value: bool) -> Contents:
     """Formulas, inline text, errors, and any other spelling of the XML."""
+    styles = np.zeros(len(xml), np.uint32)
     if not len(xml):
-        return xml, np.zeros(0, bool)
+        return Contents(xml, styles, np.zeros(0, np.intp))
     tags, content = xml.str.splitn(">", 2).struct.unnest()
     content = content.str.splitn("</c>", 2).struct.field("field_0").set(tags.str.ends_with("/"), "")
     kinds = tags.str.extract(r"""\st=["'](\w+)""").fill_null("n")
+    if not book.styles.are_plain:
+        styles = tags.str.extract(r"""\ss=["'](\d+)""").cast(pl.UInt32).fill_null(0).to_numpy()
     values = content.str.extract(r"<v(?:\s[^>]*)?>([^<]*)").replace("", None)
     texts = values.clear(len(values))
     for kind in kinds.unique():
-        own = values.gather(rows := (kinds == kind).arg_true())
-        if kind == "n":
-            styles = tags.gather(rows).str.extract(r"""\ss=["'](\d+)""").cast(pl.Int64).fill_null(0)
-            own = _numbers(own, styles, book, request)
-        elif kind == "s":
-            own = book.strings.gather(own.str.strip_chars().cast(pl.UInt32))
-        elif kind == "inlineStr":
-            own = rich_text(content.gather(rows))
-        elif kind == "b":
-            own = own.replace({"1": "TRUE", "0": "FALSE"})
-        elif kind == "d":
-            own = own.str.replace("T", " ").str.replace(r"( 00:00:00(\.0+)?)?Z?$", "")
-        else:
-            own = unescaped(own)
-        texts.scatter(rows, own)
+        rows = (kinds == kind).arg_true()
+        stored = (content if kind == "inlineStr" else values).gather(rows)
+        texts.scatter(rows, _texts_of_kind(kind, stored, styles[rows.to_numpy()], book))
     # A formula that gives "" has an empty value; one that was never computed has none.
     is_text = kinds.is_in(["str", "inlineStr"]) & content.str.contains("<v|<is")
-    unsaved = content.str.contains(r"<f[\s>/]") & values.is_null() & ~is_text
-    return texts.set(unsaved, NO_VALUE), (unsaved | (kinds == "e") & values.is_not_null()).to_numpy()
+    lacks_value = values.is_null() & ~is_text
+    if zero_is_no_value:
+        lacks_value |= values.eq_missing("0") & (kinds != "b")
+    unsaved = content.str.contains(r"<f[\s>/]") & lacks_value
+    is_error = unsaved | (kinds == "e") & values.is_not_null()
+    return Contents(texts.set(unsaved, NO_VALUE), styles, np.flatnonzero(is_error.to_numpy()))
+
+
+def _texts_of_kind(kind: str, stored: pl.Series, styles: StyleNumbers, book: Book) -> pl.Series:
+    if kind == "n":
+        return _numbers(stored, styles, book.styles)
+    if kind == "s":
+        return book.strings.gather(stored.str.strip_chars().cast(pl.UInt32))
+    if kind == "inlineStr":
+        return rich_text(stored)
+    if kind == "b":
+        return stored.replace({"1": "TRUE", "0": "FALSE"})
+    if kind == "d":
+        return stored.str.replace("T", " ").str.replace(r"( 00:00:00(\.0+)?)?Z?$", "").str.strip_chars()
+    return unescaped(stored)
 
 
 def _column_numbers(letters: NDArray[np.uint8]) -> NDArray[np.int32]:
@@ -170,18 +188,19 @@ def _column_numbers(letters: NDArray[np.uint8]) -> NDArray[np.int32]:
     return numbers
 
 
-def _numbers(stored: pl.Series, style_indexes: pl.Series | None, book: Book, request: Request) -> pl.Series:
+def _numbers(stored: pl.Series, style_numbers: StyleNumbers, styles: Styles) -> pl.Series:
+    """Whole numbers, which are most, are already the text that shows them."""
+    is_ready = stored.cast(pl.Int64, strict=False).is_not_null()
+    all_digits = pl.Series(dtype=pl.UInt32)
+    if (is_long := stored.str.len_bytes() > KEPT_DIGITS).any():
+        is_ready &= ~is_long
+        long_ids = (is_long & ~stored.str.contains(".", literal=True)).arg_true()
+        # One digit past those that a spreadsheet keeps shows that another program wrote these in full.
+        if stored.gather(long_ids).str.contains(rf"^-?\d{{{KEPT_DIGITS},}}[1-9]0*$").any():
+            all_digits = long_ids.filter(stored.gather(long_ids).str.contains(r"^-?\d+$"))
     texts = stored.clone()
-    fractions = (stored.cast(pl.Int64, strict=False).is_null() & stored.is_not_null()).arg_true()
-    if len(fractions):
-        raw = stored.gather(fractions).str.strip_chars()
-        stored = stored.clone().scatter(fractions, raw)
-        numbers = raw.cast(pl.Float64, strict=False)
-        texts.scatter(fractions, shown(numbers, "", book.from_1904, request).fill_null(raw))
-    if book.styles and style_indexes is not None:
-        styles = style_indexes.replace_strict(book.styles, default=None, return_dtype=pl.String)
-        for style in styles.drop_nulls().unique():
-            rows = (styles == style).fill_null(False).arg_true()
-            numbers = stored.gather(rows).cast(pl.Float64, strict=False)
-            texts.scatter(rows, shown(numbers, style, book.from_1904, request).fill_null(texts.gather(rows)))
-    return texts
+    if len(rows := (~is_ready & stored.is_not_null()).arg_true()):
+        raw = stored.gather(rows).str.strip_chars()
+        stored = stored.clone().scatter(rows, raw)
+        texts.scatter(rows, styles.plain_texts(raw.cast(pl.Float64, strict=False)).fill_null(raw))
+    return styles.formatted(texts, stored, style_numbers).scatter(all_digits, stored.gather(all_digits))

@@ -1,0 +1,128 @@
+"""The grid of one HTML table."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from processor.core import limits
+from processor.readers.grids import marks_table, sheet_of_counted_rows
+from processor.readers.headers import too_wide
+from processor.readers.html.appearance import Looks, shown_text
+from processor.readers.marks import STRUCK_OUT, struck_notes
+from processor.readers.model import Aside, Request, Row, Sheet, Span
+
+HIDDEN = "hidden rows"
+
+
+def sheet_of_table(table: Any, looks: Looks, name: str, request: Request) -> Sheet:
+    elements = [
+        *table.xpath("thead/tr"),
+        *table.xpath("tr | *[not(self::thead or self::tfoot)]/tr | form/tbody/tr | tbody/form/tr"),
+        *table.xpath("tfoot/tr"),
+    ]
+    grid = _Grid(elements, looks, request)
+    for line, element in enumerate(elements, 1):
+        grid.add_row(line, element)
+    sheet = sheet_of_counted_rows(grid.rows, request)
+    sheet.findings.notes += struck_notes(grid.struck, name, request.file) + _hidden_notes(grid.aside, name, request)
+    return replace(
+        sheet,
+        name=name,
+        records=len(elements),
+        merged=grid.merged,
+        marks=marks_table(grid.marks),
+        heading=frozenset(grid.heading),
+        bold=frozenset(grid.bold),
+        aside=grid.aside,
+        dropped=sheet.dropped + Counter(row.reason for row in grid.aside),
+    )
+
+
+def _hidden_notes(aside: list[Aside], name: str, request: Request) -> list[str]:
+    lines = [row.line for row in aside if row.reason == HIDDEN]
+    return [f'{request.file.name}: "{name}" hides {len(lines):,} of its rows, from line {lines[0]}.'] if lines else []
+
+
+class _Grid:
+    def __init__(self, elements: list[Any], looks: Looks, request: Request) -> None:
+        self._looks, self._request, self._height = looks, request, len(elements)
+        self._group_ends = {element.getparent(): line for line, element in enumerate(elements, 1)}
+        self._hanging: dict[int, tuple[int, str]] = {}  # column: the last line that a rowspan reaches, and its text
+        self.rows: list[Row] = []
+        self.aside: list[Aside] = []
+        self.merged: list[Span] = []
+        self.marks: list[tuple[int, int, str]] = []
+        self.struck: list[int] = []
+        self.heading: list[int] = []
+        self.bold: list[int] = []
+
+    def add_row(self, line: int, element: Any) -> None:
+        if element in self._looks.hidden_rows:
+            self.aside.append(Aside(line, HIDDEN, " ".join(shown_text(_text(cell)).text for cell in element)))
+            return
+        cells, texts, filled = list(element.iterchildren("td", "th")), list[str](), []
+        for cell in cells:
+            if self._hanging:
+                self._repeat_hanging(line, texts)
+            text, marks, has_struck = shown_text(_text(cell))
+            if marks:
+                self.marks.append((line, len(texts), marks))
+            if has_struck:
+                self.struck.append(line)
+            if text:
+                filled.append(cell)
+            texts.append(text)
+            if cell.get("colspan") or cell.get("rowspan"):
+                self._span(line, cell, texts)
+        self._repeat_hanging(line, texts)
+        if not filled and self.struck[-1:] == [line]:
+            self.aside.append(Aside(line, STRUCK_OUT, ""))
+            return
+        self.rows.append(Row(line, texts))
+        if filled and (element.getparent().tag == "thead" or _is_heading(cells)):
+            self.heading.append(line)
+        if filled and all(self._is_bold(cell) for cell in filled):
+            self.bold.append(line)
+
+    def _repeat_hanging(self, line: int, texts: list[str]) -> None:
+        while self._hanging.get(len(texts), (0, ""))[0] >= line:
+            texts.append(self._hanging[len(texts)][1])
+
+    def _span(self, line: int, cell: Any, texts: list[str]) -> None:
+        left, across, down = len(texts) - 1, _count(cell.get("colspan")) or 1, _count(cell.get("rowspan"))
+        # A rowspan stops with its thead or tbody, and one of 0 goes as far as that.
+        group_end = self._group_ends[cell.getparent().getparent()]
+        bottom = min(line + down - 1, group_end) if down else group_end
+        if across > 1 or bottom > line:
+            self.merged.append(Span(line, left, bottom, left + across - 1))
+        texts += [""] * (across - 1)
+        if len(texts) > limits.COLUMNS or len(texts) * self._height > limits.GRID_CELLS:
+            raise too_wide(self._request)
+        if bottom > line:
+            self._hanging |= {place: (bottom, texts[place]) for place in range(left, len(texts))}
+
+    def _is_bold(self, cell: Any) -> bool:
+        bold = self._looks.bold
+        if cell.tag == "th" or cell in bold or cell.getparent() in bold:
+            return True
+        return len(cell) > 0 and any(
+            inner in bold and _text(inner).split() == _text(cell).split() for inner in cell.iterdescendants()
+        )
+
+
+def _is_heading(cells: list[Any]) -> bool:
+    """One th across the table is the label of a section, and one before empty cells is that of a row."""
+    named = [cell for cell in cells if cell.tag == "th"]
+    if len(named) < 2 and len(cells) != len(named) or len(cells) == 1 and cells[0].get("colspan"):
+        return False
+    return cells[-1].tag == "th" and all(cell.tag == "th" or not _text(cell).strip() for cell in cells)
+
+
+def _text(element: Any) -> str:
+    return "".join(element.itertext()) if len(element) else element.text or ""
+
+
+def _count(text: str | None) -> int:
+    digits = re.match(r"\s*(\d{1,5})", text or "")
+    return int(digits[1]) if digits else 1

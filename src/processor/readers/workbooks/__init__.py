@@ -1,1 +1,0 @@
-"""The cells of a workbook as text, one module for each family of formats."""
