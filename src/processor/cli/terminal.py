@@ -18,11 +18,13 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 
 def columns(rows: Sequence[Sequence[str]], widest: int = 40) -> str:
-    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
-    cells = [
-        [cell if len(cell) <= widest or n == len(row) - 1 else f"{cell[: widest - 3]}..." for n, cell in enumerate(row)]
-        for row in cells
-    ]
+    """Rows of cells, lined up. All but the last column are cut at `widest`."""
+
+    def cut(cell: str) -> str:
+        return cell if len(cell) <= widest else f"{cell[: widest - 3]}..."
+
+    on_one_line = ([" ".join(cell.split()) for cell in row] for row in rows)
+    cells = [[*map(cut, row[:-1]), *row[-1:]] for row in on_one_line]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 

@@ -13,6 +13,7 @@ from processor.record.model import OutputTable, RunRecord
 _MOST_FILES = 12
 _MOST_LINES = 25
 _MOST_LEFT_OUT = 8
+_MOST_JOINS = 200
 
 
 def reasons(counts: dict[str, int]) -> str:
@@ -96,7 +97,7 @@ def _findings(record: RunRecord, folder: str | None) -> Iterator[str]:
     ]
     unmapped = [f'{text.code_list}: "{text.raw}" in {counted(text.rows, "row")}' for text in record.unmapped.texts]
     yield from _section("Left out", _left_out(record.ledger.files), _MOST_LEFT_OUT)
-    yield from _section("Joins", list(joins.matches(operations)))
+    yield from _section("Joins", list(joins.matches(operations)), _MOST_JOINS)
     yield from _section("Values", values)
     yield from _section("Notes", [*reuse(record), *record.notes])
     if record.problems.count:
