@@ -8,7 +8,7 @@ import pytest
 
 import samples
 from processor.engine import cache
-from processor.readers.workbooks import xlsx
+from processor.readers.excel import xlsx
 
 MAP = ["a,a,string,all"]
 
@@ -17,9 +17,7 @@ MAP = ["a,a,string,all"]
 def reads(monkeypatch):
     """The workbooks that are really opened."""
     opened, real = [], xlsx.read
-    monkeypatch.setattr(
-        xlsx, "read", lambda request, archive: opened.append(request.file.name) or real(request, archive)
-    )
+    monkeypatch.setattr(xlsx, "read", lambda request, *rest: opened.append(request.file.name) or real(request, *rest))
     return opened
 
 

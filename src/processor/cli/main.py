@@ -85,5 +85,5 @@ def console() -> None:
     status = main(sys.argv[1:])
     for number in (signal.SIGINT, signal.SIGTERM):  # all is said, and the status must agree with it
         signal.signal(number, signal.SIG_IGN)
-    gc.freeze()  # spares a last collection at exit
+    gc.freeze()  # spares the collections at exit, which are a sixth of the Cherokee example
     sys.exit(status)

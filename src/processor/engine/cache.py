@@ -33,7 +33,7 @@ T = TypeVar("T")
 _SEAL_BYTES = 32
 _WAIT_SECONDS = 5
 _LIBRARIES = (  # whose releases can change what a file is read as
-    *("polars", "numpy", "pyarrow", "pandas", "duckdb", "fastexcel", "xlrd", "pyreadstat", "python-docx"),
+    *("polars", "numpy", "pyarrow", "pandas", "duckdb", "fastexcel", "olefile", "pyreadstat", "python-docx"),
     *("pdfplumber", "pdfminer.six", "pypdfium2", "lxml", "beautifulsoup4", "pycountry", "countryinfo"),
 )
 _opening = threading.Lock()

@@ -28,7 +28,7 @@ from processor.record.unmapped import unmapped_texts
 
 _MOST_UNMAPPED = 500  # in run.json and the report; the CSV has them all
 _LIBRARIES = (
-    *("polars", "numpy", "yaml", "schema", "pyarrow", "pandas", "duckdb", "fastexcel", "xlrd", "pdfplumber"),
+    *("polars", "numpy", "yaml", "schema", "pyarrow", "pandas", "duckdb", "fastexcel", "olefile", "pdfplumber"),
     *("lxml.etree", "pyreadstat", "xlsxwriter", "psycopg", "httpx", "distributed"),
 )
 
