@@ -21,11 +21,16 @@ def reads(monkeypatch):
     return opened
 
 
-def test_renaming_and_retyping_read_nothing_again_but_a_new_column_does(project, reads):
+def test_renaming_and_retyping_read_nothing_again(project, reads):
     assert project.run({"a.xlsx": samples.xlsx(["a", "b"], [["01", 2]])}, MAP).rows == [["01"]]
     assert (project.run({}, ["a,z,int,all"]).table, len(reads)) == ([["z"], ["1"]], 1)
-    assert (project.run({}, [*MAP, "b,b,int,all"]).rows, len(reads)) == ([["01", "2"]], 2)
-    assert (project.again("--no-cache").status, len(reads)) == (0, 3)
+    assert (project.again("--no-cache").status, len(reads)) == (0, 2)
+
+
+@pytest.mark.parametrize("rows", [1, 40_000])
+def test_a_column_that_was_not_mapped_before_is_read(project, rows):
+    project.run({"a.xlsx": samples.xlsx(["a", "b"], [["x", n] for n in range(rows)])}, MAP)
+    assert project.run({}, [*MAP, "b,b,int,all"]).column("b") == [str(n) for n in range(rows)]
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(project):
