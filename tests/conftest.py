@@ -9,6 +9,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from processor.cli.main import main
@@ -21,6 +22,17 @@ UNLIMITED = "max-problems: unlimited"
 def read_csv(path):
     with open(path, newline="", encoding="utf-8-sig") as file:
         return list(csv.reader(file))
+
+
+def workbook(sheets):
+    """An .xlsx file, from each sheet's rows."""
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
 
 
 @dataclass
@@ -95,7 +107,7 @@ class Project:
 
     def again(self, *options):
         ran = self.command("config.yaml", "r", *options)
-        for account in [own for kind in ran.record["ledger"].values() for own in kind] if ran.status == 0 else []:
+        for account in sum(ran.record["ledger"].values(), []) if ran.status == 0 else []:
             assert account["rows_in"] == account["rows_out"] + sum(account["reasons"].values())
         return ran
 

@@ -1,8 +1,6 @@
 import re
 import sys
 
-import pytest
-
 from conftest import REPOSITORY
 
 PACKAGE = REPOSITORY / "src" / "processor"
@@ -26,7 +24,6 @@ ORDER = [
 ]
 
 
-@pytest.mark.xfail(reason="plan/, engine/ and record/ still import each other")
 def test_a_stage_imports_only_stages_above_it():
     def place(name):
         return ORDER.index(name) if name in ORDER else len(ORDER) if name.startswith("__") else -1

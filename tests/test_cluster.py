@@ -39,8 +39,8 @@ def test_a_cluster_gives_the_output_and_ledger_of_a_local_run(project, monkeypat
     if kill:
         flag.touch()
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        remote = project.again("--scheduler", cluster.scheduler_address)
-        assert any("read_job" in name for name in cluster.scheduler.task_prefixes)
+        remote = project.again("--no-cache", "--scheduler", cluster.scheduler_address)
+        assert any("perform_on_cluster" in name for name in cluster.scheduler.task_prefixes)
     assert (remote.table, remote.problems, remote.record["ledger"]) == expected
     assert not flag.exists()
     assert sorted(os.listdir("out")) == ["runs", "t.csv"]

@@ -58,10 +58,19 @@ def test_null_keys_match_nothing_and_the_ledger_says_who_is_unmatched(project):
     assert join["left"]["sample_keys"] == ["id=", "id=0110"]
 
 
-@pytest.mark.parametrize(("keys", "words"), [("01,02", "leading zeros"), ("1-,2-", "punctuation")])
-def test_keys_that_nearly_match_are_pointed_out(project, keys, words):
-    ran = merge(project, "id,x\n1,1\n2,2\n", "id,y\n{},1\n{},2\n".format(*keys.split(",")))
-    assert f"2 would without {words}" in ran.text
+@pytest.mark.parametrize(
+    ("key", "words"),
+    [("01a", "leading zeros"), ("1A", "letter case"), ("1-a", "punctuation"), ("0-1 A", "zeros, case and punctuation")],
+)
+@pytest.mark.parametrize("others", ["", "1a,3\n1a,4\n"])
+def test_keys_that_nearly_match_are_pointed_out_with_a_formula_that_matches_them(project, key, words, others):
+    a, b = f"id,x\n{key},1\n2,2\n{others}", "id,y\n1a,1\n2,2\n"
+    ran = merge(project, a, b, "join-type: left")
+    formula = ran.record["ledger"]["operations"][0]["joins"][0]["cleaning"]["formulas"]["id"]
+    assert words in ran.text and formula in ran.text and ran.column("y")[0] == ""
+    operation = "m: {type: merge, key: id, files: {a.csv: , b.csv: }, join-type: left}"
+    mended = project.run({}, ["id,_id,,", f',id,,,"{formula}"', *MAP[1:]], operation, head=",formula")
+    assert mended.column("y")[0] == "1" and words not in mended.text
 
 
 def test_a_missing_key_stops_the_run_whatever_max_problems_says(project):

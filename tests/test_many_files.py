@@ -11,7 +11,7 @@ import pytest
 
 import samples
 from conftest import COMMAND, UNLIMITED
-from processor.engine.reading import SWARM_FILES
+from processor.plan.graph import SWARM_FILES
 
 MAP = ["n,n,int,", "sex,gender,,,gender", "_file,file,,"]
 STATEFUL = """import pandas
@@ -31,7 +31,7 @@ def test_processes_give_the_output_and_ledger_of_one_worker(project):
     project.set_up(small_files(), MAP, extra=UNLIMITED, head=",codes")
     results = []
     for workers in (1, 2):
-        ran = project.again("--workers", workers)
+        ran = project.again("--workers", workers, "--no-cache")
         results.append((ran.table, ran.problems, ran.record["ledger"], ran.record["unmapped"]))
     assert results[0] == results[1]
     assert [problem["file"] for problem in ran.problems] == ["0007.csv", "0107.csv", "0207.csv", "0307.csv"]
@@ -58,4 +58,4 @@ def test_an_interrupt_ends_the_processes_without_a_traceback(project):
         said = run.communicate(timeout=60)[1]
     assert (run.returncode, said) == (130, "Interrupted. Earlier outputs are as they were.\n")
     assert len(children) >= 2
-    assert all(own.status() == psutil.STATUS_ZOMBIE for own in psutil.wait_procs(children, 2)[1])
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, 2)[1])

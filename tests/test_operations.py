@@ -1,9 +1,8 @@
 import pytest
 
 from conftest import UNLIMITED
-from processor.api import runner
-from processor.engine import flow
-from processor.operations import aggregate
+from processor.engine import scheduling
+from processor.operations import equal_rows
 
 FILES = {"a.csv": "k,day,n\nb,2020-01-02,1\na,2020-01-01,2\n", "b.csv": "k,day,n\nb,2020-01-01,\nb,2020-01-02,1\n"}
 MAP = ["k,k,string,all", "day,day,date,all", "n,n,int,all"]
@@ -12,9 +11,8 @@ MAP = ["k,k,string,all", "day,day,date,all", "n,n,int,all"]
 @pytest.fixture(params=["in memory", "on disk"], autouse=True)
 def where_tables_are_kept(request, monkeypatch):
     if request.param == "on disk":
-        monkeypatch.setattr(runner, "_IN_MEMORY", 0)
-        monkeypatch.setattr(flow, "_BATCH_CELLS", 1)
-        monkeypatch.setattr(aggregate, "_CELLS_AT_ONCE", 3)
+        monkeypatch.setattr(scheduling, "free_memory", lambda: 0)
+        monkeypatch.setattr(equal_rows, "_CELLS_AT_ONCE", 3)
 
 
 def run(project, settings, kind="append", files=FILES, **options):
@@ -36,6 +34,16 @@ def test_include_by_values_compares_typed(project):
 
 def test_distinct_keeps_the_first_row(project):
     assert run(project, "distinct: [k]").column("day") == ["2020-01-02", "2020-01-01"]
+
+
+def test_sort_comes_before_distinct_so_that_the_two_give_the_latest_of_each(project):
+    files = {"a.csv": "k,day,n\na,2020-01-01,1\na,,2\nb,2020-01-01,3\n", "b.csv": "k,day,n\na,2021-01-01,4\n"}
+    assert run(project, "distinct: k, sort: day desc", files=files).column("n") == ["4", "3"]
+
+
+def test_rows_whose_distinct_columns_are_all_null_are_no_repeats(project):
+    files = {"a.csv": "k,day,n\n,,1\n,,2\na,,3\na,,4\n"}
+    assert run(project, "distinct: [k, day]", files=files).column("n") == ["1", "2", "3"]
 
 
 def test_columns_by_cases(project):
@@ -87,13 +95,12 @@ def test_aggregate(project):
     run(project, "key: k, values: {n: n}", "aggregate").failed(2, "no aggregate")
 
 
-def test_float_aggregates_are_the_same_on_every_run(project, monkeypatch):
-    monkeypatch.setattr(aggregate, "_CELLS_AT_ONCE", 400_000)
+def test_float_aggregates_are_the_same_on_every_run(project):
     files = {f"{n}.csv": "k,x\n" + "".join(f"{row % 3},{row / (n + 7)}\n" for row in range(100_000)) for n in range(3)}
     operation = "s: {type: aggregate, files: {csv: }, key: k, values: {sum: SUM(x), spread: STDDEV(x)}}"
     first = project.run(files, ["k,k,,", "x,x,float,"], operation).rows
     assert [row[0] for row in first] == ["0", "1", "2"]
-    assert [project.again().rows for _ in range(3)] == [first] * 3
+    assert [project.again("--no-cache").rows for _ in range(3)] == [first] * 3
 
 
 def test_pivot_and_back(project):
@@ -117,6 +124,37 @@ def test_a_key_gets_one_row_each_time_that_it_vanishes(project):
     ran = run(project, "key: k, order: n", "snapshots", files)
     assert [(k, n) for k, _, n, status in ran.rows if status == "REMOVED_WITHOUT_INFO"] == [("y", "2"), ("y", "10")]
     assert ran.column("n") == ["1", "1", "2", "2", "3", "4", "4", "10", "10"]
+
+
+@pytest.mark.parametrize(
+    ("snapshots", "is_in_order"),
+    [
+        (["2020-12-01", "2021-01-01"], True),
+        (["20201201", "20210101"], True),
+        (["01-01-2020", "02-01-2020"], True),
+        (["wave 1", "wave 2"], True),
+        (["a", "b"], True),
+        (["12-01-2020", "01-01-2021"], False),
+        (["12012020", "01012021"], False),
+        (["wave 9", "wave 10"], False),
+        (["Jan 2020", "Feb 2020"], False),
+        (["Q4 2020", "Q1 2021"], False),
+        (["2020-9", "2020-10"], False),
+    ],
+)
+def test_snapshots_refuse_texts_that_would_sort_wrongly(project, snapshots, is_in_order):
+    files = {"a.csv": "k,n\n{0},1\n{0},2\n{1},1\n".format(*snapshots)}
+    ran = run(project, "key: n, order: k", "snapshots", files)
+    if is_in_order:
+        assert ran.rows[-1] == [snapshots[1], "", "2", "REMOVED_WITHOUT_INFO"]
+    else:
+        ran.failed(1, "alphabetical order", "a date or an int")
+
+
+def test_snapshots_leave_an_unrelated_status_alone(project):
+    operation = "s: {type: snapshots, files: {csv: }, key: k, order: n}"
+    ran = project.run({"a.csv": "k,n,m\na,1,M\nb,2,S\n"}, ["k,k,,", "n,n,int,", "m,marital_status,,"], operation)
+    assert ran.column("marital_status") == ["M", "S", ""] and ran.column("status")[-1] == "REMOVED_WITHOUT_INFO"
 
 
 def test_an_operation_that_the_output_does_not_need_is_still_checked(project):

@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 from processor.config.load import Overrides
 
+Progress = Callable[[str, int, int], None]  # a label, how many are done, and of how many
+
+
+def no_progress(label: str, done: int, total: int) -> None:
+    """Shows nothing."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -13,5 +19,5 @@ class Options:
     offline: bool = False
     workers: int | None = None
     scheduler: str | None = None
-    progress: Callable[[str, int, int], None] = lambda label, done, total: None
+    progress: Progress = no_progress
     keeps_tables: bool = True  # for the Result; the command line has no use for them

@@ -46,6 +46,7 @@ def reopen(config: Config) -> Result:
         folder.bring(problem_files(record))
         return Result(
             run_record=record,
+            config=config,
             record_json=json.dumps(stored).encode(),
             problems=published_problems(folder.path, record),
             folder=folder.shown(run_folder(config.name, record.run)),

@@ -1,13 +1,14 @@
 """What a run hands back."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from processor.config.model import Config
 from processor.core.errors import ConfigError, did_you_mean
 from processor.core.parts import Stream
 from processor.core.tables import is_output
@@ -27,7 +28,8 @@ class Result:
     folder: str | None = None  # of the run's record
     output_paths: list[str] = field(default_factory=list)
     output: Stream | None = None
-    tables: Mapping[str, Stream] = field(default_factory=dict)
+    tables: Mapping[str, Callable[[], Stream]] = field(default_factory=dict)
+    config: Config | None = None
     scratch: object = None  # keeps the folder of its larger tables for as long as it lives
 
     @cached_property
@@ -57,11 +59,21 @@ class Result:
                 else "Only processor.run() keeps the operations' results."
             )
             raise ConfigError(f'There is no result "{name}". {advice}')
-        return _collected(self.tables[name])
+        return _collected(self.tables[name]())
 
     def head(self, rows: int = 5) -> pl.DataFrame:
         """The output's first rows."""
         return _collected(self.output, rows) if self.output else pl.DataFrame()
+
+    def explain(self, record: str | None = None, /, **where: object) -> pl.DataFrame:
+        """Where the values of the output rows with these values came from; or, given "sales.csv:14", where that
+        record went. It reads the files again, and publishes nothing."""
+        from processor.api.explaining import explain
+
+        if self.config is None or not self.config.enabled:
+            raise ConfigError(f"{self.run_record.name} is not enabled, so it has nothing to explain.")
+        values = {name: "" if value is None else str(value) for name, value in where.items()}
+        return explain(self.config, values, record, self.run_record).to_polars()
 
     def __repr__(self) -> str:
         record = self.run_record
@@ -76,10 +88,9 @@ def _collected(stream: Stream, most: int | None = None) -> pl.DataFrame:
     schema = {name: dtype for name, dtype in stream.schema.items() if is_output(name)}
     frames = [pl.DataFrame(schema=schema)]
     for part in stream.parts:
-        table = part.table()
-        if most is not None:
-            if not (wanted := min(table.height, most - sum(map(len, frames)))) and table.height:
-                break
-            table = table.gather(pl.int_range(wanted, dtype=pl.UInt32, eager=True))
-        frames.append(table.conformed(schema).frame(schema))
+        if most is not None and most <= 0:
+            break
+        table = part.table(schema)
+        frames.append((table if most is None else table.head(most)).typed_frame(schema))
+        most = None if most is None else most - table.height
     return pl.concat(frames)

@@ -6,27 +6,30 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 from schema import SchemaError
 
 from processor.api import verdict
-from processor.api.execution import Execution
+from processor.api.execution import Execution, Keeping, Watcher
+from processor.api.facts import facts_of
+from processor.api.nested import findings_of
 from processor.api.options import Options
 from processor.api.result import Result
+from processor.api.staging import StagedOutput
 from processor.config.model import Config
 from processor.config.values import file_name
 from processor.core import problems
 from processor.core.errors import ConfigError, Mistakes, ProcessorError, shown
-from processor.core.limits import MB
-from processor.core.parts import Part, Stream
-from processor.engine.scheduling import Scheduler, open_scheduler
+from processor.engine.cache import DiskCache
+from processor.engine.model import Tools
+from processor.engine.scheduling import Scheduler, open_scheduler, open_store
 from processor.outputs.destination import Destination, Publication, open_destination, what_stands
-from processor.outputs.publish import Writers, explained
+from processor.outputs.publish import explained
 from processor.outputs.whole_files import write_whole
 from processor.plan.loading import open_config
+from processor.readers.model import NoCache
 from processor.record import files
 from processor.record.causes import in_order
 from processor.record.facts import Failure
@@ -34,9 +37,6 @@ from processor.record.model import PUBLISHED, RunRecord, previous_run, runs_fold
 from processor.record.profiles import OutputProfile
 from processor.record.recorder import Recorder
 from processor.report.page import report_page
-
-_IN_MEMORY = 96 * MB
-_IN_MEMORY_FOR_LIBRARY = 512 * MB
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,12 +61,10 @@ def run_config(path: str | Path, name: str | None, options: Options) -> Result:
             record = RunRecord(name=config.name, run=name, status="disabled")
             return Result(run_record=record, record_json=record.to_json(), problems=problems.for_users(problems.NONE))
         with open_scheduler(options.workers, options.scheduler) as scheduler:
-            return _run(
-                config,
-                _Call(
-                    run_name=name, options=options, scheduler=scheduler, destinations=destinations, mistakes=mistakes
-                ),
+            call = _Call(
+                run_name=name, options=options, scheduler=scheduler, destinations=destinations, mistakes=mistakes
             )
+            return _run(config, call)[0]
     except BaseException as error:
         if destinations or not isinstance(error, ProcessorError):
             error.add_note(what_stands(destinations))
@@ -83,7 +81,7 @@ def _run_name(name: str | None) -> str:
     return name
 
 
-def _run(config: Config, call: _Call) -> Result:
+def _run(config: Config, call: _Call) -> tuple[Result, Execution]:
     with ExitStack() as stack:
         with explained(config):
             destination = stack.enter_context(open_destination(config))
@@ -98,9 +96,9 @@ def _run(config: Config, call: _Call) -> Result:
         with run.recording_failure():
             run.fetch()
             run.plan()
-            output, profile = run.execute()
+            output = run.execute()
             run.judge()
-            return run.publish(output, profile)
+            return run.publish(output), run.execution
 
 
 class _Run:
@@ -114,11 +112,12 @@ class _Run:
         self._listed_in = folder.shown(f"{self._record_folder}/{files.PROBLEMS}")
         folder.bring([f"{runs_folder(config.name)}/{PUBLISHED}"])
         self._recorder = Recorder(config, call.run_name, previous_run(folder.path, config.name))
-        self._execution = Execution(config, call.options, call.scheduler, log.write)
+        self.execution = Execution(config, call.scheduler, Watcher(log.write, call.options.progress))
+        self._nested_results: list[Result] = []  # whose scratch folders hold this run's inputs
         self._scratch = self._scratch_folder()
         log.write(f"Run {call.run_name} of {shown(config.path)}")
         if destination.finished_run:
-            self._execution.findings.notes.append(
+            self.execution.findings.notes.append(
                 f"The run {destination.finished_run} had been stopped as it published. Its work was finished first."
             )
 
@@ -130,7 +129,7 @@ class _Run:
         return tempfile.TemporaryDirectory(prefix=".scratch-", dir=parent, ignore_cleanup_errors=True)
 
     def fetch(self) -> None:
-        options, findings = self._call.options, self._execution.findings
+        options, findings = self._call.options, self.execution.findings
         if self._config.sources and not options.offline and not self._call.mistakes.messages:
             from processor.sources.fetch import fetch
 
@@ -140,83 +139,82 @@ class _Run:
 
     def plan(self) -> None:
         mistakes = self._call.mistakes
-        self._execution.plan(mistakes, self._call.above)
+        self.execution.make_plan(mistakes, self._call.above)
         if mistakes.messages and self._problems().height:  # then the downloads that failed are the cause
             raise verdict.too_many(self._config, self._problems(), self._listed_in)
         mistakes.raise_any()
 
-    def execute(self) -> tuple[Stream, OutputProfile]:
+    def execute(self) -> StagedOutput:
         """Write the output in the staging folder."""
-        execution = self._execution
-        keeps_every_result = self._call.options.keeps_tables and not self._call.above
-        memory = _IN_MEMORY_FOR_LIBRARY if keeps_every_result else _IN_MEMORY
-        execution.start(Path(self._scratch.name), memory, keeps_every_result)
+        call, execution = self._call, self.execution
         for name, config in execution.nested_configs().items():
-            execution.take_input(name, self._run_nested(config))
-        output = execution.output()
-        profile = OutputProfile(output.schema)
-        with closing(Writers(self._config, output.schema, self._descriptions(profile), self._staging)) as writers:
-            written = map(partial(self._write, writers, profile), output.parts)
-            kept = [part for parts in written for part in parts]
-        execution.finish()
-        return Stream(output.schema, kept), profile
+            execution.take_config(name, self._run_nested(config))
+        cache = DiskCache() if call.options.use_cache else NoCache()
+        store = open_store(Path(self._scratch.name), call.scheduler)
+        execution.start(Tools(store=store, cache=cache, workers=call.scheduler.workers), self._keeping)
+        while True:
+            with closing(StagedOutput(self._config, self._staging, execution.descriptions)) as output:
+                execution.attempt(output.write)
+                if execution.is_done:
+                    output.open(execution.output_columns)
+            if not execution.settle_by_siblings():
+                break
+            output.discard()
+        execution.close(output.rows)
+        return output
 
-    def _write(self, writers: Writers, profile: OutputProfile, part: Part) -> list[Part]:
-        """Gives what the Result keeps of it."""
-        if self._execution.errors:
-            return []
-        table = part.table()
-        writers.write(table)
-        profile.add(table)
-        return self._execution.keep(part) if self._call.options.keeps_tables else []
+    @property
+    def _keeping(self) -> Keeping:
+        return "output" if self._call.above else "every result" if self._call.options.keeps_tables else "nothing"
 
-    def _descriptions(self, profile: OutputProfile) -> dict[str, str]:
-        rows = reversed(self._config.var_map.rows)
-        return {row.new_name: row.description for row in rows if row.description and row.new_name in profile.schema}
-
-    def _run_nested(self, config: Config) -> Result | None:
-        call = self._call
+    def _run_nested(self, config: Config) -> Execution | None:
+        call, findings = self._call, self.execution.findings
         if not config.enabled:
-            self._execution.findings.notes.append(f"{shown(config.path)} is not enabled, and adds no rows.")
+            findings.notes.append(f"{shown(config.path)} is not enabled, and adds no rows.")
             return None
         if call.options.overrides.output and config.name != self._config.name:
             config = replace(config, output=replace(config.output, path=self._config.output.path))
         options, above = replace(call.options, keeps_tables=True), (*call.above, self._config.path.resolve())
         try:
-            return _run(config, replace(call, options=options, above=above, mistakes=Mistakes()))
+            result, execution = _run(config, replace(call, options=options, above=above, mistakes=Mistakes()))
         except ProcessorError as error:
             raise verdict.of_same_status(error, f"{shown(config.path)} failed:\n{error}") from None
+        self._nested_results.append(result)
+        findings.absorb(findings_of(result))
+        return execution
 
     def judge(self) -> None:
-        execution = self._execution
-        verdict.judge(self._config, execution.facts(), execution.errors, self._problems(), self._listed_in)
+        execution = self.execution
+        verdict.judge(self._config, facts_of(execution), execution.accounts.errors, self._problems(), self._listed_in)
 
-    def publish(self, output: Stream, profile: OutputProfile) -> Result:
+    def publish(self, output: StagedOutput) -> Result:
         """The record is staged with the table, so that neither is published without the other."""
         self._note_outdated_files()
-        result, contents = self._recorded(profile)
+        result, contents = self._recorded(output.profile)
         with explained(self._config):
             _write_files(self._staging, contents)
         self._destination.publish(
             Publication(
                 run=self._call.run_name,
                 staging=self._staging,
-                schema=output.schema,
-                descriptions=self._descriptions(profile),
+                schema=output.profile.schema,
+                descriptions=output.descriptions,
                 record_files=[name for name, content in contents.items() if content is not None],
                 obsolete=[name for name, content in contents.items() if content is None],
             )
         )
         self._close_log(result.run_record, "Published.")
-        self._mark_downloads(self._execution.read_errors)
+        self._mark_downloads(self.execution.accounts.read_errors)
         if table := result.run_record.output:
             result.output_paths = self._destination.places(table.files, table.database)
-        result.output, result.tables, result.scratch = output, self._execution.tables(), self._scratch
+        if self._keeping == "every result":
+            result.output, result.tables = self.execution.output(), self.execution.tables()
+        result.scratch = self._scratch, self._nested_results
         return result
 
     def _note_outdated_files(self) -> None:
         outdated = [name for name in self._recorder.no_longer_written() if self._folder.holds(name)]
-        self._execution.findings.notes += [
+        self.execution.accounts.findings.notes += [
             f"{self._folder.shown(name)} is from an earlier run, since `formats` no longer lists it."
             for name in outdated
         ]
@@ -244,17 +242,18 @@ class _Run:
         if isinstance(error, ProcessorError):
             error.result = result
         self._close_log(result.run_record, failure.message)
-        self._mark_downloads({file: fault for file, fault in self._execution.read_errors.items() if fault})
+        self._mark_downloads({file: fault for file, fault in self.execution.accounts.read_errors.items() if fault})
 
     def _recorded(self, ending: OutputProfile | Failure) -> tuple[Result, dict[str, bytes | None]]:
         """A Result without its tables, and the files of its record."""
-        facts, found = self._execution.facts(), self._problems()
+        facts, found = facts_of(self.execution), self._problems()
         record = self._recorder.record(facts, found, ending)
         result = Result(
             run_record=record,
             record_json=record.to_json(),
             problems=problems.for_users(found),
             folder=self._folder.shown(self._record_folder),
+            config=self._config,
         )
         return result, files.record_files(
             record,
@@ -265,7 +264,7 @@ class _Run:
         )
 
     def _problems(self) -> pl.DataFrame:
-        findings = self._execution.findings
+        findings = self.execution.accounts.findings
         findings.problems = [in_order(findings.problems)]  # so that they are sorted once
         return findings.problems[0]
 

@@ -20,12 +20,7 @@ def judge(
     config: Config, facts: RunFacts, errors: Sequence[ProcessorError], problems: pl.DataFrame, listed_in: str
 ) -> None:
     if errors:
-        raise _together(errors, problems)
-    for account in (*facts.files, *facts.operations):
-        if not account.balances:
-            raise DataError(
-                f"The ledger does not balance, so nothing was published. Please report this fault: {account}"
-            )
+        raise together(errors, problems)
     records = sum(file.rows_out + file.reasons.get("set aside as problems", 0) for file in facts.files)
     last_rows = sum(account.rows_in for account in facts.operations if account.name == config.last.name)
     if not config.max_problems.allows(problems.height, records or last_rows):
@@ -39,7 +34,7 @@ def too_many(config: Config, problems: pl.DataFrame, listed_in: str) -> TooManyP
     )
 
 
-def _together(errors: Sequence[ProcessorError], problems: pl.DataFrame) -> ProcessorError:
+def together(errors: Sequence[ProcessorError], problems: pl.DataFrame) -> ProcessorError:
     messages = list(dict.fromkeys(map(str, errors)))
     lines = messages[:_MOST_ERRORS]
     if len(messages) > _MOST_ERRORS:

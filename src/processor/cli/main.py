@@ -16,6 +16,7 @@ COMMANDS = {
     "peek": "show how a file would be read",
     "init": "draft a config and a var_map for a folder",
     "check": "say what a config will do, and list its mistakes",
+    "explain": "say where a value came from, or where a record went",
     "fields": "list which configs supply which fields",
     "fetch": "download a config's sources",
     "dismiss": "retire a downloaded report",

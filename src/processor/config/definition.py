@@ -50,22 +50,23 @@ _AFTER = {
             optional("max", "The most."): v.whole(0),
         },
         optional("assert", "SQL conditions that no row may break."): [v.FORMULA],
+        optional("warn", "Conditions to count and show, which stop nothing, as name: condition."): {v.TEXT: v.FORMULA},
     },
 }
 
 
 def definition(vocabulary: Vocabulary) -> Settings:
-    parser = PARSER_SETTINGS | {key: rule for own in vocabulary.formats.values() for key, rule in own.items()}
+    parser = PARSER_SETTINGS | {key: rule for declared in vocabulary.formats.values() for key, rule in declared.items()}
     operations = {
         name: {
             required("type", "What the operation does."): v.choice(name),
             required("files", "Its inputs, as pattern: parser."): {v.PATTERN: Or(v.ANY_TEXT, parser)},
             optional("description", "What it is for."): v.ANY_TEXT,
             optional("groups", "It runs once in each group: a list of regexes, or one."): Or(v.PATTERN, [v.PATTERN]),
-            **own,
+            **declared,
             **_AFTER,
         }
-        for name, own in vocabulary.operations.items()
+        for name, declared in vocabulary.operations.items()
     }
     return {
         required("name", "The name of the output files."): v.FILE_NAME,

@@ -65,7 +65,7 @@ def load_config(path: Path, vocabulary: Vocabulary, overrides: Overrides, mistak
     in_rows = len(mistakes.messages) if var_map.rows else 0
     parsers = Parsers(given, folder, vocabulary, functions)
     operations = build_operations(given["operations"], folder, parsers, vocabulary, mistakes)
-    if any(isinstance(own, FilesInput) for operation in operations.values() for own in operation.inputs):
+    if any(isinstance(source, FilesInput) for operation in operations.values() for source in operation.inputs):
         if root is None:
             mistakes.add(given.where, 'the config has no "root-path". Add the folder that holds the files.')
         if var_map_path is None and not var_map.rows:
@@ -78,21 +78,21 @@ def load_config(path: Path, vocabulary: Vocabulary, overrides: Overrides, mistak
     if len(mistakes.messages) > in_rows:
         mistakes.raise_any()
     return Config(
-        path,
-        hide_credentials(read_text(path, "a config")),
-        given["name"],
-        root,
-        Where("--root-path") if overrides.root_path else given.place("root-path"),
-        var_map,
-        operations,
-        output,
-        str(given.get("description", "")),
-        given.get("enabled", True),
-        given.get("max-problems", Allowance()),
-        given.get("country"),
-        codes,
-        tuple(sources),
-        (path, *filter(None, [var_map_path]), *code_paths),
+        path=path,
+        text=hide_credentials(read_text(path, "a config")),
+        name=given["name"],
+        root=root,
+        root_where=Where("--root-path") if overrides.root_path else given.place("root-path"),
+        var_map=var_map,
+        operations=operations,
+        output=output,
+        description=str(given.get("description", "")),
+        enabled=given.get("enabled", True),
+        max_problems=given.get("max-problems", Allowance()),
+        country=given.get("country"),
+        codes=codes,
+        sources=tuple(sources),
+        own_files=(path, *filter(None, [var_map_path]), *code_paths),
     )
 
 

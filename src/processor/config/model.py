@@ -54,7 +54,7 @@ class Case:
     when: Condition | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Checks:
     where: Where
     unique: tuple[tuple[Text, ...], ...] = ()
@@ -62,9 +62,10 @@ class Checks:
     least_rows: int | None = None
     most_rows: int | None = None
     assertions: tuple[Formula, ...] = ()
+    doubts: Mapping[Text, Formula] = field(default_factory=dict)  # `warn`, by name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Operation:
     name: str
     where: Where
@@ -78,6 +79,11 @@ class Operation:
     distinct: tuple[Text, ...] | None = None  # () is every column
     sort: tuple[Text, ...] = ()
     description: str = ""
+
+    @property
+    def results(self) -> list[str]:
+        """The operations whose results it takes."""
+        return [given.name for given in self.inputs if isinstance(given, ResultInput)]
 
     @property
     def key(self) -> list[Text]:
@@ -96,7 +102,7 @@ class Allowance:
         return problems <= max(self.number, self.share * records + 1e-9)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Config:
     path: Path
     text: str
@@ -120,5 +126,12 @@ class Config:
 
     @property
     def other_configs(self) -> list[ConfigInput]:
-        inputs = (own for operation in self.operations.values() for own in operation.inputs)
-        return list({own.name: own for own in inputs if isinstance(own, ConfigInput)}.values())
+        return list({given.name: given for given in self._inputs if isinstance(given, ConfigInput)}.values())
+
+    @property
+    def file_inputs(self) -> list[FilesInput]:
+        return [given for given in self._inputs if isinstance(given, FilesInput)]
+
+    @property
+    def _inputs(self) -> list[Input]:
+        return [given for operation in self.operations.values() for given in operation.inputs]

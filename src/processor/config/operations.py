@@ -50,22 +50,22 @@ def _input(key: Text, parser: Text | Section, owner: str, names: Section, folder
 
 
 def _operation(name: Text, given: Section, inputs: tuple[Input, ...], vocabulary: Vocabulary) -> Operation:
-    own = names_of(vocabulary.operations[given["type"]])
+    declared = names_of(vocabulary.operations[given["type"]])
     distinct = given.get("distinct", ["false"])
     flag = distinct[0].lower() if len(distinct) == 1 else ""
     return Operation(
-        str(name),
-        name.where,
-        str(given["type"]),
-        inputs,
-        _checks(given.get("checks", Section(name.where))),
-        {str(key): value for key, value in given.items() if key in own},
-        _groups(given["groups"]) if given.get("groups") else None,
-        {column: _column(value) for column, value in given.get("columns", {}).items()},
-        tuple(given.get("include", ())),
-        None if flag in ("false", "no") else () if flag in ("true", "yes") else tuple(distinct),
-        tuple(given.get("sort", ())),
-        str(given.get("description", "")),
+        name=str(name),
+        where=name.where,
+        type=str(given["type"]),
+        inputs=inputs,
+        checks=_checks(given.get("checks", Section(name.where))),
+        settings={str(key): value for key, value in given.items() if key in declared},
+        groups=_groups(given["groups"]) if given.get("groups") else None,
+        columns={column: _column(value) for column, value in given.get("columns", {}).items()},
+        include=tuple(given.get("include", ())),
+        distinct=None if flag in ("false", "no") else () if flag in ("true", "yes") else tuple(distinct),
+        sort=tuple(given.get("sort", ())),
+        description=str(given.get("description", "")),
     )
 
 
@@ -90,20 +90,18 @@ def _checks(given: Section) -> Checks:
     keys = [[item for item in unique if isinstance(item, Text)], *(item for item in unique if isinstance(item, Items))]
     rows = given.get("rows", {})
     return Checks(
-        given.where,
-        tuple(tuple(key) for key in keys if key),
-        tuple(given.get("not-null", ())),
-        rows.get("min"),
-        rows.get("max"),
-        tuple(given.get("assert", ())),
+        where=given.where,
+        unique=tuple(tuple(key) for key in keys if key),
+        not_null=tuple(given.get("not-null", ())),
+        least_rows=rows.get("min"),
+        most_rows=rows.get("max"),
+        assertions=tuple(given.get("assert", ())),
+        doubts=dict(given.get("warn", {})),
     )
 
 
 def _refuse_cycles(operations: Mapping[str, Operation]) -> None:
-    graph = {
-        name: [own.name for own in operation.inputs if isinstance(own, ResultInput)]
-        for name, operation in operations.items()
-    }
+    graph = {name: operation.results for name, operation in operations.items()}
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:

@@ -16,6 +16,10 @@ class ProcessorError(Exception):
     status = 1
     result: Any = None  # the failed run's Result, if it got as far as keeping a record
 
+    def plain(self) -> "ProcessorError":
+        """Its message and status alone, without the tables that its traceback holds."""
+        return ConfigError(str(self)) if self.status == ConfigError.status else DataError(str(self))
+
 
 class DataError(ProcessorError):
     """The data stopped the run."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+MOST_EXAMPLES = 5
+
 
 @dataclass(kw_only=True)
 class Account:
@@ -105,6 +107,19 @@ class OperationAccount(Account):
     joins: list[JoinAccount] = field(default_factory=list)
     doubts: dict[str, Doubt] = field(default_factory=dict)
 
+    def add(self, share: "OperationAccount") -> None:
+        """Take in the account of one of the operation's tasks."""
+        self.absorb(share)
+        self.rows_in += share.rows_in
+        self.rows_out += share.rows_out
+        self.joins += share.joins
+        for name, rows in share.inputs.items():
+            self.inputs[name] = self.inputs.get(name, 0) + rows
+        for name, doubt in share.doubts.items():
+            total = self.doubts.setdefault(name, Doubt(doubt.condition))
+            total.rows += doubt.rows
+            total.examples = [*total.examples, *doubt.examples][:MOST_EXAMPLES]
+
 
 @dataclass
 class Reuse:
@@ -122,9 +137,11 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unmapped: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # (code list, text, file): rows
+    fates: list[str] = field(default_factory=list)  # of the record that `explain --line` asks about
 
     def absorb(self, other: "Findings") -> None:
         self.problems += other.problems
         self.notes += other.notes
         self.warnings += other.warnings
         self.unmapped.update(other.unmapped)
+        self.fates += other.fates

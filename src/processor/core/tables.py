@@ -13,6 +13,7 @@ FILE = HIDDEN + "file"
 LINE = HIDDEN + "line"
 SHEET = HIDDEN + "sheet"  # only where a file has several tables
 GROUP = HIDDEN + "group"
+FOLLOWED = HIDDEN + "followed"  # true in the rows that hold the record that `explain --line` asks about
 
 SLICE_CELLS = 3_000_000
 _MANY_ROWS = 20_000
@@ -82,37 +83,68 @@ class Table:
                 found.update(block.take(wanted).to_dict())
         return pl.DataFrame([found[name] for name in order if name in found])
 
+    def column(self, name: str, dtype: pl.DataType | None = None) -> pl.Series:
+        """In `dtype`, if that is given. A column that it lacks is null."""
+        if name not in self.schema:
+            return nulls(name, dtype or pl.String(), self.height)
+        column = self.frame([name]).to_series()
+        return column if dtype is None or dtype == column.dtype else column.cast(dtype)
+
+    def only(self, names: Iterable[str]) -> "Table":
+        return self.without(self.schema.keys() - set(names))
+
+    def renamed(self, new_names: Mapping[str, str]) -> "Table":
+        def renamed(block: Block) -> Block:
+            if new_names.keys().isdisjoint(block.frame.columns):
+                return block
+            columns = [column.alias(new_names.get(column.name, column.name)) for column in block.frame]
+            return Block(pl.DataFrame(columns), block.rows)
+
+        return Table(tuple(map(renamed, self.blocks)), self.height) if new_names else self
+
+    def beside(self, other: "Table") -> "Table":
+        """With the other's columns, in place of any that have their names."""
+        return Table((*self.without(other.schema).blocks, *other.blocks), self.height)
+
     def without(self, names: Iterable[str]) -> "Table":
         if not (gone := self.schema.keys() & names):
             return self
-        blocks = [
-            b
-            if gone.isdisjoint(b.frame.columns)
-            else Block(b.only([n for n in b.frame.columns if n not in gone]), b.rows)
-            for b in self.blocks
-        ]
-        return Table(tuple(block for block in blocks if block.frame.width), self.height)
+        blocks = []
+        for block in self.blocks:
+            if kept := [name for name in block.frame.columns if name not in gone]:
+                blocks.append(Block(block.only(kept), block.rows))
+        return Table(tuple(blocks), self.height)
 
     def with_columns(self, columns: Sequence[pl.Series]) -> "Table":
-        if not columns:
-            return self
-        rest = self.without(column.name for column in columns)
-        return Table((*rest.blocks, Block(pl.DataFrame(columns))), self.height)
+        return self.beside(Table.of(pl.DataFrame(columns))) if columns else self
 
     def conformed(self, schema: Schema) -> "Table":
         """With every column of `schema`, in its type; those that it lacks are null."""
         have = self.schema
         return self.with_columns(
-            [
-                self.frame([name]).to_series().cast(dtype) if name in have else nulls(name, dtype, self.height)
-                for name, dtype in schema.items()
-                if have.get(name) != dtype
-            ]
+            [self.column(name, dtype) for name, dtype in schema.items() if have.get(name) != dtype]
         )
 
+    def typed_frame(self, schema: Schema) -> pl.DataFrame:
+        """Exactly the columns of `schema`."""
+        return self.conformed(schema).frame(schema) if schema else pl.DataFrame(height=self.height)
+
     def gather(self, rows: pl.Series) -> "Table":
-        blocks = [Block(b.frame, rows if b.rows is None else b.rows.gather(rows)) for b in self.blocks]
+        blocks = [Block(block.frame, rows if block.rows is None else block.rows.gather(rows)) for block in self.blocks]
         return Table(tuple(blocks), len(rows))
+
+    def filter(self, condition: pl.Series) -> "Table":
+        return self.gather(condition.arg_true())
+
+    def head(self, rows: int) -> "Table":
+        return self.slice(0, rows)
+
+    def slice(self, start: int, length: int) -> "Table":
+        blocks = [
+            Block(frame.slice(start, length)) if rows is None else Block(frame, rows.slice(start, length))
+            for frame, rows in self.blocks
+        ]
+        return Table(tuple(blocks), max(0, min(length, self.height - start)))
 
     def in_one_chunk(self) -> "Table":
         """Gathering from a column in many chunks costs a search for every row."""
@@ -120,12 +152,7 @@ class Table:
 
     def slices(self) -> Iterator["Table"]:
         step = max(1000, SLICE_CELLS // max(1, sum(block.frame.width for block in self.blocks)))
-        for start in range(0, self.height, step):
-            blocks = [
-                Block(b.frame.slice(start, step)) if b.rows is None else Block(b.frame, b.rows.slice(start, step))
-                for b in self.blocks
-            ]
-            yield Table(tuple(blocks), min(step, self.height - start))
+        return (self.slice(start, step) for start in range(0, self.height, step))
 
     def filled(self, names: Collection[str]) -> dict[str, int]:
         """How many values of each named column are not null."""
@@ -144,6 +171,17 @@ class Table:
 def where(condition: pl.Series, values: pl.Series) -> pl.Series:
     """The values, and null where the condition does not hold."""
     return values.clone() if condition.all(ignore_nulls=False) else values.zip_with(condition, values.clear(1))
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """One below the other, by column name."""
+    if len(tables) == 1:
+        return tables[0]
+    return Table.of(pl.concat([table.frame() for table in tables], how="diagonal_relaxed"))
+
+
+def row_numbers(count: int, first: int = 0) -> pl.Series:
+    return pl.int_range(first, first + count, dtype=pl.UInt32, eager=True)
 
 
 def nulls(name: str, dtype: pl.DataType, height: int) -> pl.Series:

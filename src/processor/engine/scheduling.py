@@ -1,29 +1,29 @@
-"""Run tasks side by side, on threads or a Dask cluster, and hand back their results in order."""
+"""Where tasks run: on threads, in processes or on a Dask cluster, as far as memory allows."""
 
 import gc
+import os
 import signal
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import cast
 
 from processor.core import limits
 from processor.core.errors import ConfigError, first_line, hide_credentials
 from processor.core.machine import core_count, free_memory
+from processor.core.parts import Store
+from processor.core.workers import end_with_parent
 from processor.sources.files import SourceFile
-
-T = TypeVar("T")
 
 # Memory needed while a file is read, as a multiple of its size.
 _APPETITE = {".xlsx": 3, ".xlsm": 3, ".xls": 10, ".xlsb": 40, ".ods": 60, ".gz": 8, ".parquet": 8, ".dbf": 3}
 _APPETITE |= dict.fromkeys([".json", ".jsonl", ".ndjson", ".geojson", ".html", ".htm"], 15)
+_SHARE_FOR_WAITING = 10
 _ALWAYS_FITS = 400 * limits.MB
 _MOST_AHEAD = 1500 * limits.MB
-_IDLE_SECONDS = 20  # after which a process ends, as it must if the run is killed
 
 
 def appetite(file: SourceFile) -> int:
@@ -38,49 +38,35 @@ class Scheduler:
     closing: ExitStack = field(default_factory=ExitStack)
 
     @cached_property
-    def in_processes(self) -> "Scheduler":
+    def processes(self) -> Executor:
         """For tasks that are mostly Python, which threads can only take turns at."""
         from loky import ProcessPoolExecutor
 
         processes = ProcessPoolExecutor(
             self.workers,
-            timeout=_IDLE_SECONDS,
             initializer=_prepare_process,
+            initargs=(os.getpid(),),
             env={"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         )
         self.closing.callback(processes.shutdown, kill_workers=True)
-        return Scheduler(processes, self.workers, False)
+        return cast(Executor, processes)
 
     @cached_property
     def _room(self) -> int:
         return min(free_memory() // 3, _MOST_AHEAD * max(1, self.workers // 2))
 
-    def ordered(self, tasks: Iterable[tuple[Callable[[], T], int]], ahead: int) -> Iterator[T]:
-        """Each task comes with the memory that it needs. Only so many are ever ahead of their consumer."""
-        if not ahead:  # here and now, and not behind the tasks that wait for a worker
-            yield from map(lambda own: own[0](), tasks)  # noqa: C417
-            return
-        pending: deque[tuple[Future[T], int]] = deque()
-        try:
-            for task, weight in tasks:
-                while pending and not self._fits(weight + sum(own for _, own in pending)):
-                    yield pending.popleft()[0].result()
-                pending.append((self.executor.submit(task), weight))
-                del task  # it may hold its inputs
-                # Making the next task may itself load its inputs, so one that fills the room is waited for.
-                if len(pending) > ahead or not self._fits(weight):
-                    yield pending.popleft()[0].result()
-            while pending:
-                yield pending.popleft()[0].result()
-        finally:
-            for future, _ in pending:
-                future.cancel()
-
-    def _fits(self, weight: int) -> bool:
+    def has_room_for(self, weight: int) -> bool:
+        """Whether tasks that need so much memory may be under way at once."""
         return self.is_cluster or weight < _ALWAYS_FITS or weight < self._room
 
 
-def _prepare_process() -> None:
+def open_store(folder: Path, scheduler: Scheduler) -> Store:
+    """A sort needs its input in memory about three times over, and the files being read need room too."""
+    return Store(folder, 0 if scheduler.is_cluster else free_memory() // _SHARE_FOR_WAITING)
+
+
+def _prepare_process(parent: int) -> None:
+    end_with_parent(parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # an interrupt is the run's to report
     gc.freeze()  # the imports' objects are no garbage
 

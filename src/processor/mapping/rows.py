@@ -1,6 +1,6 @@
 """Apply one var_map row to the column that it takes: `missing`, `flags`, its function, its code list and its type."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -14,9 +14,12 @@ from processor.core.errors import DataError, Where
 from processor.core.ledger import Account, Findings
 from processor.core.tables import FILE, HIDDEN, LINE, Table, nulls, where
 from processor.core.texts import as_text
+from processor.core.tracing import Tracer, trace_name
 from processor.mapping.evidence import Settlement
+from processor.mapping.tracing import SourceColumn, traced_reading
 from processor.mapping.witness import Witness
 from processor.readers.custom import from_objects, from_pandas
+from processor.readers.model import Correction
 from processor.values.clues import Basis, doubt, in_words
 from processor.values.coding import code_texts
 from processor.values.convert import Converted, convert_for_now
@@ -41,6 +44,8 @@ class Mapper:
     sheet: str = ""
     settled: Settlement = field(default_factory=dict)  # what the file's siblings prove for it
     witness: Witness | None = None  # if there is one, an unclear column is left for the whole file to settle
+    tracer: Tracer | None = None
+    corrections: Sequence[Correction] = ()  # that the parser's settings made in this table, for the tracer
 
     def count(self, row: Row, counts: Mapping[str, int]) -> None:
         for reason, values in counts.items():
@@ -75,7 +80,19 @@ class Mapper:
             self._count_marks(row, marks, source)
         if row.flags:
             made[row.new_name + FLAG] = _with_marks(converted.flags, marks, len(source))
-        return made
+        return made | self._traces(self.tracer, row, source, made, table, column) if self.tracer else made
+
+    def _traces(self, tracer: Tracer, row: Row, source: pl.Series, made: Columns, table: Table, column: str) -> Columns:
+        taken = SourceColumn(
+            row=row,
+            header=column,
+            file=self.file,
+            sheet=self.sheet,
+            missing=self.spelling.missing + row.missing,
+            codes=self.codes,
+        )
+        corrections = [each for each in self.corrections if each.column == column and row.old_name]
+        return traced_reading(tracer, taken, source, made, table, corrections)
 
     def _translated(self, row: Row, raw: pl.Series, texts: pl.Series) -> Columns:
         """By the row's function, and then by its code list."""
@@ -147,6 +164,8 @@ def _with_marks(flags: pl.Series | None, marks: pl.Series | None, height: int) -
 def first_values(earlier: Columns, later: Columns, row: Row) -> Columns:
     """Of several rows for one name, the first that has a value wins. Its raw text and its flag go with it."""
     merged = dict(later)
+    if earlier.keys().isdisjoint(later):
+        return merged
     raw, flag = row.new_name + RAW_TEXT, row.new_name + FLAG
     if row.flags and flag in later and row.value_column in earlier:
         merged[flag] = where(earlier[row.value_column].is_null(), later[flag])
@@ -156,6 +175,9 @@ def first_values(earlier: Columns, later: Columns, row: Row) -> Columns:
     if row.codes and raw in earlier and raw in later:
         is_later = earlier[row.new_name].is_null() & later[row.new_name].is_not_null()
         merged[raw] = where(is_later, later[raw]).fill_null(merged[raw])
+    for trace in (trace for trace in map(trace_name, row.columns) if trace in earlier and trace in later):
+        is_later = earlier[row.value_column].is_null() & later[row.value_column].is_not_null()
+        merged[trace] = later[trace].zip_with(is_later, merged[trace])
     return merged
 
 

@@ -1,5 +1,66 @@
-"""Stack tables by column name. The parts are never copied into one: they flow on in order."""
+"""Stack tables by column name. Without `overlap` the parts are never brought together: they flow on in order."""
 
-from processor.operations.model import Kind
+from collections.abc import Iterator
 
-KIND = Kind({}, lambda operation, schema: schema)
+import numpy as np
+import polars as pl
+
+from processor.config import values
+from processor.config.model import Operation
+from processor.config.rules import optional, required
+from processor.core.equals import Rows
+from processor.core.errors import ConfigError
+from processor.core.parts import Part, stacked
+from processor.core.tables import FILE, Schema
+from processor.mapping.derive import derive
+from processor.operations.equal_rows import by_part, first_of_equals
+from processor.operations.model import OperationRun, OperationType, require_columns
+
+
+def columns(operation: Operation, schema: Schema) -> Schema:
+    if overlap := operation.settings.get("overlap"):
+        if not overlap["key"]:
+            raise ConfigError(f"{overlap.where}: the `key` of `overlap` is empty. List the columns of a record's id.")
+        require_columns(overlap["key"], schema)
+    return schema
+
+
+def run(run: OperationRun) -> Iterator[Part]:
+    overlap = run.operation.settings["overlap"]
+    key = run.types_of(overlap["key"])
+    parts = run.store.keep_all(part.with_table(derive(part.table(), run.mapper, key)) for part in run.parts)
+    deciding = first_of_equals(parts, key)
+    if overlap["keep"] == "last":
+        lasts = np.zeros_like(deciding)
+        np.maximum.at(lasts, deciding, np.arange(len(deciding), dtype=np.uint32))
+        deciding = lasts.take(deciding)
+    files = _file_numbers(run)
+    for part, is_overlap in by_part(parts, pl.Series(files != files.take(deciding))):
+        yield part.with_table(run.without_rows(part.table(), is_overlap, "also in another file, by `overlap`"))
+
+
+def _file_numbers(run: OperationRun) -> Rows:
+    """For each row, a number that stands for its input and its file."""
+    numbers: list[Rows] = [np.zeros(0, np.uint32)]
+    known: dict[tuple[str, str | None], int] = {}
+    for table in run.inputs:
+        stretches = stacked(table.parts, {FILE: pl.String()}).select(pl.col(FILE).rle()).collect().unnest(FILE)
+        files = stretches["value"].fill_null("")
+        numbering = {file: known.setdefault((table.name, file), len(known)) for file in files.unique()}
+        numbered = files.replace_strict(numbering, return_dtype=pl.UInt32).cast(pl.UInt32)
+        numbers.append(np.repeat(numbered.to_numpy(), stretches["len"].to_numpy()))
+    return np.concatenate(numbers)
+
+
+TYPE = OperationType(
+    settings={
+        optional("overlap", "Where files share a key, only one file's rows stay."): {
+            required("key", "The columns that identify a record."): [values.TEXT],
+            required("keep", "Which file's rows stay."): values.choice("first", "last"),
+        }
+    },
+    columns=columns,
+    run=run,
+    only_stacks=lambda operation: "overlap" not in operation.settings,
+    lets_formulas_wait=True,
+)

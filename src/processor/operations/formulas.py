@@ -8,34 +8,16 @@ import polars as pl
 from processor.config.data_types import DataType, type_name
 from processor.config.document import Text
 from processor.config.formulas import Formula
-from processor.config.model import Case, Condition, Operation
+from processor.config.model import Case, Condition
 from processor.config.var_map import RAW_TEXT
 from processor.core.errors import ConfigError, DataError
-from processor.core.ledger import Findings
-from processor.core.tables import Schema, Table, is_output, nulls, repeated, where
-from processor.operations.model import ORIGIN, require_columns, row_problems
+from processor.core.tables import Schema, Table, nulls, repeated, where
+from processor.operations.model import require_columns
 from processor.values.convert import convert
 from processor.values.formulas import Failure, Report, compute, result_type
 from processor.values.spelling import Spelling, UnclearError
-from processor.values.sql import narrow
 
 Rule = Formula | tuple[Case, ...]
-
-
-def checked_values(
-    values: pl.Series, formula: Formula, table: Table, operation: Operation, findings: Findings
-) -> pl.Series:
-    """Infinity, and an integer past 64 bits, are problems and never values."""
-    result = narrow(values)
-    if result.dtype.is_float():
-        result = where(result.is_finite(), result)
-    if result.null_count() > values.null_count():
-        bad = table.gather((result.is_null() & values.is_not_null()).arg_true())
-        shown = [name for name in table.schema if name in formula.words] or [n for n in table.schema if is_output(n)]
-        cause = f"the formula {formula.text} ({formula.where}) divides by zero or overflows"
-        remedy = "Guard it with NULLIF(divisor, 0), or CASE WHEN."
-        findings.problems.append(row_problems(bad.frame([*shown, *ORIGIN]), shown, cause, remedy, operation))
-    return result
 
 
 def typed(texts: Sequence[Text], name: str, dtype: pl.DataType) -> pl.Series:
@@ -82,7 +64,7 @@ def _values(formulas: Sequence[Formula], table: Table, schema: Schema, report: R
 def with_columns(rules: Mapping[Text, Rule], table: Table, schema: Schema, report: Report) -> Table:
     """An operation's `columns`, each of which sees those before it. `schema` is the table's before them."""
     schema = dict(schema)
-    for step in _steps(rules):
+    for step in independent_runs(rules):
         formulas = [rule for rule in step.values() if isinstance(rule, Formula)]
         computed = iter(_values(formulas, table, schema, report))
         columns = [
@@ -94,14 +76,14 @@ def with_columns(rules: Mapping[Text, Rule], table: Table, schema: Schema, repor
     return table
 
 
-def _steps(rules: Mapping[Text, Rule]) -> list[dict[str, Rule]]:
+def independent_runs(rules: Mapping[Text, Rule]) -> list[dict[Text, Rule]]:
     """Runs of rules that do not need each other, and so can be computed in one call."""
-    steps: list[dict[str, Rule]] = []
+    steps: list[dict[Text, Rule]] = []
     for name, rule in rules.items():
         conditions = [rule] if isinstance(rule, Formula) else [case.when for case in rule if case.when is not None]
         if not steps or any(names_in(condition) & steps[-1].keys() for condition in conditions):
             steps.append({})
-        steps[-1][str(name)] = rule
+        steps[-1][name] = rule
     return steps
 
 

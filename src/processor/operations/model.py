@@ -1,99 +1,114 @@
 """What an operation is given, and what it declares."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import polars as pl
 
 from processor.config.document import Text
+from processor.config.formulas import Formula
 from processor.config.model import Operation
 from processor.config.rules import Settings
 from processor.core import problems
 from processor.core.errors import Mistakes, did_you_mean
 from processor.core.ledger import Findings, OperationAccount
-from processor.core.parts import Part, Store, stacked
-from processor.core.tables import FILE, HIDDEN, LINE, Schema, Table, rows_as_text
+from processor.core.origins import data_columns
+from processor.core.parts import FileKey, Part, Store
+from processor.core.tables import FOLLOWED, Schema, Table, is_output
+from processor.core.tracing import Tracer
 from processor.mapping.rows import Mapper
+from processor.values.formulas import Failure
 
-ORIGIN: Schema = {FILE: pl.String(), LINE: pl.UInt32()}
 
-
-class Side(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class InputTable:
     """One of an operation's tables."""
 
     name: str
     parts: Sequence[Part]
+    is_of_first_input: bool = True
+    is_lookup: bool = False  # it takes part whole in each of several groups
 
 
-@dataclass
-class Work:
-    """An operation in one group."""
+@dataclass(frozen=True, kw_only=True)
+class OperationRun:
+    """An operation at work on some of its rows: what it is given, and where it accounts for them."""
 
     operation: Operation
     group: str | None
-    sides: Sequence[Side]
+    inputs: Sequence[InputTable]
     schema: Schema  # of its inputs together
     mapper: Mapper
     account: OperationAccount
     store: Store
-    supplied: list[tuple[frozenset[int], frozenset[str]]] = field(
-        default_factory=list
-    )  # files: columns of their partners
+    place_columns: frozenset[str]  # which say where a row is from, so that tables differ in them as a matter of course
+    supplied: dict[FileKey, frozenset[str]] = field(default_factory=dict)  # to a file, by the tables merged with it
 
     @property
     def findings(self) -> Findings:
         return self.mapper.findings
 
     @property
+    def tracer(self) -> Tracer | None:
+        return self.mapper.tracer
+
+    @property
     def parts(self) -> list[Part]:
-        return [part for side in self.sides for part in side.parts]
+        return [part for table in self.inputs for part in table.parts]
 
     @property
     def place(self) -> str:
         return self.operation.name + (f" (group {self.group})" if self.group is not None else "")
 
-    def rows(self) -> pl.LazyFrame:
-        """All its inputs, stacked."""
-        return stacked(self.parts, {**self.schema, **ORIGIN})
+    def types_of(self, names: Iterable[str]) -> Schema:
+        return {str(name): self.schema[name] for name in names}
 
-    def collect(self, query: pl.LazyFrame) -> Iterator[Table]:
-        return self.store.collect(query, self.parts)
+    def count_dropped(self, reason: str, table: Table, rows: pl.Series) -> None:
+        """Account for the rows of `table` at these positions, which go no further."""
+        self.account.count_rows(reason, len(rows))
+        if FOLLOWED in table.schema and table.column(FOLLOWED).gather(rows).any():
+            self.findings.fates.append(f"{self.place}: {reason}")
+
+    def without_rows(self, table: Table, is_dropped: pl.Series, reason: str) -> Table:
+        if not is_dropped.any():
+            return table
+        self.count_dropped(reason, table, is_dropped.arg_true())
+        kept = table.filter(~is_dropped)
+        # Copied if few are left, so that the rest can be freed.
+        return Table.of(kept.frame()) if kept.height * 2 < table.height else kept
+
+    def report(self, rows: Table, shown: Sequence[str], cause: str, remedy: str, about: Sequence[str] = ()) -> None:
+        """A problem for each row, at the line that the columns `about` came from."""
+        found = problems.of_rows(rows, cause, remedy, shown=shown, about=about, fallback=self.operation.where)
+        self.findings.problems.append(found)
+
+    def report_failure(self, table: Table, failure: Failure) -> None:
+        inputs = inputs_in(failure.formula, table.schema)
+        shown = inputs or [name for name in table.schema if is_output(name)]
+        self.report(table.gather(failure.rows), shown, failure.cause, failure.remedy, about=inputs)
 
 
-class Kind(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class OperationType:
     settings: Settings
     # The result's columns, from the inputs'; None if the data decides. It raises ConfigError for mistakes.
     columns: Callable[[Operation, Schema], Schema | None]
-    run: Callable[[Work], Iterable[Table]] | None = None  # None passes its inputs on as they come
+    run: Callable[[OperationRun], Iterable[Part]]
+    only_stacks: Callable[[Operation], bool] = lambda operation: False  # then rows flow on as they come, with no run
     joins: bool = False
+    lets_formulas_wait: bool = False  # for the columns that a later merge may bring
+    needed_columns: Callable[[Operation], Iterable[str] | None] = lambda operation: None  # if it needs only some
 
 
-def require_columns(names: Iterable[Text], schema: Schema, mistakes: Mistakes | None = None) -> None:
-    own = mistakes or Mistakes()
+def require_columns(names: Iterable[Text], schema: Mapping[str, object]) -> None:
+    mistakes = Mistakes()
     for name in names:
         if name not in schema:
-            known = [column for column in schema if not column.startswith(HIDDEN)]
-            own.add(
-                name.where,
-                f'there is no column "{name}" here; columns go by their new names. {did_you_mean(name, known)}',
-            )
-    if mistakes is None:
-        own.raise_any()
+            advice = did_you_mean(name, data_columns(schema))
+            mistakes.add(name.where, f'there is no column "{name}" here; columns go by their new names. {advice}')
+    mistakes.raise_any()
 
 
-def row_problems(
-    rows: pl.DataFrame, shown: Sequence[str], cause: str, remedy: str, operation: Operation
-) -> pl.DataFrame:
-    """A problem for each row, at the line that it came from."""
-    if not rows.height:
-        return problems.NONE
-    file, line = Table.of(rows).conformed(ORIGIN).frame(ORIGIN)
-    return problems.problems(
-        cause,
-        remedy,
-        file=file.fill_null(operation.where.file),
-        line=line.cast(pl.Int64).set(file.is_null(), operation.where.line),
-        column=", ".join(shown[:4]),
-        raw=rows_as_text(rows.select(shown)) if shown else None,
-    )
+def inputs_in(formula: Formula, columns: Iterable[str]) -> list[str]:
+    """In the order in which they are written."""
+    return sorted((name for name in columns if name in formula.words), key=formula.text.find)

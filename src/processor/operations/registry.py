@@ -1,14 +1,15 @@
 """The types of operation."""
 
-from processor.operations import aggregate, append, merge, pivot, snapshots, unpivot
-from processor.operations.model import Kind
+from processor.operations import aggregate, append, pivot, snapshots, unpivot
+from processor.operations.merge import tables as merge
+from processor.operations.model import OperationType
 
-KINDS: dict[str, Kind] = {
-    "append": append.KIND,
-    "merge": merge.KIND,
-    "join": merge.KIND,
-    "aggregate": aggregate.KIND,
-    "unpivot": unpivot.KIND,
-    "pivot": pivot.KIND,
-    "snapshots": snapshots.KIND,
+TYPES: dict[str, OperationType] = {
+    "append": append.TYPE,
+    "merge": merge.TYPE,
+    "join": merge.TYPE,
+    "aggregate": aggregate.TYPE,
+    "unpivot": unpivot.TYPE,
+    "pivot": pivot.TYPE,
+    "snapshots": snapshots.TYPE,
 }

@@ -1,6 +1,8 @@
 """Repeated lists of the same people or things: say when a key is no longer there."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -8,16 +10,23 @@ from processor.config import values
 from processor.config.code_lists import PRESENT, REMOVED
 from processor.config.model import Operation
 from processor.config.rules import optional, required
-from processor.core.errors import ConfigError
-from processor.core.tables import HIDDEN, Schema, Table
-from processor.operations.model import Kind, Work, require_columns, row_problems
+from processor.core.errors import ConfigError, DataError, listed
+from processor.core.origins import made_at
+from processor.core.parts import Part, schema_of, stacked
+from processor.core.tables import HIDDEN, Schema, Table, repeated
+from processor.operations.model import OperationRun, OperationType, require_columns
 
 _NEXT = HIDDEN + "next"
+_CALENDAR_WORD = re.compile(
+    r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|january|february|march|april|june|july|august|"
+    r"september|october|november|december|spring|summer|fall|autumn|winter)(?![a-z])"
+)
 
 
 def _status(operation: Operation, schema: Schema) -> str:
-    likely = [name for name in schema if name.endswith("_status")]
-    return str(operation.settings.get("status", likely[0] if len(likely) == 1 and "status" not in schema else "status"))
+    """Any other column that ends in _status says something else than whether a record is there."""
+    usual = "custody_status" if "custody_status" in schema and "status" not in schema else "status"
+    return str(operation.settings.get("status", usual))
 
 
 def columns(operation: Operation, schema: Schema) -> Schema:
@@ -30,43 +39,68 @@ def columns(operation: Operation, schema: Schema) -> Schema:
     return {**schema, status: pl.String()}
 
 
-def run(work: Work) -> Iterator[Table]:
-    operation, key = work.operation, list(map(str, work.operation.key))
-    order, status = str(operation.settings["order"]), _status(operation, work.schema)
-    rows = work.rows() if status in work.schema else work.rows().with_columns(pl.lit(PRESENT).alias(status))
-    undated = rows.filter(pl.col(order).is_null()).collect()
+def run(run: OperationRun) -> Iterator[Part]:
+    order, status = str(run.operation.settings["order"]), _status(run.operation, run.schema)
+    parts = run.store.keep_all(part.with_table(_dated(run, part.table(), order, status)) for part in run.parts)
+    gone = _vanished(run, parts, order)
+    run.account.count_rows("added for keys that vanished", -gone.height)
+    added = made_at(_with_status(run, gone, status, REMOVED), run.operation.where)
+    if run.tracer:
+        change = f"of a row that {run.operation.name} adds for a key that has vanished"
+        added = added.with_columns([run.tracer.computed(column, change, added, []) for column in gone.frame()])
+    parts.append(Part.of(added))
+    rows = stacked(parts, schema_of(parts)).sort(order, maintain_order=True)
+    return (replace(part, group=run.group) for part in run.store.collect(rows, parts))
+
+
+def _dated(run: OperationRun, table: Table, order: str, status: str) -> Table:
+    is_undated = table.column(order).is_null()
     cause, remedy = f"a row has no {order}, so it is in no snapshot", f"Give every file a var_map row for {order}."
-    work.findings.problems.append(row_problems(undated, [*key, order], cause, remedy, operation))
-    work.account.count_rows("set aside as problems", undated.height)
-    rows = rows.drop_nulls(order)
+    run.report(table.filter(is_undated), [*run.operation.key, order], cause, remedy)
+    table = run.without_rows(table, is_undated, "set aside as problems")
+    return table if status in run.schema else _with_status(run, table, status, PRESENT)
 
+
+def _with_status(run: OperationRun, table: Table, name: str, value: str) -> Table:
+    status = repeated(name, value, table.height)
+    traces = [run.tracer.computed(status, f"set by {run.operation.name}", table, [])] if run.tracer else []
+    return table.with_columns([status, *traces])
+
+
+def _vanished(run: OperationRun, parts: list[Part], order: str) -> Table:
+    """Each key, in the first snapshot without it."""
+    key = list(map(str, run.operation.key))
+    rows = stacked(parts, run.types_of([*key, order]))
     dates = rows.select(order).unique().sort(order).with_columns(pl.col(order).shift(-1).alias(_NEXT)).collect()
-    if (
-        dates[order].dtype == pl.String
-        and dates[order].str.contains(r"^\d{1,2}([/.-]|$)").all()
-        and dates[order].str.contains(r"[/.]|^\d$").any()
-        and dates.height > 1
-    ):
-        work.findings.warnings.append(
-            f"{operation.name}: {order} is a string, so its snapshots are in alphabetical order. "
-            "Make it a date or an int."
+    if dates[order].dtype == pl.String and not _sort_as_in_time(dates[order].to_list()):
+        raise DataError(
+            f"{run.operation.settings['order'].where}: {order} is a string, so the snapshots of {run.place} would be "
+            f"in alphabetical order: {listed(dates[order], 5)}. Give it a var_map row that makes it a date or an int."
         )
-    present = rows.select(*key, order).drop_nulls().unique(maintain_order=True)
-    due = present.join(dates.drop_nulls().lazy(), on=order, maintain_order="left").select(
-        *key, pl.col(_NEXT).alias(order)
-    )
-    gone = due.join(present, on=[*key, order], how="anti", maintain_order="left").collect()
-    work.account.count_rows("added for keys that vanished", -gone.height)
-    removed = gone.lazy().with_columns(pl.lit(REMOVED).alias(status))
-    yield from work.collect(pl.concat([rows, removed], how="diagonal").sort(order, maintain_order=True))
+    present = rows.drop_nulls().unique(maintain_order=True)
+    due = present.join(dates.drop_nulls().lazy(), on=order, maintain_order="left")
+    due = due.select(*key, pl.col(_NEXT).alias(order))
+    return Table.of(due.join(present, on=[*key, order], how="anti", maintain_order="left").collect())
 
 
-KIND = Kind(
-    {
+def _sort_as_in_time(texts: list[str]) -> bool:
+    """Whether texts in alphabetical order are surely in the order of the dates or numbers that they spell."""
+    if len({tuple(_CALENDAR_WORD.findall(text.lower())) for text in texts}) > 1:
+        return False
+    numbers = [re.findall(r"\d+", text) for text in texts]
+    values = [[int(number) for number in of_text] for of_text in numbers]
+    varying = [set(place) for place in zip(*numbers, strict=False) if len(set(place)) > 1]
+    is_year_first = all(re.match(r"(1[6-9]|2[01])\d\d", number) for number in varying[0]) if varying else True
+    is_one_counter = len(varying) == 1 and all(len(number) < 6 for number in varying[0])
+    return values == sorted(values) and (is_year_first or is_one_counter)
+
+
+TYPE = OperationType(
+    settings={
         required("key", "The columns that identify a person or thing."): [values.TEXT],
         required("order", "The column whose values are the snapshots."): values.TEXT,
         optional("status", "The column that gets REMOVED_WITHOUT_INFO."): values.COLUMN,
     },
-    columns,
-    run,
+    columns=columns,
+    run=run,
 )

@@ -1,202 +1,196 @@
-"""What a run will do, worked out from the config and the files' names before any data is read."""
+"""Work out a plan from the config and the files' names. It goes on past mistakes, so that all can be listed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import graphlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
-from processor.config.data_types import type_name
-from processor.config.model import Config, FilesInput, Operation, ResultInput
-from processor.config.var_map import VarMap
-from processor.core.errors import ConfigError, Mistakes, counted, listed, shown
+from processor.config.model import Config, ConfigInput, FilesInput, Operation
+from processor.core.errors import Mistakes, counted, listed, shown
 from processor.core.ledger import Findings
-from processor.core.tables import Schema, common_type, is_output
-from processor.mapping.country import country_columns
+from processor.core.tables import Schema
+from processor.mapping.columns import OF_EVERY_FILE, OF_FETCHED_FILES
 from processor.mapping.derive import check_formulas
-from processor.operations.model import Kind, require_columns
-from processor.operations.registry import KINDS
-from processor.operations.steps import columns_after
-from processor.outputs.registry import FORMATS
-from processor.plan.jobs import FileJob, Jobs, columns_of
+from processor.operations.registry import TYPES
+from processor.plan.columns import output_columns, with_types
+from processor.plan.files import FilePlanner, columns_of
 from processor.plan.loading import open_config
-from processor.plan.own_files import own_outputs, refuse_overwriting
+from processor.plan.model import CONFIG_COLUMN, Plan, PlannedOperation, TypedOperation
+from processor.plan.overwriting import refuse_overwriting
 from processor.sources.downloads import known_files
-from processor.sources.matching import Folder, select
+from processor.sources.matching import Folder, Selection, select
 
-CONFIG_COLUMN = "config"
-
-
-@dataclass
-class Stage:
-    operation: Operation
-    groups: list[str]
-    jobs: list[FileJob] = field(default_factory=list)
-    file_columns: Schema = field(default_factory=dict)
-    by_group: set[str] = field(default_factory=set)  # the results that it takes group by group
-    unsettled: set[str] = field(default_factory=set)  # the results that wait for a join elsewhere
-    feeds_join: bool = False
-
-    @property
-    def kind(self) -> Kind:
-        return KINDS[self.operation.type]
-
-    @property
-    def join_key(self) -> tuple[str, ...]:
-        return tuple(map(str, self.operation.key)) if self.kind.joins else ()
-
-    @property
-    def awaits_join(self) -> bool:
-        """Whether its inputs may yet meet the columns that their formulas need."""
-        return self.kind.joins or self.kind.run is None and self.feeds_join
+_PLACES = {*OF_EVERY_FILE, *OF_FETCHED_FILES} - {"_group", "_granularity"}
 
 
-@dataclass
-class Plan:
-    config: Config
-    var_map: VarMap
-    stages: dict[str, Stage]
-    findings: Findings
-    nested: dict[Path, Config] = field(default_factory=dict)
-    schemas: dict[str, Schema | None] = field(default_factory=dict)  # of results, by name; None where the data decides
-
-    def users_of(self, name: str) -> list[Stage]:
-        return [
-            stage
-            for stage in self.stages.values()
-            if any(isinstance(own, ResultInput) and own.name == name for own in stage.operation.inputs)
-        ]
-
-    def input_columns(self, stage: Stage) -> Schema | None:
-        schemas = [self.columns(own.name) for own in stage.operation.inputs if not isinstance(own, FilesInput)]
-        if None in schemas:
-            return None
-        return united([stage.file_columns, *filter(None, schemas)], self.var_map, stage.operation)
-
-    def columns(self, name: str) -> Schema | None:
-        if name not in self.schemas:
-            self.schemas[name] = None
-            stage = self.stages[name]
-            given = self.input_columns(stage)
-            if given is not None and (made := stage.kind.columns(stage.operation, given)) is not None:
-                self.schemas[name] = columns_after(stage.operation, made)
-        return self.schemas[name]
-
-    def output_columns(self, schema: Schema) -> Schema:
-        config = self.config
-        added = {name: pl.Series([value]).dtype for name, value in country_columns(config.country, schema).items()}
-        columns = {name: dtype for name, dtype in schema.items() if is_output(name)}
-        columns |= {name: dtype for name, dtype in added.items() if name not in columns}
-        if not columns:
-            raise ConfigError(
-                f"{config.last.where}: the output has no column: no var_map row applies to its files. "
-                "Check `source_file`."
-            )
-        require_columns(config.output.partition_by, columns)
-        for name in config.output.formats:
-            FORMATS[name].check(columns, config.output.where)
-        return columns
+@dataclass(frozen=True, kw_only=True)
+class Circumstances:
+    outputs_of: Callable[[Config], set[Path]]  # the files that a config's earlier runs wrote
+    above: tuple[Path, ...] = ()  # the configs that run this one
+    awaits_files: bool = False  # its sources are not fetched yet, so patterns may match nothing
+    nested_columns: Mapping[str, Schema] = field(default_factory=dict)  # of the configs that have already run
 
 
-def united(schemas: Sequence[Schema], var_map: VarMap, operation: Operation) -> Schema:
-    """Every column once. Plain var_map columns stand in var_map order, whichever table brings them."""
-    types: dict[str, list[pl.DataType]] = {}
-    for schema in schemas:
-        for name, dtype in schema.items():
-            types.setdefault(name, []).append(dtype)
-    names = list(types)
-    if sum(map(bool, schemas)) > 1:
-        order = {name: place for place, name in enumerate(var_map.schema)}
-        names.sort(key=lambda name: (name == CONFIG_COLUMN, order.get(name, len(order))))
-    result = {}
-    for name in names:
-        if (common := common_type(types[name])) is None:
-            kinds = " and ".join(dict.fromkeys(map(type_name, types[name])))
-            raise ConfigError(
-                f'{operation.where}: "{name}" is {kinds} in the tables of {operation.name}. '
-                "Give it one type in all of them."
-            )
-        result[name] = common
-    return result
-
-
-def make_plan(config: Config, mistakes: Mistakes, above: tuple[Path, ...] = (), awaits_files: bool = False) -> Plan:
-    """Goes on past mistakes, so that all of them can be listed. `awaits_files` excuses what is not yet fetched."""
+def make_plan(config: Config, circumstances: Circumstances, mistakes: Mistakes) -> Plan:
     findings, fetched, unmatched = Findings(), known_files(config), Mistakes()
-    dismissed = {config.root / name for name, (_, own) in fetched.items() if own.state == "dismissed" and config.root}
-    is_empty = awaits_files and config.root and not config.root.is_dir()
-    outputs = own_outputs(config)
+    dismissed = {config.root / name for name, (_, link) in fetched.items() if link.state == "dismissed" and config.root}
+    outputs = circumstances.outputs_of(config)
+    is_empty = circumstances.awaits_files and config.root and not config.root.is_dir()
     folder = Folder([], Path()) if is_empty else Folder.of(config, frozenset(dismissed | outputs))
     selections = {
-        name: select(op, folder, KINDS[op.type].joins, findings, unmatched) for name, op in config.operations.items()
+        name: select(operation, folder, TYPES[operation.type].joins, findings, unmatched)
+        for name, operation in config.operations.items()
     }
     # Past a bad row or a pattern without files, columns would seem to be missing that are not.
     columns_are_known = not mistakes.messages and not unmatched.messages
-    if awaits_files and unmatched.messages:
+    if circumstances.awaits_files and unmatched.messages:
         findings.notes.append("Its sources are not fetched yet, so their files are not checked. Run `processor fetch`.")
     else:
         mistakes.messages += unmatched.messages
     refuse_overwriting(config, outputs, mistakes)
+    matches = [match for selection in selections.values() for match in selection.matches]
+    files = FilePlanner(config.var_map, matches, fetched)
+    _check_var_map(config, files, findings, mistakes)
+    nested, nested_columns = _nested_configs(config, circumstances, mistakes)
+    planner = _OperationPlanner(config, files, _place_columns(config, nested), nested_columns, mistakes)
+    for name in in_working_order(config):
+        planner.add(config.operations[name], selections[name], columns_are_known)
+    if (columns := planner.columns[config.last.name]) is not None:
+        with mistakes.collecting():
+            output_columns(config, columns)
+    return Plan(
+        config=config,
+        var_map=files.var_map,
+        operations=planner.operations,
+        nested=nested,
+        notes=tuple(findings.notes),
+        warnings=tuple(findings.warnings),
+    )
 
-    jobs = Jobs(config.var_map, [match for selection in selections.values() for match in selection.matches], fetched)
-    if skipped := jobs.assignment.skipped:
+
+def in_working_order(config: Config) -> list[str]:
+    needs = {name: operation.results for name, operation in config.operations.items()}
+    return list(graphlib.TopologicalSorter(needs).static_order())
+
+
+def _check_var_map(config: Config, files: FilePlanner, findings: Findings, mistakes: Mistakes) -> None:
+    files.assignment.check(mistakes)
+    files.assignment.check_codes(config.codes, mistakes)
+    check_formulas(files.var_map, mistakes)
+    if skipped := files.assignment.skipped:
         rows, lines = counted(len(skipped), "var_map row"), listed((row.where.line for row in skipped), 8)
         findings.notes.append(f"{rows} skipped: for files that this run does not read (line {lines}).")
-    plan = Plan(config, jobs.var_map, {}, findings)
-    for name, selection in selections.items():
-        stage = plan.stages[name] = Stage(config.operations[name], selection.groups)
-        if any(isinstance(own, FilesInput) for own in stage.operation.inputs):
-            stage.jobs = jobs.of(selection.matches, stage.join_key)
-            stage.file_columns = columns_of(stage.jobs, plan.var_map)
-    _connect(plan)
-    _plan_nested(plan, mistakes, above)
-    check_formulas(plan.var_map, mistakes)
-    for name in plan.stages if columns_are_known else ():
-        with mistakes.collecting():
-            if (schema := plan.columns(name)) is not None and name == config.last.name:
-                plan.output_columns(schema)
-    return plan
 
 
-def _connect(plan: Plan) -> None:
-    """Work out which results are taken by group, and which are on their way to a join."""
-
-    def spelled(stage: Stage) -> set[str]:
-        return {pattern.text for pattern in stage.operation.groups.patterns} if stage.operation.groups else set()
-
-    for _ in range(len(plan.stages) + 1):  # enough rounds for the longest chain
-        for stage in plan.stages.values():
-            for own in stage.operation.inputs:
-                if isinstance(own, ResultInput):
-                    earlier = plan.stages[own.name]
-                    earlier.feeds_join |= stage.awaits_join
-                    stage.unsettled |= {own.name} if earlier.feeds_join else set()
-                    if spelled(stage) and (
-                        spelled(stage) == spelled(earlier) or stage.groups and {*stage.groups} == {*earlier.groups}
-                    ):
-                        stage.by_group.add(own.name)
-                        if {*earlier.groups} - {*stage.groups}:
-                            stage.groups = sorted({*stage.groups, *earlier.groups})
+def _place_columns(config: Config, nested: Mapping[Path, Config]) -> frozenset[str]:
+    names = {row.new_name for row in config.var_map.rows if row.old_name in _PLACES}
+    is_data = any(CONFIG_COLUMN in each.var_map.schema for each in (config, *nested.values()))
+    return frozenset(names | {CONFIG_COLUMN} if nested and not is_data else names)
 
 
-def _plan_nested(plan: Plan, mistakes: Mistakes, above: tuple[Path, ...]) -> None:
-    chain = (*above, plan.config.path.resolve())
-    for own in plan.config.other_configs:
-        plan.schemas[own.name] = None
-        if own.path.resolve() in chain:
-            cycle = " -> ".join(path.name for path in (*chain, own.path))
-            mistakes.add(
-                own.where, f"these configs run each other, in a cycle: {cycle}. Remove one from the other's files."
+class _OperationPlanner:
+    """Takes each operation after those that it needs."""
+
+    def __init__(
+        self,
+        config: Config,
+        files: FilePlanner,
+        place_columns: frozenset[str],
+        nested_columns: Mapping[str, Schema | None],
+        mistakes: Mistakes,
+    ) -> None:
+        self._config, self._files, self._place_columns, self._mistakes = config, files, place_columns, mistakes
+        self.operations: dict[str, PlannedOperation] = {}
+        self.columns: dict[str, Schema | None] = dict(nested_columns)
+
+    def add(self, operation: Operation, selection: Selection, columns_are_known: bool) -> None:
+        files, var_map = self._files.files_of(operation, selection.matches), self._files.var_map
+        others = [given.name for given in operation.inputs if not isinstance(given, FilesInput)]
+        typed = TypedOperation(
+            operation=operation,
+            var_map=var_map,
+            codes=self._config.codes,
+            place_columns=self._place_columns,
+            file_columns=columns_of(files, var_map) if len(others) < len(operation.inputs) else {},
+            input_columns={name: self.columns[name] for name in others},
+        )
+        if columns_are_known:
+            with self._mistakes.collecting():
+                typed = with_types(typed)
+        self.columns[operation.name] = typed.columns
+        groups, by_group = self._groups(operation, selection.groups)
+        ungrouped = [name for name in others if name not in by_group or self.operations[name].has_ungrouped_rows]
+        if typed.type.joins and groups:
+            self._refuse_ungrouped_rows(operation, [name for name in ungrouped if name in by_group])
+        self.operations[operation.name] = PlannedOperation(
+            typed=typed,
+            files=files,
+            groups=groups,
+            taken_by_group=by_group,
+            has_ungrouped_rows=bool(ungrouped and not typed.type.joins or not groups and (files or others)),
+        )
+
+    def _groups(self, operation: Operation, of_its_files: list[str]) -> tuple[tuple[str, ...], frozenset[str]]:
+        """Its groups, with any that only an earlier result has; and the results that it takes group by group."""
+        groups, by_group = of_its_files, set()
+        for earlier in (self.operations[name] for name in operation.results if operation.groups):
+            if _spelled(operation) == _spelled(earlier.operation) or groups and {*groups} == {*earlier.groups}:
+                by_group.add(earlier.operation.name)
+                if {*earlier.groups} - {*groups}:
+                    groups = sorted({*groups, *earlier.groups})
+        return tuple(groups), frozenset(by_group)
+
+    def _refuse_ungrouped_rows(self, merge: Operation, results: list[str]) -> None:
+        for name in results:
+            self._mistakes.add(
+                merge.where,
+                f"{merge.name} joins {name} group by group, but {name} also has rows that are in no group. "
+                f"Give all the inputs of {name} the same `groups`, or remove `groups` from {merge.name}.",
             )
-        elif not own.path.is_file():
-            mistakes.add(own.where, f"there is no config {shown(own.path)}. Correct the path.")
-        else:
+
+
+def _spelled(operation: Operation) -> set[str]:
+    return {pattern.text for pattern in operation.groups.patterns} if operation.groups else set()
+
+
+def _nested_configs(
+    config: Config, circumstances: Circumstances, mistakes: Mistakes
+) -> tuple[dict[Path, Config], dict[str, Schema | None]]:
+    """The configs that it takes as inputs, and the columns of each."""
+    chain = (*circumstances.above, config.path.resolve())
+    nested: dict[Path, Config] = {}
+    columns: dict[str, Schema | None] = {given.name: None for given in config.other_configs}
+    for given in config.other_configs:
+        if _can_be_run(given, chain, mistakes):
             with mistakes.collecting():
-                config = plan.nested[own.path] = open_config(own.path)
-                if not config.enabled:
-                    plan.schemas[own.name] = {}
-                elif not config.sources:  # else its files are not there yet
-                    inner = make_plan(config, theirs := Mistakes(), chain)
-                    theirs.raise_any()
-                    if (schema := inner.columns(config.last.name)) is not None:
-                        plan.schemas[own.name] = {**inner.output_columns(schema), CONFIG_COLUMN: pl.String()}
+                inner = nested[given.path] = open_config(given.path)
+                schema = circumstances.nested_columns.get(given.name)
+                if schema is None:
+                    schema = _columns_of_config(inner, replace(circumstances, above=chain))
+                columns[given.name] = {**schema, CONFIG_COLUMN: pl.String(), **schema} if schema else schema
+    return nested, columns
+
+
+def _can_be_run(given: ConfigInput, chain: tuple[Path, ...], mistakes: Mistakes) -> bool:
+    if given.path.resolve() in chain:
+        cycle = " -> ".join(path.name for path in (*chain, given.path))
+        message = f"these configs run each other, in a cycle: {cycle}. Remove one from the other's files."
+    elif not given.path.is_file():
+        message = f"there is no config {shown(given.path)}. Correct the path."
+    else:
+        return True
+    mistakes.add(given.where, message)
+    return False
+
+
+def _columns_of_config(config: Config, circumstances: Circumstances) -> Schema | None:
+    if not config.enabled:
+        return {}
+    if config.sources:  # its files may not be there yet
+        return None
+    mistakes = Mistakes()
+    plan = make_plan(config, replace(circumstances, awaits_files=False, nested_columns={}), mistakes)
+    mistakes.raise_any()
+    return None if plan.last.typed.columns is None else output_columns(config, plan.last.typed.columns)

@@ -6,23 +6,23 @@ from processor.config.definition import Vocabulary
 from processor.config.load import Overrides, load_config
 from processor.config.model import Config
 from processor.core.errors import Mistakes
-from processor.operations.registry import KINDS
+from processor.operations.registry import TYPES
 from processor.outputs import registry as outputs
 from processor.readers import registry as readers
 
 VOCABULARY = Vocabulary(
-    {name: kind.settings for name, kind in readers.FORMATS.items()},
-    {name: kind.settings for name, kind in KINDS.items()},
-    tuple(outputs.FORMATS),
+    formats={name: kind.settings for name, kind in readers.FORMATS.items()},
+    operations={name: kind.settings for name, kind in TYPES.items()},
+    outputs=tuple(outputs.FORMATS),
 )
 
 
 def open_config(path: str | Path, overrides: Overrides | None = None, mistakes: Mistakes | None = None) -> Config:
     """With `mistakes`, those that do not prevent planning are left there instead of raised."""
-    own = Mistakes()
-    config = load_config(Path(path), VOCABULARY, overrides or Overrides(), own)
+    found = Mistakes()
+    config = load_config(Path(path), VOCABULARY, overrides or Overrides(), found)
     if mistakes is None:
-        own.raise_any()
+        found.raise_any()
     else:
-        mistakes.messages += own.messages
+        mistakes.messages += found.messages
     return config

@@ -15,7 +15,7 @@ from processor import __version__
 from processor.config.data_types import type_name
 from processor.config.model import Config
 from processor.core.errors import shown
-from processor.operations.registry import KINDS
+from processor.operations.registry import TYPES
 from processor.outputs.publish import database_shown, file_names
 from processor.record import joins, model
 from processor.record.causes import causes_of
@@ -25,6 +25,7 @@ from processor.record.facts import ColumnSource, Failure, RunFacts
 from processor.record.files import PUBLISHED_PROBLEMS
 from processor.record.profiles import OutputProfile
 from processor.record.unmapped import unmapped_texts
+from processor.sources.files import SourceFile
 
 _MOST_UNMAPPED = 500  # in run.json and the report; the CSV has them all
 _LIBRARIES = (
@@ -43,7 +44,7 @@ class Recorder:
     def record(self, facts: RunFacts, problems: pl.DataFrame, ending: OutputProfile | Failure) -> model.RunRecord:
         config = self._config
         failure = ending if isinstance(ending, Failure) else None
-        merges = {name for name, operation in config.operations.items() if KINDS[operation.type].joins}
+        merges = {name for name, operation in config.operations.items() if TYPES[operation.type].joins}
         unmapped = unmapped_texts(facts.findings)
         record = model.RunRecord(
             name=config.name,
@@ -58,10 +59,7 @@ class Recorder:
                 path=shown(config.path), text=config.text, var_map_and_codes=_fingerprint(config.own_files[1:])
             ),
             versions=_versions(),
-            inputs=[
-                model.InputFile(file=file.name, size=file.size, modified=_moment(file.modified))
-                for file in {file.name: file for file in facts.inputs}.values()
-            ],
+            inputs=[input_file(file) for file in {file.name: file for file in facts.inputs}.values()],
             ledger=model.Ledger(files=list(facts.files), operations=list(facts.operations)),
             reuse=facts.reuse,
             last_operation=config.last.name,
@@ -125,6 +123,10 @@ def _fingerprint(paths: Sequence[Path]) -> str:
             with suppress(OSError):
                 digest.update(file.read_bytes())
     return digest.hexdigest()
+
+
+def input_file(file: SourceFile) -> model.InputFile:
+    return model.InputFile(file=file.name, size=file.size, modified=_moment(file.modified))
 
 
 def _moment(seconds: float) -> str:

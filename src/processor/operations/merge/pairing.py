@@ -2,13 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from processor.core.equals import NONE, Rows, first_equals
-from processor.core.tables import where
+from processor.core.tables import Table, where
+
+
+class JoinInput(NamedTuple):
+    name: str
+    table: Table
+    key: tuple[str, ...]
+    moment: str | None  # its column of `as-of`
+
+    def keys(self) -> pl.DataFrame:
+        return self.table.frame(self.key) if self.key else pl.DataFrame(height=self.table.height)
 
 
 @dataclass
@@ -35,6 +46,14 @@ class Pairing:
     @cached_property
     def pairs(self) -> int:
         return int(self.left_counts @ self.right_counts)
+
+    @property
+    def repeats_left(self) -> bool:
+        return self.pairs > int(np.count_nonzero(self.left_matched))
+
+    @property
+    def repeats_right(self) -> bool:
+        return self.pairs > int(np.count_nonzero(self.right_matched))
 
     def rows(self, keep_left: bool) -> tuple[Rows | None, Rows]:
         """The left row and the right row, or NONE, of each result, in the left's order. None is every left row."""

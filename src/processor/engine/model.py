@@ -1,0 +1,71 @@
+"""What a task is given, and what it hands back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from processor.core.errors import ProcessorError
+from processor.core.ledger import FileAccount, Findings, OperationAccount
+from processor.core.parts import FileKey, Part, Store
+from processor.core.tables import Schema
+from processor.core.tracing import Tracer
+from processor.mapping.evidence import FileEvidence
+from processor.mapping.lacks import Lack
+from processor.readers.model import Cache
+from processor.sources.files import SourceFile
+
+
+class RecordPlace(NamedTuple):
+    file: SourceFile
+    line: int
+    sheet: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tools:
+    """What tasks work with. None of it changes the rows that they give, but `head_only`."""
+
+    store: Store
+    cache: Cache
+    workers: int
+    head_only: bool = False  # read headers and layouts, and no record
+    tracer: Tracer | None = None
+    followed: RecordPlace | None = None
+
+
+class Delivery(NamedTuple):
+    """What comes over one edge."""
+
+    name: str
+    parts: Sequence[Part]
+    schema: Schema | None
+
+
+@dataclass(kw_only=True)
+class FileReport:
+    account: FileAccount
+    findings: Findings = field(default_factory=Findings)
+    lacks: list[Lack] = field(default_factory=list)
+    unmapped_headers: list[str] = field(default_factory=list)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    evidence: FileEvidence | None = None
+    row_hashes: Sequence[int] = ()  # of a sample that other files would draw too, if they had the same rows
+    error: ProcessorError | None = None
+
+
+@dataclass(kw_only=True)
+class TaskReport:
+    """All that a task has to say, besides its rows."""
+
+    files: list[FileReport] = field(default_factory=list)
+    account: OperationAccount | None = None  # its share of its operation's
+    findings: Findings = field(default_factory=Findings)
+    supplied: Mapping[FileKey, frozenset[str]] = field(default_factory=dict)
+    schema: Schema | None = None  # of the result that its rows are part of
+    error: ProcessorError | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskResult:
+    parts: Sequence[Part] | None  # None if it failed, or a task that it needs did
+    report: TaskReport

@@ -1,0 +1,1 @@
+"""Join tables, left to right, on a key."""

@@ -1,0 +1,85 @@
+"""Make each of a merge's tables ready, and join them in turn."""
+
+from collections.abc import Iterator
+
+from processor.config.model import Operation
+from processor.core.errors import DataError
+from processor.core.origins import data_columns, with_names
+from processor.core.parts import Part, files_of, schema_of, stacked
+from processor.core.tables import Table, is_output
+from processor.mapping.derive import derive
+from processor.mapping.waiting import is_bookkeeping
+from processor.operations.copies import with_copies
+from processor.operations.merge.joining import join
+from processor.operations.merge.pairing import JoinInput
+from processor.operations.merge.settings import SETTINGS, columns, key_of, renames_columns
+from processor.operations.model import InputTable, OperationRun, OperationType
+
+
+def run(run: OperationRun) -> Iterator[Part]:
+    tables = [_whole(run, table) for table in run.inputs]
+    _note_supplied(run, tables)
+    unsupplied = {name: dtype for name, dtype in run.schema.items() if all(name not in t.schema for t in tables)}
+    result, *others = (_ready(run, given, table) for given, table in zip(run.inputs, tables, strict=True))
+    for right in others:
+        result = result._replace(name=f"{result.name} + {right.name}", table=join(run, result, right))
+    table = derive(result.table, run.mapper)
+    if renames_columns(run.operation):  # the result's columns are those that it has
+        table = table.conformed(unsupplied)
+    yield Part.of(table, run.group, files_of(run.parts))
+
+
+def _whole(run: OperationRun, given: InputTable) -> Table:
+    parts, key = given.parts, key_of(run.operation, given.is_of_first_input)
+    table = parts[0].table() if len(parts) == 1 else Table.of(stacked(parts, schema_of(parts)).collect())
+    as_of = run.operation.settings.get("as-of")
+    moment = [as_of["left" if given.is_of_first_input else "right"]] if as_of else []
+    table = derive(table, run.mapper, [*key, *moment])
+    for name, filled in table.filled(key).items():
+        if table.height and not filled or name not in table.schema:
+            advice = "Give it that column, or change `key`."
+            raise missing_key(run.operation, given.name, name, name in table.schema, advice)
+    if moment and moment[0] not in table.schema:
+        raise DataError(f'{moment[0].where}: {given.name} has no column "{moment[0]}". Map it, or change `as-of`.')
+    return table.conformed(run.types_of(name for name in table.schema if name in run.schema))
+
+
+def _note_supplied(run: OperationRun, tables: list[Table]) -> None:
+    for given, table in zip(run.inputs, tables, strict=True):
+        of_others = frozenset(name for other in tables if other is not table for name in other.schema)
+        for file in files_of(given.parts):
+            run.supplied[file] = run.supplied.get(file, frozenset()) | of_others
+
+
+def _ready(run: OperationRun, given: InputTable, table: Table) -> JoinInput:
+    """With the left table's names for the key, and its other columns under the names that they will have."""
+    settings, key = run.operation.settings, key_of(run.operation, True)
+    moment = str(settings["as-of"]["left" if given.is_of_first_input else "right"]) if "as-of" in settings else None
+    if not given.is_of_first_input:
+        new_names = dict(zip(key_of(run.operation, False), key, strict=True))
+        if prefix := settings.get("prefix"):
+            table = table.without(filter(is_bookkeeping, table.schema))  # what waits, waits under its old name
+            others = [name for name in data_columns(table.schema) if name not in new_names]
+            new_names |= {name: prefix + name if is_output(name) else f"_{prefix}{name[1:]}" for name in others}
+        if clash := next((name for name in key if name in table.schema and name not in new_names), None):
+            raise DataError(
+                f'{run.operation.key[0].where}: {given.name} has a column "{clash}" besides its key. '
+                f"Give {run.operation.name} a `prefix`."
+            )
+        table = with_names(table, {old: new for old, new in new_names.items() if old != new})
+        moment = moment and new_names.get(moment, moment)
+    if given.is_lookup:
+        table = with_copies(table, run.operation.name, key, identity=given.name)
+    return JoinInput(given.name, table, key, moment)
+
+
+def missing_key(operation: Operation, table: str, name: str, is_empty: bool, advice: str) -> DataError:
+    state = (
+        f'the key "{name}" is empty in every row of {table}'
+        if is_empty
+        else f'{table} has no column for the key "{name}"'
+    )
+    return DataError(f"{operation.key[0].where}: {state}, so {operation.name} cannot join it. {advice}")
+
+
+TYPE = OperationType(settings=SETTINGS, columns=columns, run=run, joins=True, lets_formulas_wait=True)

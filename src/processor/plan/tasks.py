@@ -1,0 +1,102 @@
+"""The tasks that a plan comes to. A task's result depends on its work and its inputs alone."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from processor.config.document import Text
+from processor.plan.model import PlannedFile, TypedOperation
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadFiles:
+    """Read and map one file, or several small ones of one pattern and group."""
+
+    typed: TypedOperation
+    files: tuple[PlannedFile, ...]
+    key_columns: frozenset[str]  # of any operation, whose shapes are watched for drift
+    operation_bytes: int  # of all the operation's files
+    is_in_swarm: bool  # the operation has enough small files to repay starting processes
+
+
+@dataclass(frozen=True, kw_only=True)
+class CombineGroup:
+    """Run an operation on the tables of one group."""
+
+    typed: TypedOperation
+    group: str | None
+    lookups: frozenset[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApplySteps:
+    """Finish an operation: a part of it or, if its steps need every row, all of it."""
+
+    typed: TypedOperation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settle:
+    """Compute what still waits in a result, for those who take it as it is."""
+
+    typed: TypedOperation
+
+
+@dataclass(frozen=True)
+class SplitByGroup:
+    """Deal out a result whose steps have mixed its groups."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MakeOutput:
+    country: Text | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TakeConfig:
+    """Make another config's output an input."""
+
+    name: str
+
+
+Work = ReadFiles | CombineGroup | ApplySteps | Settle | SplitByGroup | MakeOutput | TakeConfig
+
+
+class Edge(NamedTuple):
+    task: "Task"
+    name: str = ""  # the input, as the operation calls it
+    group: str | None = None  # that the rows are in, for the task that takes them
+    takes: Literal["every row", "its group", "only the columns"] = "every row"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Task:
+    work: Work
+    inputs: tuple[Edge, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Graph:
+    tasks: Mapping[str, Sequence[Task]]  # by the operation whose account they keep
+    results: Mapping[str, Sequence[Task]]  # the tasks whose rows, in turn, are each operation's result
+    output: Sequence[Task]
+
+    @property
+    def every_task(self) -> list[Task]:
+        """The output's first. Operations that it does not need are run too: their checks count all the same."""
+        return [*self.output, *(task for tasks in self.tasks.values() for task in tasks)]
+
+
+def in_order(targets: Iterable[Task], done: Iterable[Task] = ()) -> Iterator[Task]:
+    """The targets and all that they need, each just before it is first needed."""
+    seen = set(done)
+    waiting: list[tuple[Task | None, Iterator[Task]]] = [(None, iter(targets))]
+    while waiting:
+        task, needs = waiting[-1]
+        if (needed := next((other for other in needs if other not in seen), None)) is not None:
+            seen.add(needed)
+            waiting.append((needed, (edge.task for edge in needed.inputs)))
+            continue
+        waiting.pop()
+        if task is not None:
+            yield task
