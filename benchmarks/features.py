@@ -1,4 +1,4 @@
-"""Codes, case lists, PDFs and line pipelines, each beside the script or tool that it replaces."""
+"""Codes, formulas, case lists, PDFs and line pipelines, each beside the script or tool that it replaces."""
 
 import json
 import random
@@ -25,8 +25,8 @@ def texts_of(path):
 
 def codes(folder, given):
     rng, count = np.random.default_rng(given.seed), int(5_000_000 * given.scale)
-    pl.DataFrame({name: picks(rng, own, count) for name, own in LISTS.items()}).write_csv(folder / "data/a.csv")
-    rows = [[name, raw, value] for name, own in LISTS.items() for raw, value in own.items()]
+    pl.DataFrame({name: picks(rng, pairs, count) for name, pairs in LISTS.items()}).write_csv(folder / "data/a.csv")
+    rows = [[name, raw, value] for name, pairs in LISTS.items() for raw, value in pairs.items()]
     (folder / "codes.csv").write_text(samples.delimited(["code_list", "raw", "value"], rows))
     config = set_up(
         folder, [f"{name},{name},,,{name}" for name in LISTS], extra="codes-path: codes.csv", formats="parquet"
@@ -53,20 +53,70 @@ def coding_step(folder, given):
     from processor.values.coding import code_texts
 
     rng, count = np.random.default_rng(given.seed), int(5_000_000 * given.scale)
-    table = pl.DataFrame({name: picks(rng, own, count) for name, own in LISTS.items()})
-    rows = [code(Where("codes"), name, *pair) for name, own in LISTS.items() for pair in own.items()]
+    table = pl.DataFrame({name: picks(rng, pairs, count) for name, pairs in LISTS.items()})
+    rows = [code(Where("codes"), name, *pair) for name, pairs in LISTS.items() for pair in pairs.items()]
 
     def ours():
         return pl.DataFrame({name: code_texts(table[name], name, rows, "").values for name in LISTS})
 
     def peer():
         return (
-            table.lazy().select(pl.col(name).replace_strict(own, default=None) for name, own in LISTS.items()).collect()
+            table.lazy()
+            .select(pl.col(name).replace_strict(pairs, default=None) for name, pairs in LISTS.items())
+            .collect()
         )
 
     confirm_equal(ours(), peer(), "coding")
     times = [[timeit.timeit(step, number=1) for step in (ours, peer)] for _ in range(given.rounds + 2)]
     return f"coding five columns of {count:,} rows", "Polars `replace_strict`", *map(float, np.median(times, axis=0))
+
+
+# Each beside the Polars expression that gives the same values.
+FORMULAS = {
+    "total": ("land + building", "c.land + c.building"),
+    "share": ("land / (land + building)", "c.land / (c.land + c.building)"),
+    "per_acre": ("FLOOR(land / acres)", "(c.land / c.acres).floor()"),
+    "due": ("tax * 2 + 15", "c.tax * 2 + 15"),
+    "days": ("sold - listed", "(c.sold - c.listed).dt.total_days()"),
+    "year": ("EXTRACT(YEAR FROM sold)", "c.sold.dt.year()"),
+    "size": (
+        "CASE WHEN acres > 50 THEN 'large' ELSE 'small' END",
+        "pl.when(c.acres > 50).then(pl.lit('large')).otherwise(pl.lit('small'))",
+    ),
+    "district": ("SUBSTR(ref, 1, 2)", "c.ref.str.slice(0, 2)"),
+    "town": ("UPPER(city)", "c.city.str.to_uppercase()"),
+    "built": ("COALESCE(building, 0) > 1000", "c.building.fill_null(0) > 1000"),
+}
+
+
+def parcels(folder, given):
+    """A CSV of parcels, and a config with ten formulas over it."""
+    rng, count = np.random.default_rng(given.seed), int(5_000_000 * given.scale)
+    table = pl.DataFrame({name: rng.integers(1, 10**6, count) for name in ("ref", "land", "building", "tax", "acres")})
+    table.with_columns(
+        ref=picks(rng, ["NW-", "SE-", "SW-"], count) + pl.col("ref").cast(pl.String),
+        tax=(pl.col("tax") / 100).cast(pl.Decimal(12, 2)),
+        acres=pl.col("acres") / 10_000,
+        city=picks(rng, [f"Place {number}" for number in range(500)], count),
+        **{name: pl.Series(rng.integers(10_000, 20_000, count)).cast(pl.Date) for name in ("listed", "sold")},
+    ).write_csv(folder / "data/a.csv")
+    types = {"ref": "string", "land": "int", "building": "int", "tax": '"decimal(12,2)"', "acres": "float"}
+    types |= {"city": "string", "listed": "date", "sold": "date"}
+    columns = json.dumps({name: formula for name, (formula, _) in FORMULAS.items()})
+    operation = f"{{type: append, files: {{csv: }}, columns: {columns}}}"
+    return set_up(folder, [f"{name},{name},{kind}" for name, kind in types.items()], operation=operation)
+
+
+def formulas(folder, given):
+    config = parcels(folder, given)
+    peer = f"""import polars as pl
+c, types = pl.col, {{'tax': pl.Decimal(12, 2), 'listed': pl.Date, 'sold': pl.Date}}
+columns = dict({", ".join(f"{name}={expression}" for name, (_, expression) in FORMULAS.items())})
+pl.scan_csv('data/a.csv', schema_overrides=types).with_columns(**columns).sink_csv('peer.csv')"""
+    times = side_by_side({"ours": product(config, "--no-cache"), "peer": python("-c", peer)}, folder, given.rounds)
+    ours = pl.read_csv(folder / "out/table.csv")
+    confirm_equal(ours, pl.read_csv(folder / "peer.csv"), "formulas")
+    return f"ten formulas, {ours.height:,} rows", "Polars expressions", times["ours"].seconds, times["peer"].seconds
 
 
 def case_list(folder, given):
@@ -75,13 +125,13 @@ def case_list(folder, given):
     maps = {"gender": {"Male": "male", "Female": "female"}, "outcome": {"Fatal": "death", "Resolved": "recovered"}}
     days = [f"{day}/{month}/2020" for day in range(10, 29) for month in range(1, 13)]
     cases = pl.DataFrame({"id": np.arange(count), "day": picks(rng, days, count), "age": rng.integers(0, 99, count)})
-    cases = cases.with_columns(picks(rng, own, count).alias(name) for name, own in maps.items())
+    cases = cases.with_columns(picks(rng, pairs, count).alias(name) for name, pairs in maps.items())
     cases.write_csv(folder / "data/a.csv")
-    rows = [[f"my_{name}", raw, value] for name, own in maps.items() for raw, value in own.items()]
+    rows = [[f"my_{name}", raw, value] for name, pairs in maps.items() for raw, value in pairs.items()]
     (folder / "codes.csv").write_text(samples.delimited(["code_list", "raw", "value"], rows))
     var_map = ["id,id,int", "day,date,date", "age,age,int", *(f"{name},{name},,,my_{name}" for name in maps)]
     fields = {"id": {"field": "id"}, "date": {"field": "day", "source_date": "%d/%m/%Y"}, "age": {"field": "age"}}
-    fields |= {name: {"field": name, "values": own} for name, own in maps.items()}
+    fields |= {name: {"field": name, "values": pairs} for name, pairs in maps.items()}
     fields |= {f"{name}_raw_text": {"field": name} for name in maps}
     about = {"name": "peer", "description": "Cases", "tables": {"cases": {"kind": "oneToOne"}}}
     (folder / "spec.json").write_text(json.dumps({"adtl": about, "cases": fields}))
@@ -91,7 +141,7 @@ def case_list(folder, given):
         commands[part] = python(
             "-c", f"import adtl; adtl.Parser('spec.json', quiet=True).parse('{part}.csv').save('peer')"
         )
-    ours, few, more = (own.seconds for own in side_by_side(commands, folder, given.rounds).values())
+    ours, few, more = (measure.seconds for measure in side_by_side(commands, folder, given.rounds).values())
     confirm_equal(
         texts_of(folder / "out/table.csv").head(count // 10), texts_of(folder / "peer-cases.csv"), "case list"
     )
@@ -146,7 +196,14 @@ with open('ledger.csv') as lines, open('peer.csv', 'w') as out:
     return f"a pipeline, {count:,} lines", "a Python `re` loop", times["ours"].seconds, times["peer"].seconds
 
 
-CASES = {"coding": coding_step, "codes": codes, "case-list": case_list, "pdfs": pdfs, "lines": lines}
+CASES = {
+    "coding": coding_step,
+    "codes": codes,
+    "formulas": formulas,
+    "case-list": case_list,
+    "pdfs": pdfs,
+    "lines": lines,
+}
 
 if __name__ == "__main__":
     given = options(__doc__, CASES)

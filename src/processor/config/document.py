@@ -37,7 +37,7 @@ class Section(dict[Any, Any]):
 
     def place(self, key: str) -> Where:
         """The line of one key, or of the section if it lacks the key."""
-        return next((own.where for own in self if own == key and isinstance(own, Text)), self.where)
+        return next((written.where for written in self if written == key and isinstance(written, Text)), self.where)
 
 
 Node = Text | Items | Section
@@ -59,7 +59,7 @@ def read_yaml(path: Path, mistakes: Mistakes) -> Node:
     try:
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
-        raise ConfigError(_explained(file, error)) from None
+        raise ConfigError(_syntax_message(file, error)) from None
     except yaml.reader.ReaderError as error:
         where = Where(file, text.count("\n", 0, error.position) + 1)
         raise ConfigError(f"{where}: this is not YAML text. Save the config as plain UTF-8 text.") from None
@@ -70,7 +70,7 @@ def read_yaml(path: Path, mistakes: Mistakes) -> Node:
     return _Converter(file, mistakes).convert(root, 0)
 
 
-def _explained(file: str, error: yaml.MarkedYAMLError) -> str:
+def _syntax_message(file: str, error: yaml.MarkedYAMLError) -> str:
     problem = error.problem or ""
     mark = error.problem_mark or error.context_mark
     remedy = "Check the indentation, and that every quote and bracket is closed."
@@ -87,12 +87,13 @@ def _explained(file: str, error: yaml.MarkedYAMLError) -> str:
 
 class _Converter:
     def __init__(self, file: str, mistakes: Mistakes) -> None:
-        self.file, self.mistakes, self.values = file, mistakes, 0
+        self.file, self.mistakes = file, mistakes
+        self.value_count = 0
 
     def convert(self, node: yaml.Node, depth: int) -> Node:
         where = Where(self.file, node.start_mark.line + 1)
-        self.values += 1
-        if self.values > limits.YAML_VALUES or depth > limits.NESTING:
+        self.value_count += 1
+        if self.value_count > limits.YAML_VALUES or depth > limits.NESTING:
             raise ConfigError(
                 f"{where}: with its aliases (*name) expanded, the config passes the limit of "
                 f"{limits.YAML_VALUES:,} values or {limits.NESTING} nested levels. Use fewer aliases."
@@ -101,6 +102,9 @@ class _Converter:
             return Text.at(where, node.value)
         if isinstance(node, yaml.SequenceNode):
             return Items(where, [self.convert(item, depth + 1) for item in node.value])
+        return self._section(node, where, depth)
+
+    def _section(self, node: yaml.Node, where: Where, depth: int) -> Section:
         section = Section(where)
         inherited: list[Node] = []
         for key_node, value_node in node.value:

@@ -19,14 +19,23 @@ _TOKEN = re.compile(
     r"""|(?P<sign>\d+\.?\d*(?:[eE][-+]?\d+)?|(?!--|/\*)[-+*/%<>=!~|&^(),.:\[\]]))"""
 )
 _QUERIES = {"select", "from", "with", "table", "values"}
-_ACROSS_ROWS = re.compile(
-    r"count|count_?if|[fk]?sum|total|min|max|f?avg|mean|median|mode|mad|first|last|any_value|arg_?m(in|ax)(_null)?|"
-    r"m(in|ax)_by|product|corr|geomean|geometric_mean|weighted_avg|wavg|entropy|sem|"
-    r"(std|var|covar|quantile|percentile|approx|regr|skew|kurt)\w*|\w+_agg|listagg|group_concat|list|every|"
-    r"(bool|bit)_(and|or)|lag|lead|ntile|row_number|\w*rank|cume_dist|(first|last|nth)_value|over"
-)
-_SUMS = {"sum", "total", "fsum", "avg", "favg", "mean"}
+_SUMS = {"sum", "total", "avg", "mean"}
 _FRAME_STARTS = {"order", "rows", "range", "groups"}
+
+
+def names(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+# The aggregates and the window functions.
+ACROSS_ROWS = names("""
+    count count_star count_if countif approx_count_distinct sum total avg mean product geomean weighted_avg min max
+    median mode mad quantile quantile_cont quantile_disc approx_quantile percentile_cont percentile_disc stddev stdev
+    stddev_samp stdev_samp stddev_pop var variance var_samp var_pop sem skewness kurtosis entropy corr covar covar_samp
+    covar_pop regr_slope regr_intercept regr_r2 regr_count every bool_and bool_or first last any_value min_by max_by
+    arg_min arg_max argmin argmax string_agg listagg group_concat array_agg list row_number ntile lag lead rank
+    dense_rank percent_rank cume_dist first_value last_value nth_value
+""")
 
 
 def quoted(name: str) -> str:
@@ -74,7 +83,7 @@ class Formula:
             text=text,
             where=where,
             words=_words(found),
-            across_rows=any(_ACROSS_ROWS.fullmatch(found[place].plain) for place in _calls(found)),
+            across_rows=any(found[place].plain in ACROSS_ROWS for place in _calls(found)),
             summed=tuple(_sums(text, found)),
         )
 

@@ -1,7 +1,6 @@
 """Users' Python functions: custom parsers, and `python:` formulas."""
 
 import ast
-import importlib.util
 import sys
 import threading
 import traceback
@@ -9,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from processor.core.errors import ConfigError, DataError, Where, first_line, shown
@@ -28,24 +28,26 @@ class Function:
         source = self.file.read_bytes()
         with _loading:
             if (self.file, source) not in _loaded:
-                name = f"processor_parsers_{len(_loaded)}"
-                module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
-                module.__file__ = str(self.file)
-                sys.modules[name] = module
-                sys.path.append(str(self.file.parent))  # for its neighbours
-                try:
-                    exec(compile(source, self.file, "exec"), module.__dict__)
-                except (Exception, SystemExit) as error:
-                    raise ConfigError(f"{self.explain(error)}. Mend that file.") from None
-                finally:
-                    sys.path.remove(str(self.file.parent))
-                _loaded[self.file, source] = module.__dict__
+                _loaded[self.file, source] = self._run(source, f"processor_parsers_{len(_loaded)}")
         function: Callable[[Any], Any] = _loaded[self.file, source][self.name]
         return function
 
+    def _run(self, source: bytes, module_name: str) -> dict[str, Any]:
+        module = sys.modules[module_name] = ModuleType(module_name)
+        module.__file__ = str(self.file)
+        sys.path.append(str(self.file.parent))  # for its neighbours
+        try:
+            exec(compile(source, self.file, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            raise ConfigError(f"{self.explain(error)}. Mend that file.") from None
+        finally:
+            sys.path.remove(str(self.file.parent))
+        return vars(module)
+
     def explain(self, error: BaseException) -> str:
-        """The failure, at the function's own line."""
-        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(self.file)]
+        """The failure, at its line in the user's file."""
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(self.file)]
         where = Where(shown(self.file), lines[-1] if lines else None)
         return f"{where}: {type(error).__name__}: {first_line(error)}"
 

@@ -19,7 +19,7 @@ Settings = dict[Any, Rule]
 
 
 class Value(Use):  # type: ignore[misc]
-    """A scalar. `convert` raises SchemaError with its own explanation, or else `expected` explains."""
+    """A scalar. `convert` raises SchemaError with an explanation, or else `expected` explains."""
 
     def __init__(self, convert: Callable[[Text], object], expected: str, **json: object) -> None:
         super().__init__(convert)
@@ -74,10 +74,14 @@ def validated(rule: Rule, node: Node, name: str, mistakes: Mistakes) -> Any:
         if rule is None:
             return None
     key_rule = next(iter(rule))
-    if not isinstance(key_rule, Value):
-        return _settings(rule, node, name, mistakes)
+    if isinstance(key_rule, Value):
+        return _free_keys(key_rule, rule[key_rule], node, name, mistakes)
+    return _settings(rule, node, name, mistakes)
+
+
+def _free_keys(key_rule: Value, value_rule: Rule, node: Section, name: str, mistakes: Mistakes) -> Section:
     pairs = [
-        (_value(key_rule, key, name, mistakes), validated(rule[key_rule], value, key, mistakes))
+        (_value(key_rule, key, name, mistakes), validated(value_rule, value, key, mistakes))
         for key, value in node.items()
     ]
     return Section(node.where, [pair for pair in pairs if None not in pair])
@@ -111,15 +115,15 @@ def _settings(rule: Settings, node: Section, name: str, mistakes: Mistakes) -> S
     rules = dict(zip(names_of(rule), rule.values(), strict=True))
     result, seen = Section(node.where), set()
     for key, value in node.items():
-        own = next((known for known in rules if known.lower() == key.lower()), None)
-        if own is None:
+        setting = next((known for known in rules if known.lower() == key.lower()), None)
+        if setting is None:
             mistakes.add(key.where, f'unknown key "{key}" in "{name}". {did_you_mean(key, rules)}')
-        elif own in seen:
+        elif setting in seen:
             mistakes.add(key.where, f'"{key}" is repeated. Keep one of them.')
         else:
-            seen.add(own)
-            if (checked := validated(rules[own], value, own, mistakes)) is not None:
-                result[Text.at(key.where, own)] = checked
+            seen.add(setting)
+            if (checked := validated(rules[setting], value, setting, mistakes)) is not None:
+                result[Text.at(key.where, setting)] = checked
     for key in rule:
         if isinstance(key, Literal) and str(key) not in seen:
             mistakes.add(node.where, f'"{name}" has no "{key}". Add it. {key.description}')

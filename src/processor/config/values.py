@@ -15,6 +15,8 @@ _ESCAPED = {"\0": "0", "\a": "a", "\b": "b", "\t": "t", "\n": "n", "\v": "v", "\
 _ESCAPED |= {"\x1b": "e", "\x85": "N", "\xa0": "_", "\u2028": "L", "\u2029": "P"}
 _BACKSLASHED = str.maketrans({character: "\\" + letter for character, letter in _ESCAPED.items()})
 
+_DATE_DIRECTIVES = {*"YymdebBhjaAHIklMSpPfzFTDRc", ":z", ".f", ".3f", ".6f", "3f", "6f"}
+_NO_LIMIT = 1 << 62
 _DATE_WORDS = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "m": "%m", "dd": "%d", "d": "%d"}
 
 
@@ -50,22 +52,22 @@ def date_format(text: str) -> str:
     if "%" not in text:
         text = re.sub("|".join(_DATE_WORDS), lambda word: _DATE_WORDS[word[0].lower()], text, flags=re.IGNORECASE)
     directives = set(re.findall(r"%[-_0]?(\.?\d?[a-zA-Z]|:z|.?)", text))
-    known = {*"YymdebBhjaAHIklMSpPfzFTDRc", ":z", ".f", ".3f", ".6f", "3f", "6f"}
-    clock = len({"hour" if d in "HIkl" else d for d in directives & set("HIklM")})
-    if text != "excel" and (directives - known or not directives & set("YyFDc") or clock == 1):
+    has_year = bool(directives & set("YyFDc"))
+    has_half_a_clock = bool(directives & set("HIkl")) != ("M" in directives)
+    if text != "excel" and (directives - _DATE_DIRECTIVES or not has_year or has_half_a_clock):
         raise refusal("Write a date format with a year, such as %m/%d/%Y or %Y-%m-%d %H:%M.")
     if directives & set("Il") and not directives & set("pP"):
         raise refusal("A 12-hour clock (%I) needs %p for AM and PM.")
     return str(text)
 
 
-def whole(least: int, most: int = 1 << 62) -> Value:
+def whole(least: int, most: int = _NO_LIMIT) -> Value:
     def convert(text: Text) -> int:
         if not least <= (number := int(re.sub(r",(?=\d{3}\b)", "", text))) <= most:
             raise ValueError(text)
         return number
 
-    reach = f"from {least} to {most}" if most < 1 << 62 else f"of {least} or more"
+    reach = f"from {least} to {most}" if most < _NO_LIMIT else f"of {least} or more"
     return Value(convert, f"a whole number {reach}", type="integer", minimum=least)
 
 

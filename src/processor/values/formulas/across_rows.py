@@ -7,9 +7,9 @@ So what is inside and outside it is computed a row at a time, and fails as any f
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from processor.config.formulas import ACROSS_ROWS
 from processor.values.formulas.arithmetic import as_number
 from processor.values.formulas.casts import as_text, in_days
-from processor.values.formulas.catalog import names
 from processor.values.formulas.conditions import alternatives, case, condition
 from processor.values.formulas.database import SqlError
 from processor.values.formulas.functions import misfit
@@ -48,17 +48,11 @@ _SPELLINGS = {
     **dict.fromkeys(["max_by", "arg_max", "argmax"], "arg_max_null"),
     **dict.fromkeys(["min_by", "arg_min", "argmin"], "arg_min_null"),
 }
-_OF_NUMBERS = names("""
-    sum total avg product median mad quantile quantile_cont quantile_disc stddev stddev_samp stddev_pop variance
-    var_samp var_pop sem skewness kurtosis corr covar_samp covar_pop regr_slope regr_intercept regr_r2 regr_count
-    geomean weighted_avg
-""")
 _BY_ROW_ORDER = {"first", "last", "any_value", "string_agg", "list", "mode", "arg_max_null", "arg_min_null"}
 _BY_ROW_ORDER |= {"first_value", "last_value", "nth_value"}
 _NUMBERING = {"row_number", "ntile", "lag", "lead"}
 _RANKING = {"rank", "dense_rank", "percent_rank", "cume_dist"}
 _ORDER_FREE = {"count", "count_if", "approx_count_distinct", "min", "max", "bool_and", "bool_or"}
-_NAMES = {*_SPELLINGS, *_OF_NUMBERS, *_BY_ROW_ORDER, *_NUMBERING, *_RANKING, *_ORDER_FREE, "entropy"}
 _BOUNDS = {"UNBOUNDED_PRECEDING": "UNBOUNDED PRECEDING", "UNBOUNDED_FOLLOWING": "UNBOUNDED FOLLOWING"}
 
 
@@ -73,7 +67,7 @@ class Call:
 
 
 def looks_across_rows(node: Node) -> bool:
-    return node["class"] == "WINDOW" or node["function_name"] in _NAMES
+    return node["class"] == "WINDOW" or node["function_name"] in ACROSS_ROWS
 
 
 @dataclass
@@ -116,7 +110,7 @@ class _Writer:
 def call_across_rows(node: Node, translate: Callable[[Node], Term]) -> Call:
     written: str = node["function_name"]
     name, is_window = _SPELLINGS.get(written, written), node["class"] == "WINDOW"
-    if written not in _NAMES:
+    if written not in ACROSS_ROWS:
         raise MistakeError(f"{written.upper()} is no aggregate or window function, so it takes no OVER.")
     if not is_window and name in (*_NUMBERING, *_RANKING, "nth_value"):
         raise MistakeError(f"{written.upper()} needs a window, as in {written.upper()}(...) OVER (ORDER BY day).")
@@ -203,7 +197,7 @@ def _typed(name: str, values: list[Term]) -> list[Term]:
     first, *rest = values
     if name == "string_agg":
         return [as_text(first), *rest]
-    if first.type == NULL or name in _OF_NUMBERS and first.type == BOOLEAN:
+    if first.type == NULL or first.type == BOOLEAN and name not in (*_ORDER_FREE, *_BY_ROW_ORDER, *_NUMBERING):
         first = as_number(first)
     if name.startswith(("median", "quantile", "mad")) and first.is_number:  # a decimal's would be cut to its digits
         first = converted(first, FLOAT)

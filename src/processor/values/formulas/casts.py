@@ -69,7 +69,7 @@ def cast(term: Term, sql_type: str, *, or_null: bool = False) -> Term:
 
 
 def _prepared(term: Term, target: Term) -> Term:
-    """The value from which DuckDB's own CAST gives the right result."""
+    """The value from which DuckDB's CAST gives the right result."""
     if term.type == TEXT and (target.is_number or target.is_moment):
         pattern = _WHOLE if target.is_integer else _NUMBER if target.is_number else _MOMENT
         return build("CASE WHEN regexp_full_match({0}, {1}) THEN {0} ELSE '?' || {0} END", term, text(pattern))

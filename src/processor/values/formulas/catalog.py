@@ -3,10 +3,7 @@
 They are listed, so that none can reach a setting, the clock or chance, whatever a later DuckDB adds.
 """
 
-
-def names(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
+from processor.config.formulas import names
 
 CHANGING = {"now", "today", "random", "uuid", "current_date", "current_time", "current_timestamp", "localtime"}
 CHANGING |= {"localtimestamp"}

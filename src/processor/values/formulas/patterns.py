@@ -4,6 +4,7 @@ import re
 
 _WORD = r"\pL\pM\pN_"
 _NO_WORD = r"\pZ\pS\pC\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}"  # a class cannot hold the opposite of another
+_DIGITS = {r"\d": r"\p{Nd}", r"\D": r"\P{Nd}"}
 _SPACE = r"\s\pZ\x0b"
 _DATE_CODES = {
     "%F": "%Y-%m-%d",
@@ -23,11 +24,13 @@ _READING_CODES = {**_DATE_CODES, "%e": "%d", "%k": "%H", "%l": "%I", "%P": "%p",
 
 
 def regex(pattern: str) -> str:
-    r"""In DuckDB, \w and \s know only ASCII, so that \w+ would cut Peña short."""
+    r"""In DuckDB, \w, \d and \s know only ASCII, so that \w+ would cut Peña short."""
     pieces, in_class = [], False
     for piece in re.findall(r"(?s)\\.|\[:\^?\w+:\]|\[\^?\]?|\(\?<(?=\w)|.", pattern):
         members = {r"\w": _WORD, r"\s": _SPACE}.get(piece.lower())
-        if members and not in_class:
+        if piece in _DIGITS:
+            pieces.append(_DIGITS[piece])
+        elif members and not in_class:
             pieces.append(f"[{'^' if piece.isupper() else ''}{members}]")
         elif members:
             pieces.append(members if piece.islower() else _NO_WORD if piece == r"\W" else piece)
