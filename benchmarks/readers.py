@@ -81,7 +81,7 @@ def compare(name, count, given):
             call = call.format(widths=samples.widths_of(HEADER, rows), header=HEADER)
         del rows, content
         start = f"import pandas as pd; path = 'data/{file}'"
-        peer = f"{start}; {call}.to_parquet('peer.parquet')"
+        peer = f"{start}; table = {call}; table.attrs = {{}}; table.to_parquet('peer.parquet')"
         commands = {
             "ours": product(set_up(folder, VAR_MAP, formats="parquet"), "--no-cache"),
             "pandas": python("-c", peer),

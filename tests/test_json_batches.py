@@ -142,3 +142,36 @@ def test_a_query_that_matched_nothing_adds_no_rows(project, empty):
 def test_a_services_list_of_fields_is_no_table(project):
     reply = '{"result": {"fields": [{"id": "id", "type": "int"}], "records": [{"id": 1, "type": "a"}]}}'
     assert project.run({"a.json": reply}, ["id,id,,", "type,type,,"]).rows == [["1", "a"]]
+
+
+@pytest.mark.parametrize(
+    ("odd", "cell", "problem_lines"),
+    [
+        ('"v": 1.10', "1.10", []),
+        ('"v": -0', "-0", []),
+        ('"v" : 1E+5', "1E+5", []),
+        ('"v": -0.50', "-0.50", []),
+        (f'"v": {"9" * 45}', "9" * 45, []),
+        (r'"v": "a\": 1.0 \u00e9"', 'a": 1.0 é', []),
+        ('"v": ":1.0"', ":1.0", []),
+        ('"v": [1.0,2]', "[1.0, 2]", []),
+        ('"v": true', "true", []),
+        ('"v": null', "", []),
+        ('"V": null, "v": 3', "3", []),
+        ('"v": 1, "v": 2', "", [21]),
+        ('"v": 1, "v": null', "", [21]),
+        ('"v": null, "v": 1', "", [21]),
+    ],
+)
+def test_an_odd_value_among_flat_records(project, monkeypatch, odd, cell, problem_lines):
+    monkeypatch.setattr(sheets, "_BATCH", 5)
+    records = [f'{{"n": {n}, "v": 7}}' for n in range(20)] + [f'{{"n": 20, {odd}}}', '{"n": 21}']
+    ran = project.run({"a.jsonl": "\n".join(records)}, ["n,n,int,", "v,v,,"], extra=UNLIMITED)
+    assert ran.column("v") == ["7"] * 20 + [cell, ""]
+    assert not problem_lines or ran.problem_lines == problem_lines
+
+
+def test_a_key_that_only_a_late_record_has(project, monkeypatch):
+    monkeypatch.setattr(sheets, "_BATCH", 5)
+    ran = project.run({"a.jsonl": '{"n": 1}\n' * 20 + '{"n": 2, "late": 3}'}, ["n,n,int,", "late,late,,"])
+    assert ran.column("late") == [""] * 20 + ["3"]

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import chain, groupby, repeat
 from operator import attrgetter
 from typing import Any
 
@@ -18,6 +18,7 @@ import polars as pl
 from processor.core import limits
 from processor.readers.json import loose
 from processor.readers.json.documents import Text
+from processor.readers.json.flat import flat_columns
 
 # Neither can stand in JSON unescaped.
 _BEFORE = b"\0"  # each of the joined values
@@ -33,32 +34,47 @@ class TooManyCells(Exception):
 class Column:
     """The values of one key."""
 
-    batches: list[bytes] = field(default_factory=list)
+    batches: list[bytes | pl.Series] = field(default_factory=list)  # joined as written, or as text already
     rows: int = 0
     has_plain_values: bool = False  # any but objects and nulls
     repeats: dict[int, str] = field(default_factory=dict)  # row: the different values that it gives the key
     nested: "Objects | None" = None
 
-    def add(self, joined: bytes, first_row: int, count: int) -> None:
-        self.batches += [(_BEFORE + _ABSENT) * (first_row - self.rows), joined]
+    def add(self, batch: bytes | pl.Series, first_row: int, count: int) -> None:
+        self.batches += [*_absent(first_row - self.rows), batch]
         self.rows = first_row + count
 
     def texts(self, height: int, decimal: str | None) -> pl.Series:
-        joined = b"".join([*self.batches, (_BEFORE + _ABSENT) * (height - self.rows)])
-        written = pl.Series([joined]).cast(pl.String).str.split(_BEFORE.decode()).explode()[1:]
-        value = pl.first()
-        is_null = value.is_in(["null", _ABSENT.decode()]) | value.str.starts_with("{")
-        unquoted = value.str.strip_prefix('"').str.strip_suffix('"')
-        if decimal == ",":  # stored numbers must agree with typed ones
-            unquoted = pl.when(value.str.starts_with('"')).then(unquoted).otherwise(value.str.replace(r"\.", ","))
-        texts = written.to_frame().select(pl.when(~is_null).then(unquoted)).to_series()
-        if b"\\" in joined:
-            rows = (written.str.starts_with('"') & written.str.contains("\\", literal=True)).arg_true()
-            texts.scatter(rows, msgspec.json.decode(f"[{written.gather(rows).str.join(',').item()}]"))
-        if b"[" in joined:
-            rows = written.str.starts_with("[").arg_true()
-            texts.scatter(rows, pl.Series(list(map(_on_one_line, written.gather(rows))), dtype=pl.String))
+        parts = [pl.Series(dtype=pl.String)]
+        for is_written, run in groupby(
+            [*self.batches, *_absent(height - self.rows)], lambda batch: type(batch) is bytes
+        ):
+            batches: list[Any] = list(run)
+            parts += [_unquoted(b"".join(batches), decimal)] if is_written else batches
+        texts = pl.concat(parts)
         return texts.scatter(list(self.repeats), list(self.repeats.values())) if self.repeats else texts
+
+
+def _absent(count: int) -> list[bytes]:
+    return [(_BEFORE + _ABSENT) * count] if count else []
+
+
+def _unquoted(joined: bytes, decimal: str | None) -> pl.Series:
+    written = pl.Series([joined]).cast(pl.String).str.split(_BEFORE.decode()).explode()[1:]
+    value = pl.first()
+    is_null = value.is_in(["null", _ABSENT.decode()]) | value.str.starts_with("{")
+    unquoted = value.str.strip_prefix('"').str.strip_suffix('"')
+    if decimal == ",":  # stored numbers must agree with typed ones
+        unquoted = pl.when(value.str.starts_with('"')).then(unquoted).otherwise(value.str.replace(r"\.", ","))
+    texts = written.to_frame().select(pl.when(~is_null).then(unquoted)).to_series()
+    if b"\\" in joined:
+        rows = (written.str.starts_with('"') & written.str.contains("\\", literal=True)).arg_true()
+        decoded = msgspec.json.decode(f"[{written.gather(rows).str.join(',').item()}]")
+        texts.scatter(rows, pl.Series(decoded, dtype=pl.String))
+    if b"[" in joined:
+        rows = written.str.starts_with("[").arg_true()
+        texts.scatter(rows, pl.Series(list(map(_on_one_line, written.gather(rows))), dtype=pl.String))
+    return texts
 
 
 def _on_one_line(text: str) -> str:
@@ -81,6 +97,18 @@ class Objects:
                 yield from column.nested.columns(f"{prefix}{key}.")
             if column.has_plain_values or column.repeats or not column.nested:
                 yield prefix + key, column
+
+    def add_flat(self, texts: Sequence[Text], first_row: int) -> bool:
+        """The faster way, which adds nothing unless all the records allow it."""
+        if any(column.nested for column in self._columns.values()):
+            return False
+        self._check_size(first_row + len(texts))
+        if (columns := flat_columns(texts, list(self._columns))) is None:
+            return False
+        for values in columns:
+            self._columns[values.name].has_plain_values = True
+            self._columns[values.name].add(values, first_row, len(texts))
+        return True
 
     def add(self, texts: Sequence[Text], first_row: int) -> None:
         """Raises msgspec's error, with nothing added, if any is not an object in strict JSON."""

@@ -24,6 +24,7 @@ from processor.readers.model import BLANK, Request, Row, Sheet
 from processor.readers.named_columns import HEAD_RECORDS, is_a_glance, sheet_of_named_columns
 
 _BATCH = 2000  # records, whose values stay in the processor's cache
+_FLAT_BATCH = 25_000
 _LARGEST_SINGLE_RECORD = limits.MB
 _ABOUT_RECORDS = ("fields", "links")  # lists beside a service's records, which describe them
 _UNLIKE = "unlike the other records"
@@ -117,10 +118,30 @@ class _Table:
         self._objects, self._height = Objects(), 0
         self._lines: list[np.ndarray] = []
         self._rows: list[list[str]] = []
+        self._flat_tries_left = 2  # so that a file that is not flat pays little for the attempt
         self._records, self._blank = len(damaged), 0
 
     def add(self, texts: Sequence[Text], lines: np.ndarray) -> None:
         self._records += len(texts)
+        start = 0
+        while start < len(texts):
+            stop = start + (_FLAT_BATCH if self._height else _BATCH)  # the first records give the keys
+            if not self._add_flat(texts[start:stop], lines[start:stop]):
+                self._add_in_batches(texts[start:stop], lines[start:stop])
+            start = stop
+
+    def _add_flat(self, texts: Sequence[Text], lines: np.ndarray) -> bool:
+        if not self._height or self._flat_tries_left <= 0 or self._request.parser.decimal == ",":
+            return False
+        if not self._objects.add_flat(texts, self._height):
+            self._flat_tries_left -= 1
+            return False
+        self._lines.append(lines)
+        self._height += len(texts)
+        self._flat_tries_left += 1
+        return True
+
+    def _add_in_batches(self, texts: Sequence[Text], lines: np.ndarray) -> None:
         for start in range(0, len(texts), _BATCH):
             batch, batch_lines = texts[start : start + _BATCH], lines[start : start + _BATCH]
             if not self._rows:

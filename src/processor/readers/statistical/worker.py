@@ -14,11 +14,11 @@ import pyreadstat
 
 def _packed(values: list[Any], is_text: bool) -> Any:
     """Texts as one string, with a NUL between them. Numbers as an array, and their special missing values' letters."""
-    if is_text:
-        return "\0".join(values if None not in values else [text or "" for text in values])
     try:
-        return np.array(values, np.float64), {}
-    except ValueError:
+        return "\0".join(values) if is_text else (np.fromiter(values, np.float64, len(values)), {})
+    except (TypeError, ValueError):
+        if is_text:
+            return "\0".join(text or "" for text in values)
         letters = {row: value for row, value in enumerate(values) if isinstance(value, str)}
         return np.array([None if isinstance(value, str) else value for value in values], np.float64), letters
 
