@@ -139,7 +139,7 @@ def test_the_summary_gives_the_unmatched_rows_of_every_join(project):
 def test_the_report_of_a_run_that_problems_stopped_lists_them_once(project):
     ran = project.values(["oops"], "int")
     page = (project.folder / "out/runs/t/r/report.html").read_text(encoding="utf-8")
-    assert ran.record["stopped_by"] == "problems" and page.count("oops") == 1
+    assert ran.record["stopped_by"] == "problems" and page.count("a.csv, line 2") == 1
     assert "It found 1 problem, where max-problems is 0." in page
 
 
