@@ -1,6 +1,6 @@
 """Partitioned Parquet. Pieces of the table are written independently, and their files are then settled as a whole."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from processor.core.errors import DataError
-from processor.core.tables import Schema, Table
+from processor.core.tables import Schema, Table, repeated
 from processor.outputs import partition_names
 from processor.outputs.model import Target
 from processor.outputs.parquet_files import file_options
@@ -29,15 +29,15 @@ def write_partitions(table: Table, stem: str, target: Target) -> list[PartitionF
     frame = table.frame(target.schema)
     if not frame.height:
         return []
-    partitions = frame.partition_by(target.partition_by)
     keys = frame.select(target.partition_by).unique(maintain_order=True)
     every_values = pl.DataFrame([exact_text(column) for column in keys]).rows()
     _refuse_null_marker(every_values, target)
     is_hive = partition_names.suit_hive(every_values, target)
-    return [
-        _write(rows, _placed(values, stem, is_hive, target), is_hive, target)
-        for rows, values in zip(partitions, every_values, strict=True)
-    ]
+    files = [_placed(values, stem, is_hive, target) for values in every_values]
+    partitions = frame.rechunk().partition_by(target.partition_by, include_key=not is_hive)
+    for rows, file in zip(partitions, files, strict=True):
+        _write(rows, file, target)
+    return files
 
 
 def settle_partitions(files: Sequence[PartitionFile], target: Target) -> list[PartitionFile]:
@@ -50,16 +50,18 @@ def settle_partitions(files: Sequence[PartitionFile], target: Target) -> list[Pa
     for old, new in zip(files, settled, strict=True):
         if old != new:
             values = dict(zip(target.partition_by, old.values, strict=True))
-            _write(_read_file(target.path / old.path, values, target.schema), new, is_hive, target)
+            rows = _read_file(target.path / old.path, values, target.schema)
+            _write(rows.drop(target.partition_by if is_hive else ()).rechunk(), new, target)
             _remove(old, target.path)
     return settled
 
 
 def read_partitions(folder: Path, schema: Schema) -> pl.DataFrame:
+    paths = sorted(path for path in folder.rglob("*.parquet") if path.is_file())
+    if not paths:
+        raise FileNotFoundError("the folder holds no Parquet files")
     return pl.concat(
-        _read_file(path, {**partition_names.hive_values(path.relative_to(folder).parent.parts)}, schema)
-        for path in sorted(folder.rglob("*.parquet")) or [folder / "00000000.parquet"]
-        if not path.is_dir()
+        _read_file(path, partition_names.hive_values(path.relative_to(folder).parent.parts), schema) for path in paths
     )
 
 
@@ -79,18 +81,17 @@ def _placed(values: Values, stem: str, is_hive: bool, target: Target) -> Partiti
     return PartitionFile(f"{folder}/{stem}-{partition_names.fingerprint(values)}.parquet", values, stem)
 
 
-def _write(rows: pl.DataFrame, file: PartitionFile, is_hive: bool, target: Target) -> PartitionFile:
+def _write(rows: pl.DataFrame, file: PartitionFile, target: Target) -> None:
     path = target.path / file.path
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as sink:
-        (rows.drop(target.partition_by) if is_hive else rows).rechunk().write_parquet(sink, **file_options(target))
-    return file
+        rows.write_parquet(sink, **file_options(target))
 
 
-def _read_file(path: Path, values: dict[str, str | None], schema: Schema) -> pl.DataFrame:
+def _read_file(path: Path, values: Mapping[str, str | None], schema: Schema) -> pl.DataFrame:
     rows = pl.read_parquet(path, glob=False, hive_partitioning=False)
-    lacking = {name: pl.lit(value, pl.String) for name, value in values.items() if name not in rows.columns}
-    return retyped(rows.with_columns(**lacking), schema)
+    lacking = [repeated(name, value, rows.height) for name, value in values.items() if name not in rows.columns]
+    return retyped(rows.hstack(lacking), schema)
 
 
 def _remove(file: PartitionFile, folder: Path) -> None:
