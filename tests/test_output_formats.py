@@ -16,7 +16,7 @@ import pytest
 
 import processor
 import samples
-from processor.core.errors import Where
+from processor.core.errors import DataError, Where
 from processor.core.tables import Table
 from processor.outputs import partitions
 from processor.outputs.delimited import CsvWriter
@@ -173,7 +173,7 @@ def test_pieces_that_were_written_apart_settle_on_one_style(tmp_path):
 
 @pytest.mark.parametrize("partition_by", ["[k, j]", "[k, j, n]"])
 def test_partitions_by_several_columns_in_several_pieces(project, monkeypatch, partition_by):
-    monkeypatch.setattr(partitions, "_PIECE_CELLS", 1)
+    monkeypatch.setattr(partitions, "_MOST_CELLS", 1)
     config = set_up(
         project,
         {"k": "string", "j": "int", "n": "int"},
@@ -259,14 +259,16 @@ def test_a_name_that_the_package_refuses(project, kind, name):
     ran.failed(2, f"cannot name a column '{name}'", "new_name")
 
 
-@pytest.mark.parametrize(
-    ("kind", "text", "words"),
-    [("sav", "x" * 40_000, "longer than 32,767"), ("dta", "x\0y", "NUL")],
-    ids=range(2),
-)
-def test_text_that_would_change_stops_the_run(project, kind, text, words):
-    project.values([text], "string", "verbatim", output=f"formats: {kind}").failed(1, words)
-    assert not Path(f"out/t.{kind}").exists()
+def test_text_that_is_too_long_for_spss_stops_the_run(project):
+    project.values(["x" * 40_000], "string", output="formats: sav").failed(1, "longer than 32,767")
+    assert not Path("out/t.sav").exists()
+
+
+@pytest.mark.parametrize(("text", "words"), [("x\0y", "NUL"), ("x ", "ends in a space")])
+def test_text_that_pyreadstat_would_trim_is_refused(tmp_path, text, words):
+    writer = FORMATS["dta"].open(target_in(tmp_path / "t.dta"))
+    with pytest.raises(DataError, match=words):
+        writer.write(Table.of(pl.DataFrame({"k": [text], "n": [1]})))
 
 
 def random_table(chance):

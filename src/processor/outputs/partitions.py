@@ -1,7 +1,7 @@
 """Partitioned Parquet. Pieces of the table are written independently, and their files are then settled as a whole."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -15,7 +15,11 @@ from processor.outputs.parquet_files import file_options
 from processor.outputs.partition_names import HIVE_NULL, Values
 from processor.outputs.stored_types import exact_text, retyped
 
-_PIECE_CELLS = 12_000_000  # rows wait until there are this many, or each small input would leave its own files
+_OPEN_FILES = 64
+# Rows wait until their files would be of a fair size, or until they are too many to hold.
+_PIECE_CELLS = 12_000_000
+_FILE_CELLS = 100_000
+_MOST_CELLS = 48_000_000
 
 
 class PartitionFile(NamedTuple):
@@ -34,9 +38,9 @@ def write_partitions(table: Table, stem: str, target: Target) -> list[PartitionF
     _refuse_null_marker(every_values, target)
     is_hive = partition_names.suit_hive(every_values, target)
     files = [_placed(values, stem, is_hive, target) for values in every_values]
-    partitions = frame.rechunk().partition_by(target.partition_by, include_key=not is_hive)
-    for rows, file in zip(partitions, files, strict=True):
-        _write(rows, file, target)
+    partitions = frame.partition_by(target.partition_by, include_key=not is_hive)
+    for start in range(0, len(files), _OPEN_FILES):
+        _write(partitions[start : start + _OPEN_FILES], files[start : start + _OPEN_FILES], target)
     return files
 
 
@@ -51,7 +55,7 @@ def settle_partitions(files: Sequence[PartitionFile], target: Target) -> list[Pa
         if old != new:
             values = dict(zip(target.partition_by, old.values, strict=True))
             rows = _read_file(target.path / old.path, values, target.schema)
-            _write(rows.drop(target.partition_by if is_hive else ()).rechunk(), new, target)
+            _write([rows.drop(target.partition_by if is_hive else ())], [new], target)
             _remove(old, target.path)
     return settled
 
@@ -81,11 +85,16 @@ def _placed(values: Values, stem: str, is_hive: bool, target: Target) -> Partiti
     return PartitionFile(f"{folder}/{stem}-{partition_names.fingerprint(values)}.parquet", values, stem)
 
 
-def _write(rows: pl.DataFrame, file: PartitionFile, target: Target) -> None:
-    path = target.path / file.path
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as sink:
-        rows.write_parquet(sink, **file_options(target))
+def _write(partitions: Sequence[pl.DataFrame], files: Sequence[PartitionFile], target: Target) -> None:
+    """In one query, which costs less than half as much for a small file as a query of its own."""
+    options = file_options(target)
+    with ExitStack() as open_files:
+        sinks = []
+        for rows, file in zip(partitions, files, strict=True):
+            (path := target.path / file.path).parent.mkdir(parents=True, exist_ok=True)
+            sink = open_files.enter_context(path.open("wb", buffering=0))
+            sinks.append(rows.rechunk().lazy().sink_parquet(sink, lazy=True, **options))
+        pl.collect_all(sinks)
 
 
 def _read_file(path: Path, values: Mapping[str, str | None], schema: Schema) -> pl.DataFrame:
@@ -107,17 +116,21 @@ class PartitionWriter:
         self._waiting: list[pl.DataFrame] = []
         self._waiting_cells = 0
         self._pieces = 0
+        self._partitions: set[tuple[object, ...]] = set()
         self._files: list[PartitionFile] = []
 
     def write(self, table: Table) -> None:
         for piece in table.slices():
-            self._waiting.append(piece.frame(self._target.schema))
+            frame = piece.frame(self._target.schema)
+            self._waiting.append(frame)
+            self._partitions.update(frame.select(self._target.partition_by).unique().rows())
             self._waiting_cells += piece.height * len(self._target.schema)
-            if self._waiting_cells >= _PIECE_CELLS:
+            if self._waiting_cells >= min(max(_PIECE_CELLS, _FILE_CELLS * len(self._partitions)), _MOST_CELLS):
                 self._write_waiting()
 
     def _write_waiting(self) -> None:
         waiting, self._waiting, self._waiting_cells = self._waiting, [], 0
+        self._partitions.clear()
         if waiting:
             self._files += write_partitions(Table.of(pl.concat(waiting)), f"{self._pieces:08}", self._target)
             self._pieces += 1
