@@ -4,6 +4,7 @@ import random
 import re
 
 import pytest
+import xlsxwriter
 
 from conftest import UNLIMITED
 
@@ -80,6 +81,22 @@ def test_flags_come_off_before_a_code_list(project):
     assert ran.table == [["v", "v_raw_text", "v_flag"], ["MALE", "M*", "*"], ["FEMALE", "F", ""]]
 
 
+def test_footnote_marks_are_kept_by_flags_and_else_counted(project):
+    files = {"a.html": "<table><tr><th>k<th>v<tr><td>Oak<sup>a</sup><td>12<sup>3</sup><tr><td>Elm<td>7*</table>"}
+    ran = project.run(files, ["k,k,,,", "v,v,int,,*"], head=",flags")
+    assert ran.rows == [["Oak", "12", "3"], ["Elm", "7", "*"]]
+    assert "footnote mark left out" in str(ran.record)
+
+
+def test_a_workbooks_error_can_be_a_flag(project):
+    (project.folder / "data").mkdir()
+    with xlsxwriter.Workbook(project.folder / "data/a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["v", 1])
+        sheet.write_formula(2, 0, "=1/0", None, "#DIV/0!")
+    assert project.run({}, ["v,v,int,,#DIV/0!"], head=",flags").rows == [["1", ""], ["", "#DIV/0!"]]
+
+
 def test_any_flagged_amounts_come_apart(project):
     rng = random.Random(0)
     rows = [
@@ -117,3 +134,16 @@ def test_a_value_that_extract_does_not_match_is_a_problem_unless_it_is_a_flag(pr
 )
 def test_mistakes(project, cells, words):
     read(project, ["1"], **cells).failed(2, "map.csv, line 2", words)
+
+
+def test_special_missing_values_are_counted_by_kind_and_kept_by_flags(project):
+    import pandas as pd
+    import pyreadstat
+
+    (project.folder / "data").mkdir()
+    table = pd.DataFrame({"id": [1, 2, 3], "v": [5, "a", "b"]})
+    pyreadstat.write_dta(table, str(project.folder / "data/a.dta"), missing_user_values={"v": ["a", "b"]})
+    ran = project.run({}, ["id,id,int,", "v,v,int,"])
+    assert ran.column("v") == ["5", "", ""]
+    assert ran.record["ledger"]["files"][0]["values"]["v"] == {'null: ".a"': 1, 'null: ".b"': 1}
+    assert project.run({}, ["id,id,int,,", "v,v,int,,/.+/"], head=",flags").column("v_flag") == ["", ".a", ".b"]

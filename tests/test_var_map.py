@@ -1,4 +1,5 @@
 import pytest
+import xlsxwriter
 
 from conftest import UNLIMITED
 
@@ -183,3 +184,12 @@ def test_a_formula_that_can_never_apply(project):
     formulas(project, ",id,int,,id * 1000").failed(2, "map.csv, line 5", "helper _id")
     formulas(project, ",v,,,'GA'", ",v,,,s").failed(2, "map.csv, line 6", "never apply")
     assert formulas(project, ',id,int,,"COALESCE(id, 0)"', ",year,int,,EXTRACT(year FROM d)").column("year") == ["2020"]
+
+
+def test_a_var_map_workbook_with_a_stray_cell_is_refused_at_once(project):
+    project.set_up({"a.csv": "id\n1\n"}, [])
+    with xlsxwriter.Workbook(project.folder / "map.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["old_name", "new_name"])
+        sheet.write("ZZ40000", "x")
+    project.command("config.yaml", "--var-map-path", "map.xlsx").failed(2, "map.xlsx", "column ZZ and row 40000")

@@ -3,6 +3,8 @@
 import csv
 import difflib
 import io
+import re
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from processor.core.texts import from_inert, loose
 
 Rows = list[tuple[int, list[str]]]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_MOST_CELLS = 20_000_000
 
 
 def read_rows(
@@ -80,14 +84,42 @@ def _dialects(path: Path, what: str) -> list[Rows]:
 
 
 def _sheets(path: Path, what: str) -> list[Rows]:
+    try:
+        data = path.read_bytes()
+        sheets = _old_excel_sheets(data) if data.startswith(_OLD_EXCEL) else _zipped_sheets(data)
+    except Exception as error:  # on a damaged file, the libraries raise errors of many kinds
+        raise ConfigError(f"{shown(path)}: cannot read {what}: {first_line(error)}. Check the file.") from None
+    return [list(enumerate(rows, 1)) for rows in sheets]
+
+
+def _old_excel_sheets(data: bytes) -> list[list[list[str]]]:
+    """Not by fastexcel, which takes all memory on a file that ends in zeros."""
+    import xlrd
+
+    def text(value: object) -> str:
+        return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+    book = xlrd.open_workbook(file_contents=data, ragged_rows=True, logfile=io.StringIO())
+    return [[list(map(text, sheet.row_values(row))) for row in range(sheet.nrows)] for sheet in book.sheets()]
+
+
+def _zipped_sheets(data: bytes) -> list[list[list[str]]]:
     import fastexcel
 
-    try:
-        book = fastexcel.read_excel(path.read_bytes())
-        sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
-    except (OSError, fastexcel.FastExcelError) as error:
-        raise ConfigError(f"{shown(path)}: cannot read {what}: {first_line(error)}. Check the file.") from None
-    return [
-        [(line, [cell or "" for cell in row]) for line, row in enumerate(sheet.to_polars().iter_rows(), 1)]
-        for sheet in sheets
-    ]
+    _refuse_far_cells(data)
+    book = fastexcel.read_excel(data)
+    sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
+    return [[[cell or "" for cell in row] for row in sheet.to_polars().iter_rows()] for sheet in sheets]
+
+
+def _refuse_far_cells(data: bytes) -> None:
+    """fastexcel fills the whole rectangle up to a sheet's last row and column that hold a value."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as part:
+                cells = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>', part.read(64 * limits.MB))
+            letters = max((column for column, _ in cells), key=lambda column: (len(column), column), default=b"")
+            width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+            height = max((int(row) for _, row in cells), default=0)
+            if width * height > _MOST_CELLS:
+                raise ValueError(f"it has stray cells, as far as column {letters.decode()} and row {height}")

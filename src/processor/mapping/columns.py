@@ -19,6 +19,7 @@ from processor.mapping.source_columns import SourceColumns
 from processor.mapping.totals import check_total
 from processor.mapping.witness import Witness
 from processor.readers.model import Request, TextTable
+from processor.values.clues import Basis
 
 OF_EVERY_FILE = ("_file", "_sheet", "_line", "_group")
 OF_FETCHED_FILES = ("_url", "_published", "_fetched", "_granularity")
@@ -70,9 +71,15 @@ def map_table(
             f"{f' ({listed(sorted(request.wanted), 6)})' if request.wanted else ''}. It has {listed(header.names)}. "
             "Add rows for them to the var_map; or narrow the pattern, if this file is not meant to be read."
         )
-    if request.parser.totals and text.total is not None:
-        check_total(text, rows, request.parser.totals, mapper)
+    is_clear = all(choice.basis is not Basis.UNCLEAR for choice in mapped.evidence.choices)
+    if request.parser.totals and text.total is not None and is_clear:
+        check_total(text, rows, request.parser.totals, _with_settled_mark(mapper, number, rows))
     return mapped
+
+
+def _with_settled_mark(mapper: Mapper, table: int, rows: Sequence[Row]) -> Mapper:
+    marks = (mapper.settled.get(ColumnKey(table, row.number)) for row in rows if row.type.is_number)
+    return replace(mapper, spelling=replace(mapper.spelling, settled=next(filter(None, marks), None)))
 
 
 def _for_table(mapper: Mapper, text: TextTable, request: Request) -> Mapper:

@@ -1,6 +1,7 @@
 """Numbers as people and mainframes write them. Nothing is rounded, wrapped or cut."""
 
 import math
+from dataclasses import dataclass
 from functools import cache
 
 import polars as pl
@@ -18,44 +19,70 @@ EXACT_FLOATS = 2.0**53
 
 def read_numbers(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spelling: Spelling) -> Typed:
     style, _, places = (formats or ("",))[0].partition(":")
-    shift = 2 if style == "percent" else int(places or 0)
-    percent = style == "percent" or spelling.stored_values
     if style == "overpunch":
         texts = evaluate(texts, _unpunched(pl.first()))
-    given = spelling.decimal or spelling.settled
-    mark = given or POINT
+    shift = 2 if style == "percent" else int(places or 0)
+    reader = _NumberReader(texts=texts, kind=kind, style=style, shift=shift, spelling=spelling)
+    values = reader.read()
+    typed = Typed([values], choice=reader.choice)
+    if spelling.stored_values and kind.kind != "float" and not shift and values.null_count() > texts.null_count():
+        _read_past_noise(typed, texts, kind, reader.mark)
+    return typed
+
+
+@dataclass(kw_only=True)
+class _NumberReader:
+    """Reads one column, and remembers which decimal mark it chose."""
+
+    texts: pl.Series
+    kind: DataType
+    style: str
+    shift: int  # the places by which the format moves the decimal mark
+    spelling: Spelling
     choice: Choice | None = None
 
-    def parse(some: pl.Series) -> pl.Series:
-        nonlocal mark, choice
-        fits = contains(some, grammar(mark, percent))
-        if not (given or choice) and (spelling.mark_is_open or contains(some.filter(~fits), r",|\..*\.").any()):
-            choice = choose_mark(texts.drop_nulls().unique(maintain_order=True), percent, kind.kind == "int", spelling)
-            mark = choice.reading if choice else POINT
-            fits = contains(some, grammar(mark, percent))
-        if not fits.any():
-            return pl.Series(dtype=kind.dtype).clear(len(some))
-        return _parsed(where(fits, some), kind, mark, style, shift)
+    @property
+    def known_mark(self) -> str | None:
+        return self.spelling.decimal or self.spelling.settled or (self.choice.reading if self.choice else None)
 
-    # The plain cast reads most files whole. Only what it leaves is parsed.
-    takes_points = mark == POINT and (given is not None or not spelling.mark_is_open)
-    values = None if shift else _plainly(texts, kind, takes_points)
-    if values is not None and values.null_count() == texts.null_count():
-        if kind.kind == "int" or spelling.stored_values:
-            return Typed([values])
-    elif values is None or not values.count():
-        values = by_distinct(texts, parse)
-    else:
-        rest = (values.is_null() & texts.is_not_null()).arg_true()
-        values.scatter(rest, by_distinct(texts.gather(rest), parse))
-        if mark == COMMA and kind.kind == "float":  # the plain cast took points for decimal marks
-            values = by_distinct(texts, parse)
-    if not (given or choice or spelling.mark_is_open):
-        choice = support_for_point(texts, percent, spelling)
-    typed = Typed([values], choice=choice)
-    if spelling.stored_values and kind.kind != "float" and not shift and values.null_count() > texts.null_count():
-        _read_past_noise(typed, texts, kind, mark)
-    return typed
+    @property
+    def mark(self) -> str:
+        return self.known_mark or POINT
+
+    @property
+    def takes_percent(self) -> bool:
+        return self.style == "percent" or self.spelling.stored_values
+
+    def read(self) -> pl.Series:
+        """The plain cast reads most files whole. Only what it leaves is parsed."""
+        texts, spelling = self.texts, self.spelling
+        takes_points = self.known_mark == POINT or not (self.known_mark or spelling.mark_is_open)
+        values = None if self.shift else _plainly(texts, self.kind, takes_points)
+        if values is None or values.null_count() > texts.null_count():
+            values = self._with_the_rest(values)
+        elif self.kind.kind == "int" or spelling.stored_values:
+            return values
+        if not (self.known_mark or spelling.mark_is_open):
+            self.choice = support_for_point(texts, self.takes_percent, spelling)
+        return values
+
+    def _with_the_rest(self, plain: pl.Series | None) -> pl.Series:
+        if plain is not None and plain.count():
+            rest = (plain.is_null() & self.texts.is_not_null()).arg_true()
+            parsed = by_distinct(self.texts.gather(rest), self._parse)
+            if self.mark == POINT or self.kind.kind == "int":  # else the plain cast took points for decimal marks
+                return plain.scatter(rest, parsed)
+        return by_distinct(self.texts, self._parse)
+
+    def _parse(self, some: pl.Series) -> pl.Series:
+        fits = contains(some, grammar(self.mark, self.takes_percent))
+        if not self.known_mark and (self.spelling.mark_is_open or contains(some.filter(~fits), r",|\..*\.").any()):
+            distinct = self.texts.drop_nulls().unique(maintain_order=True)
+            self.choice = choose_mark(distinct, self.takes_percent, self.kind.kind == "int", self.spelling)
+            fits = contains(some, grammar(self.mark, self.takes_percent))
+        if not fits.any():
+            return pl.Series(dtype=self.kind.dtype).clear(len(some))
+        return _parsed(where(fits, some), self.kind, self.mark, self.style, self.shift)
 
 
 def _plainly(texts: pl.Series, kind: DataType, takes_points: bool) -> pl.Series | None:
