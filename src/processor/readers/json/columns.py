@@ -98,12 +98,12 @@ class Objects:
             if column.has_plain_values or column.repeats or not column.nested:
                 yield prefix + key, column
 
-    def add_flat(self, texts: Sequence[Text], first_row: int) -> bool:
+    def add_flat(self, texts: Sequence[Text], first_row: int, threads: int) -> bool:
         """The faster way, which adds nothing unless all the records allow it."""
         if any(column.nested for column in self._columns.values()):
             return False
         self._check_size(first_row + len(texts))
-        if (columns := flat_columns(texts, list(self._columns))) is None:
+        if (columns := flat_columns(texts, list(self._columns), threads)) is None:
             return False
         for values in columns:
             self._columns[values.name].has_plain_values = True

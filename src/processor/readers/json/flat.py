@@ -6,6 +6,7 @@ It rewrites fractions, and passes over keys that are new or repeated, so the fir
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import polars as pl
@@ -18,10 +19,18 @@ _INEXACT_NUMBER = r'"\s*:\s*(-?[0-9]+[.eE][-+0-9eE]*|-0|-?[0-9]{19,})'
 _PLAIN_KEY = re.compile(r'[^"\\:\x00-\x1f]+')
 
 
-def flat_columns(texts: Sequence[Text], keys: Sequence[str]) -> pl.DataFrame | None:
+def flat_columns(texts: Sequence[Text], keys: Sequence[str], threads: int) -> pl.DataFrame | None:
     """None unless each record has only plain values, under these keys, once each."""
     if not keys or not all(map(_PLAIN_KEY.fullmatch, keys)):
         return None
+    share = -(-len(texts) // threads)
+    with ThreadPoolExecutor(threads) as pool:
+        parts = list(pool.map(lambda start: _columns(texts[start : start + share], keys), range(0, len(texts), share)))
+    read = [part for part in parts if part is not None]
+    return pl.concat(read) if len(read) == len(parts) else None
+
+
+def _columns(texts: Sequence[Text], keys: Sequence[str]) -> pl.DataFrame | None:
     joined = b"\0".join(texts)
     try:
         _validate(texts)
@@ -31,7 +40,8 @@ def flat_columns(texts: Sequence[Text], keys: Sequence[str]) -> pl.DataFrame | N
         return None
     if columns.height != len(texts) or _has_nested(columns, joined):
         return None
-    return columns if _colons(columns, joined) == joined.count(b":") else None
+    colons, filled = joined.count(b":"), sum(columns.count().row(0))
+    return columns if colons == filled or colons == filled + _other_colons(columns, joined) else None
 
 
 def _validate(texts: Iterable[Text]) -> None:
@@ -54,12 +64,11 @@ def _has_nested(columns: pl.DataFrame, joined: bytes) -> bool:
     return any(columns.select((pl.all().str.starts_with("[") | pl.all().str.starts_with("{")).any()).row(0))
 
 
-def _colons(columns: pl.DataFrame, joined: bytes) -> int:
-    """How many the records hold, if the columns have all that they say."""
-    filled = columns.height * columns.width - sum(columns.null_count().row(0))
+def _other_colons(columns: pl.DataFrame, joined: bytes) -> int:
+    """Those inside texts, and those before a written null."""
     in_values = sum(columns.select(pl.all().str.count_matches(":", literal=True).sum()).row(0))
-    if filled == columns.height * columns.width or b"null" not in joined:
-        return int(filled + in_values)
+    if not any(columns.null_count().row(0)) or b"null" not in joined:
+        return int(in_values)
     records = pl.lit(pl.Series([joined]).cast(pl.String).str.split("\0").explode())
     written_nulls = pl.select(
         records.filter(column.is_null())
@@ -68,4 +77,4 @@ def _colons(columns: pl.DataFrame, joined: bytes) -> int:
         .alias(str(place))
         for place, column in enumerate(columns)
     )
-    return int(filled + in_values + sum(written_nulls.row(0)))
+    return int(in_values + sum(written_nulls.row(0)))

@@ -24,7 +24,7 @@ from processor.readers.model import BLANK, Request, Row, Sheet
 from processor.readers.named_columns import HEAD_RECORDS, is_a_glance, sheet_of_named_columns
 
 _BATCH = 2000  # records, whose values stay in the processor's cache
-_FLAT_BATCH = 25_000
+_FLAT_BATCH = 50_000
 _LARGEST_SINGLE_RECORD = limits.MB
 _ABOUT_RECORDS = ("fields", "links")  # lists beside a service's records, which describe them
 _UNLIKE = "unlike the other records"
@@ -133,7 +133,7 @@ class _Table:
     def _add_flat(self, texts: Sequence[Text], lines: np.ndarray) -> bool:
         if not self._height or self._flat_tries_left <= 0 or self._request.parser.decimal == ",":
             return False
-        if not self._objects.add_flat(texts, self._height):
+        if not self._objects.add_flat(texts, self._height, self._request.workers if self._request.is_alone else 1):
             self._flat_tries_left -= 1
             return False
         self._lines.append(lines)

@@ -26,6 +26,7 @@ class DataSet:
     path: Path  # on disk and unpacked
     function: str  # of pyreadstat
     encoding: str | None  # to give it
+    text_encoding: str | None  # the parser's, else the one that the file names
     variables: list[Variable]
     rows: int | None  # as its header states
 
@@ -33,6 +34,16 @@ class DataSet:
 class Values(NamedTuple):
     column: pl.Series
     special: pl.Series | None = None  # for a special missing value, its kind, such as .a
+
+    def followed_by(self, later: "Values", count: int) -> "Values":
+        """The first `count` of these, and then all of `later`."""
+        column = pl.concat([self.column[:count], later.column])
+        if self.special is None and later.special is None:
+            return Values(column)
+        return Values(column, pl.concat([self._kinds()[:count], later._kinds()]).alias(""))
+
+    def _kinds(self) -> pl.Series:
+        return pl.repeat(None, len(self.column), dtype=pl.String, eager=True) if self.special is None else self.special
 
 
 def special_kinds(height: int, rows: np.ndarray, letters: np.ndarray) -> pl.Series | None:

@@ -7,6 +7,7 @@ import mmap
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from typing import Literal
 
@@ -30,34 +31,54 @@ _STATA_MISSING["f8"] = (0x7FE << 52, 1 << 40)
 @dataclass(frozen=True, kw_only=True)
 class Records:
     data_set: DataSet
-    start: int
-    count: int
-    widths: Sequence[int]
+    runs: Sequence[tuple[int, int]]  # where some records begin, and how many they are
+    length: int
+    places: Sequence[tuple[int, int]]  # each variable's offset and width
+    encoding: str | None
     numbers: Callable[[np.ndarray, Variable], Values]  # from a row of bytes for each record
 
-    def values(self, positions: Sequence[int], most: int | None) -> dict[int, Values]:
-        offsets = [0, *accumulate(self.widths)]
-        count = self.count if most is None else min(most, self.count)
-        fields = {place: np.empty(count, f"V{self.widths[place]}") for place in positions}
-        for first, block in self._blocks(count):
-            rows = len(block) // offsets[-1]
-            for place, field in fields.items():
-                field[first : first + rows] = np.ndarray(rows, field.dtype, block, offsets[place], (offsets[-1],))
-        return {place: self._decoded(fields.pop(place), place) for place in positions}
+    @property
+    def count(self) -> int:
+        return sum(count for _, count in self.runs)
 
-    def _blocks(self, count: int) -> Iterator[tuple[int, bytes]]:
-        length = sum(self.widths)
-        step = max(1, _BLOCK // length)
+    def values(self, positions: Sequence[int], most: int | None = None) -> dict[int, Values]:
+        count = self.count if most is None else min(most, self.count)
+        fields = {place: np.empty(count, f"V{self.places[place][1]}") for place in positions}
+        first = 0
+        for block in self._blocks(count):
+            rows = len(block) // self.length
+            for place, field in fields.items():
+                cut = np.ndarray(rows, field.dtype, block, self.places[place][0], (self.length,))
+                field[first : first + rows] = cut
+            first += rows
+        return {place: self._decoded(fields.pop(place)[:first], place) for place in positions}
+
+    def _blocks(self, most: int) -> Iterator[bytes]:
+        step = max(1, _BLOCK // self.length)
         with self.data_set.path.open("rb") as stream:
-            stream.seek(self.start)
-            for first in range(0, count, step):
-                yield first, stream.read(min(step, count - first) * length)
+            for start, held in self.runs:
+                stream.seek(start)
+                count = min(held, most)
+                for first in range(0, count, step):
+                    yield stream.read(min(step, count - first) * self.length)
+                most -= count
 
     def _decoded(self, field: np.ndarray, place: int) -> Values:
-        variable, codes = self.data_set.variables[place], field.view(np.uint8).reshape(len(field), self.widths[place])
-        if variable.storage == "string":
-            return Values(_texts(codes, self.data_set.request.parser.encoding))
-        return self.numbers(codes, variable)
+        variable, codes = self.data_set.variables[place], field.view(np.uint8).reshape(len(field), field.itemsize)
+        return Values(_texts(codes, self.encoding)) if variable.storage == "string" else self.numbers(codes, variable)
+
+
+def _in_one_run(
+    data_set: DataSet, run: tuple[int, int], widths: Sequence[int], numbers: Callable[[np.ndarray, Variable], Values]
+) -> Records:
+    return Records(
+        data_set=data_set,
+        runs=[run],
+        length=sum(widths),
+        places=list(zip([0, *accumulate(widths)], widths, strict=False)),
+        encoding=data_set.request.parser.encoding,
+        numbers=numbers,
+    )
 
 
 def _texts(codes: np.ndarray, encoding: str | None) -> pl.Series:
@@ -65,7 +86,7 @@ def _texts(codes: np.ndarray, encoding: str | None) -> pl.Series:
     if ((codes[:, :-1] == 0) & (codes[:, 1:] != 0)).any():
         codes = codes * np.logical_and.accumulate(codes != 0, axis=1)
     cells = codes.view(f"S{codes.shape[1]}").ravel()
-    if not encoding and codes.max(initial=0) < 128:
+    if codes.max(initial=0) < 128:
         return _binary(cells).cast(pl.String)
     joined = b"\0".join(cells.tolist())
     text = joined.decode(encoding) if encoding else decoded(joined)[0]
@@ -101,13 +122,8 @@ def stata_records(data_set: DataSet) -> Records | None:
             raise _cut_short(data_set)
         if not is_tagged:
             refuse_zero_tail(file, allowed=max(_FEW_ZEROS, sum(widths)))
-    return Records(
-        data_set=data_set,
-        start=start,
-        count=data_set.rows or 0,
-        widths=widths,
-        numbers=lambda codes, variable: _stata_numbers(codes, variable, ">" if is_big_endian else "<"),
-    )
+    numbers = partial(_stata_numbers, order=">" if is_big_endian else "<")
+    return _in_one_run(data_set, (start, data_set.rows or 0), widths, numbers)
 
 
 def _tagged_start(data: mmap.mmap, count: int, order: Literal["big", "little"]) -> tuple[int, list[int]]:
@@ -157,7 +173,7 @@ def transport_records(data_set: DataSet) -> Records:
             raise _cut_short(data_set)
         while count and left + length < _CARD and not data[len(data) - left - length :].strip(b" "):
             count, left = count - 1, left + length
-    return Records(data_set=data_set, start=start, count=count, widths=widths, numbers=_ibm_numbers)
+    return _in_one_run(data_set, (start, count), widths, _ibm_numbers)
 
 
 def _ibm_numbers(codes: np.ndarray, variable: Variable) -> Values:

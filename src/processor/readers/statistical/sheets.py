@@ -22,6 +22,7 @@ from processor.readers.named_columns import HEAD_RECORDS, positions_to_read
 from processor.readers.statistical import SAS_CPORT, SAS_TRANSPORT, dates, readstat
 from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds
 from processor.readers.statistical.records import stata_records, transport_records
+from processor.readers.statistical.sas_pages import data_page_records
 from processor.readers.zero_tails import refuse_zero_tail, trailing_zeros
 from processor.sources.files import SourceFile
 
@@ -77,7 +78,13 @@ def _data_set(package: str, path: Path, request: Request) -> DataSet:
     if not about["column_names"]:
         raise readstat.Unreadable("it has no variables")
     data_set = DataSet(
-        request=request, path=path, function=function, encoding=encoding, variables=[], rows=about["number_rows"]
+        request=request,
+        path=path,
+        function=function,
+        encoding=encoding,
+        text_encoding=request.parser.encoding or about["file_encoding"],
+        variables=[],
+        rows=about["number_rows"],
     )
     label_sets = _catalog(request) if package == "sas" else about["value_labels"]
     return replace(data_set, variables=[_variable(name, about, label_sets, data_set) for name in about["column_names"]])
@@ -128,7 +135,7 @@ def _values(data_set: DataSet, positions: list[int]) -> tuple[int, dict[int, Val
         stated, found = records.count, records.values(positions, most)
     else:
         _refuse_zeroed_records(data_set)
-        found = _from_readstat(data_set, positions, most)
+        found = _from_pages(data_set, positions) or _from_readstat(data_set, positions, most)
         stated = data_set.rows if data_set.rows and data_set.rows > 0 else len(found[positions[0]].column)
     count = min(stated, most or stated)
     if any(len(values.column) != count for values in found.values()):
@@ -143,6 +150,28 @@ def _refuse_zeroed_records(data_set: DataSet) -> None:
     last = _call(data_set, range(len(data_set.variables)), row_offset=data_set.rows - 1)
     if all(len(column) == 0 or column[0] in (0, "") for column, _ in last.values()):
         raise cut_short(data_set.request.file.name)
+
+
+def _from_pages(data_set: DataSet, positions: list[int]) -> dict[int, Values] | None:
+    """pyreadstat reads the records before the data pages, and the first of theirs, which both ways must read alike."""
+    if data_set.function != "read_sas7bdat" or data_set.request.head_only:
+        return None
+    records = data_page_records(data_set)
+    if records is None or not 0 < records.count <= (data_set.rows or 0):
+        return None
+    try:
+        later = records.values(positions)
+    except (LookupError, ValueError):  # such as an encoding that only ReadStat knows
+        return None
+    before = (data_set.rows or 0) - records.count
+    earlier = _call(data_set, positions, row_limit=before + 1)
+
+    def cell(column: pl.Series, row: int) -> list[Any]:
+        return [value.strip() if isinstance(value, str) else value for value in column[row : row + 1]]
+
+    if any(cell(earlier[place].column, before) != cell(later[place].column, 0) for place in positions):
+        return None
+    return {place: earlier[place].followed_by(later[place], before) for place in positions}
 
 
 def _from_readstat(data_set: DataSet, positions: list[int], most: int | None) -> dict[int, Values]:
