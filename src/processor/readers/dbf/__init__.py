@@ -77,11 +77,13 @@ def _record_count(body: bytes, header: Header) -> int:
 
 
 def _ends_in_zeros(body: bytes, records: Bytes, header: Header) -> bool:
-    if not len(records) or records[-1, -1] or body[records.size :].strip(b"\0"):
+    after = body[records.size :]
+    if not len(records) or records[-1, -1] or after.strip(b"\0"):
         return False
-    # Zeros may also pad a text or be a binary number, but then no record is all zeros, and others end in them too.
-    is_unlike_others = is_text(header.fields[-1]) and len(records) > 1 and records[:-1, -1].all()
-    return bool(not records[-1].any() or is_unlike_others and records[:-1].all() or body[records.size :] == b"\0")
+    if not records[-1].any() or after == b"\0":  # in place of the end mark
+        return True
+    # Zeros may also pad a text or be a binary number, but then other records hold them too.
+    return bool(is_text(header.fields[-1]) and len(records) > 1 and records[:-1].all())
 
 
 def _are_damaged(records: Bytes) -> NDArray[np.bool_]:

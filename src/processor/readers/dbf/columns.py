@@ -41,7 +41,7 @@ def column_of(field: Field, header: Header, body: bytes, count: int, request: Re
         values = _level_7_numbers(raw) if header.is_level_7 else _foxpro_values(raw, field.kind)
     else:
         is_short = _flags(field.short_bit, header, body, count)
-        raw[is_short] *= np.arange(field.width) < np.minimum(raw[is_short, -1:], field.width - 1)
+        raw[is_short] *= np.arange(field.width) < np.minimum(raw[is_short, -1:].astype(int), field.width - 1)
         values = _typed_text(_text(raw, field, header.encoding, request), field.kind, request)
     return values.scatter(np.flatnonzero(_flags(field.null_bit, header, body, count)), None)
 
@@ -64,9 +64,8 @@ def _foxpro_values(raw: Bytes, kind: str) -> pl.Series:
     if kind == "Y":
         return (pl.Series(raw.view("<i8").ravel()).cast(pl.String) + "e-4").cast(pl.Decimal(38, 4))
     days, milliseconds = (pl.Series(part).cast(pl.Int64) for part in raw.view("<i4").T)
-    # FoxPro keeps whole seconds, and may store one a millisecond short.
-    seconds = (days.replace([0, 0x20202020], None) - _UNIX_DAY) * 86_400 + (milliseconds + 500) // 1000
-    return (seconds * 1000).cast(pl.Datetime("ms"))
+    milliseconds += milliseconds % 1000 == 999  # FoxPro may store a whole second a millisecond short
+    return ((days.replace([0, 0x20202020], None) - _UNIX_DAY) * 86_400_000 + milliseconds).cast(pl.Datetime("ms"))
 
 
 def _level_7_numbers(raw: Bytes) -> pl.Series:
@@ -82,7 +81,8 @@ def _level_7_numbers(raw: Bytes) -> pl.Series:
 
 def _text(raw: Bytes, field: Field, encoding: str | None, request: Request) -> pl.Series:
     if not raw.all():  # a NUL ends a text, and what follows it is left over in the writer's memory
-        raw[np.logical_or.accumulate((raw == 0) & np.logical_or.accumulate(raw > 32, axis=1), axis=1) | (raw == 0)] = 32
+        is_nul, has_begun = raw == 0, np.logical_or.accumulate(raw > 32, axis=1)
+        raw[is_nul | np.logical_or.accumulate(is_nul & has_begun, axis=1)] = 32
     binary = pl.Series(raw).cast(pl.List(pl.UInt8)).cast(pl.Binary)
     if raw.max() < 128:
         return binary.cast(pl.String).str.strip_chars().replace("", None)

@@ -23,11 +23,11 @@ def _is_flat_ods(request: Request) -> bool:
 
 
 def read(request: Request) -> list[Sheet]:
-    from processor.readers.excel import ods, xls, xml_2003
+    from processor.readers.excel import compound, ods, xls, xml_2003
 
     start = request.file.read(4)
     if start == _COMPOUND:
-        return xls.read(request, xls.workbook_stream(request.file))
+        return xls.read(request, compound.workbook_stream(request.file))
     if start in _BARE_RECORDS:
         return xls.read(request, request.file.read())
     with request.file.open_seekable() as stream:

@@ -3,16 +3,17 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 import polars as pl
 
 from processor.core import limits, problems
+from processor.core.ledger import Findings
 from processor.core.tables import LINE
 from processor.readers.excel.block_rows import BlockRows, rows_of_block, whole_rows
 from processor.readers.excel.blocks import Block, Lines, distinct
 from processor.readers.excel.styles import Styles
-from processor.readers.grids import no_cells
+from processor.readers.grids import no_cells, rows_of
 from processor.readers.headers import too_wide
 from processor.readers.marks import struck_notes
 from processor.readers.model import NO_MARKS, TAIL_ROWS, Aside, Request, Row, Sheet
@@ -30,9 +31,8 @@ def unread_sheet(name: str, is_hidden: bool, request: Request) -> Sheet | None:
 
 def sheet_of_blocks(blocks: Iterable[Block], styles: Styles, name: str, is_hidden: bool) -> Sheet:
     request, rest = styles.request, iter(blocks)
-    head, first_blocks = _head(rest, styles)
-    is_small = sum(len(block.lines) for block in first_blocks) < _FEW_CELLS
-    positions = None if is_small else request.columns_needed(_padded(head, _width(head)))
+    head, first_blocks = _head_if_large(rest, styles)
+    positions = request.columns_needed(head) if head else None
     parts: list[BlockRows] = []
     ends: deque[tuple[Block, Lines]] = deque(maxlen=2)
     last_line = 0
@@ -41,39 +41,40 @@ def sheet_of_blocks(blocks: Iterable[Block], styles: Styles, name: str, is_hidde
         last_line = block.last_line
         if part.cells.height:
             ends.append((block, part.cells[LINE].tail(TAIL_ROWS).to_numpy()))
-    dropped: Counter[str] = sum((part.dropped for part in parts), Counter())
-    sheet = Sheet(
-        cells=pl.concat([no_cells(positions or []), *(part.cells for part in parts)], how="diagonal", rechunk=False),
+    sheet = replace(_joined(parts, last_line, name, request), is_whole=positions is None, is_hidden=is_hidden)
+    if positions is None:
+        return _with_every_column(_without_stray_columns(sheet), request)
+    tail = [row for block, lines in ends for row in whole_rows(block, lines, TAIL_ROWS, styles)][-TAIL_ROWS:]
+    return _with_ends(sheet, head, tail)
+
+
+def _head_if_large(blocks: Iterator[Block], styles: Styles) -> tuple[list[Row], list[Block]]:
+    """The first rows of a sheet whose columns are worth choosing among, and the blocks that were taken for them."""
+    head: list[Row] = []
+    taken = list(islice(blocks, 1))
+    if not taken or len(taken[0].lines) < _FEW_CELLS:
+        return head, taken
+    while True:
+        head += whole_rows(taken[-1], distinct(taken[-1].lines), styles.request.head_rows - len(head), styles)
+        if len(head) >= styles.request.head_rows or not (block := next(blocks, None)):
+            return _padded(head, _width(head)), taken
+        taken.append(block)
+
+
+def _joined(parts: list[BlockRows], last_line: int, name: str, request: Request) -> Sheet:
+    struck = [line for part in parts for line in part.struck.tolist()]
+    return Sheet(
+        cells=pl.concat([no_cells([]), *(part.cells for part in parts)], how="diagonal", rechunk=False),
         records=last_line,
         name=name,
-        head=head,
-        tail=[row for block, lines in ends for row in whole_rows(block, lines, TAIL_ROWS, styles)][-TAIL_ROWS:],
-        is_whole=positions is None,
-        is_hidden=is_hidden,
         marks=pl.concat([NO_MARKS, *(part.marks for part in parts)]),
-        bold=frozenset(chain.from_iterable(part.bold.tolist() for part in parts)),
-        dropped=dropped,
+        bold=frozenset(line for part in parts for line in part.bold.tolist()),
+        dropped=sum((part.dropped for part in parts), Counter()),
         bad_cells=problems.gathered(part.bad_cells for part in parts),
         stored_values=True,
         may_hold_rounded_ids=any(part.has_exponents for part in parts),
+        findings=Findings(notes=struck_notes(struck, name, request.file)),
     )
-    sheet.findings.notes += struck_notes([line for part in parts for line in part.struck.tolist()], name, request.file)
-    if positions is None:
-        return _with_every_column(_without_strays(sheet), request)
-    width = _width([*sheet.head, *sheet.tail])
-    return replace(sheet, head=_padded(sheet.head, width), tail=_padded(sheet.tail, width))
-
-
-def _head(blocks: Iterator[Block], styles: Styles) -> tuple[list[Row], list[Block]]:
-    """The first rows, and the blocks that were taken to find them."""
-    head: list[Row] = []
-    taken = []
-    for block in blocks:
-        taken.append(block)
-        head += whole_rows(block, distinct(block.lines), styles.request.head_rows - len(head), styles)
-        if len(head) >= styles.request.head_rows:
-            break
-    return head, taken
 
 
 def _width(rows: Sequence[Row]) -> int:
@@ -88,7 +89,7 @@ def _places(cells: pl.DataFrame) -> list[int]:
     return sorted(int(name) for name in cells.columns if name != LINE)
 
 
-def _without_strays(sheet: Sheet) -> Sheet:
+def _without_stray_columns(sheet: Sheet) -> Sheet:
     """A cell that is alone in its column, far to the right of all others, would add thousands of empty columns."""
     cells, places = sheet.cells, _places(sheet.cells)
     strays: list[str] = []
@@ -96,30 +97,35 @@ def _without_strays(sheet: Sheet) -> Sheet:
         strays.append(str(places.pop()))
     if not strays:
         return sheet
-    has_others = cells.select(pl.any_horizontal(pl.exclude(LINE, *strays).is_not_null())).to_series()
-    lone = cells.filter(~has_others).select(LINE, pl.concat_str(strays, separator=" ", ignore_nulls=True))
-    aside = [Aside(line, STRAY, text) for line, text in lone.iter_rows()]
-    lines = set(lone[LINE])
+    lone = cells.filter(pl.all_horizontal(pl.exclude(LINE, *strays).is_null())).select(LINE, *strays)
+    sheet = replace(sheet, cells=cells.drop(strays), marks=sheet.marks.filter(pl.col("place") <= places[-1]))
+    return _without_stray_rows(sheet, rows_of(lone))
+
+
+def _without_stray_rows(sheet: Sheet, rows: Sequence[Row]) -> Sheet:
+    if not rows:
+        return sheet
     return replace(
         sheet,
-        cells=cells.drop(strays).filter(has_others),
-        head=[row for row in sheet.head if row.line not in lines],
-        tail=[row for row in sheet.tail if row.line not in lines],
-        aside=aside,
-        dropped=sheet.dropped + Counter({STRAY: len(aside)}),
+        cells=sheet.cells.filter(~pl.col(LINE).is_in([row.line for row in rows])),
+        aside=[Aside(row.line, STRAY, " ".join(filter(None, row.cells))) for row in rows],
+        dropped=sheet.dropped + Counter({STRAY: len(rows)}),
     )
 
 
 def _with_every_column(sheet: Sheet, request: Request) -> Sheet:
-    cells, width = sheet.cells, max(_places(sheet.cells), default=-1) + 1
-    if width * cells.height > limits.GRID_CELLS:
+    height, width = sheet.cells.height, max(_places(sheet.cells), default=-1) + 1
+    if width * height > limits.GRID_CELLS:
         raise too_wide(request)
-    empty, columns = pl.Series(dtype=pl.String).clear(cells.height), cells.to_dict()
-    every_column = [columns.get(str(place), empty).alias(str(place)) for place in range(width)]
-    return replace(
-        sheet,
-        cells=pl.DataFrame([cells[LINE], *every_column]),
-        head=_padded(sheet.head, width),
-        tail=_padded(sheet.tail, width),
-        marks=sheet.marks.filter(pl.col("place") < width),
-    )
+    empty, filled = pl.Series(dtype=pl.String).clear(height), sheet.cells.to_dict()
+    cells = pl.DataFrame([filled[LINE], *(filled.get(str(place), empty).alias(str(place)) for place in range(width))])
+    return replace(sheet, cells=cells, head=rows_of(cells.head(request.head_rows)), tail=rows_of(cells.tail(TAIL_ROWS)))
+
+
+def _with_ends(sheet: Sheet, head: list[Row], tail: list[Row]) -> Sheet:
+    """Of a sheet that was read in part, the first and last rows are known whole."""
+    reach = _width(head) + _FAR
+    sheet = _without_stray_rows(sheet, [row for row in tail if not any(row.cells[:reach])])
+    tail = [row for row in tail if any(row.cells[:reach])]
+    width = min(reach, _width([*head, *tail]))
+    return replace(sheet, head=_padded(head, width), tail=_padded(tail, width))

@@ -4,7 +4,6 @@ The libraries that read it fill a dense grid, which one far cell makes huge, and
 fonts, merges and number formats. So the records are listed, and NumPy takes each field from all of them at once.
 """
 
-import io
 import struct
 from array import array
 from dataclasses import replace
@@ -13,14 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from processor.readers import unreadable
 from processor.readers.bitmaps import Offsets
 from processor.readers.excel.binary import CellTexts, fields, packed_numbers, truth_or_error, with_runs
 from processor.readers.excel.blocks import NO_VALUE, StoredBlock, StoredCells
 from processor.readers.excel.worksheets import sheet_of_blocks, unread_sheet
 from processor.readers.excel.xls_book import BOF, EOF, Book, Text, Worksheet, read_book, record_at
 from processor.readers.model import Request, Sheet, Span
-from processor.sources.files import SourceFile
 
 _LABEL_SST, _NUMBER, _RK, _MUL_RK, _BOOL_ERR, _LABEL, _R_STRING = 0xFD, 0x203, 0x27E, 0xBD, 0x205, 0x204, 0xD6
 _FORMULAS, _STRING, _MERGE_CELLS, _DB_CELL = (0x06, 0x206, 0x406), 0x207, 0xE5, 0xD7
@@ -30,24 +27,6 @@ _TEXT_RESULT, _TRUTH_RESULT, _ERROR_RESULT, _EMPTY_RESULT = range(4)
 class _Records(NamedTuple):
     kinds: NDArray[np.uint16]
     bodies: Offsets
-
-
-def workbook_stream(file: SourceFile) -> bytes:
-    import olefile
-
-    data = file.read()
-    # The header counts the sectors of the table of sectors, and olefile reads that many before it checks any.
-    if max(struct.unpack_from("<44xI16xI4xI", data)) > len(data) // 512:
-        raise ValueError("it is cut short")
-    with olefile.OleFileIO(io.BytesIO(data)) as container:
-        if container.exists("EncryptedPackage"):
-            raise unreadable.LOCKED_WORKBOOK.error(file)
-        for name in ("Workbook", "Book"):
-            if container.exists(name):
-                return bytes(container.openstream(name).read(min(container.get_size(name), len(data))))
-        if container.exists("WordDocument") or container.exists("PowerPoint Document"):
-            raise unreadable.DOCUMENT.error(file)
-        raise unreadable.OTHER_COMPOUND.error(file) if container.listdir() else ValueError("it lists no contents")
 
 
 def read(request: Request, data: bytes) -> list[Sheet]:

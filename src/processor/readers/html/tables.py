@@ -1,14 +1,17 @@
 """The grid of one HTML table."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from lxml import etree
+
 from processor.core import limits
 from processor.readers.grids import marks_table, sheet_of_counted_rows
 from processor.readers.headers import too_wide
-from processor.readers.html.appearance import Looks, shown_text
+from processor.readers.html.appearance import Looks, is_plain, shown_text
 from processor.readers.marks import STRUCK_OUT, struck_notes
 from processor.readers.model import Aside, Request, Row, Sheet, Span
 
@@ -48,6 +51,7 @@ class _Grid:
     def __init__(self, elements: list[Any], looks: Looks, request: Request) -> None:
         self._looks, self._request, self._height = looks, request, len(elements)
         self._group_ends = {element.getparent(): line for line, element in enumerate(elements, 1)}
+        self._shown_lines = [line for line, element in enumerate(elements, 1) if element not in looks.hidden_rows]
         self._hanging: dict[int, tuple[int, str]] = {}  # column: the last line that a rowspan reaches, and its text
         self.rows: list[Row] = []
         self.aside: list[Aside] = []
@@ -61,29 +65,37 @@ class _Grid:
         if element in self._looks.hidden_rows:
             self.aside.append(Aside(line, HIDDEN, " ".join(shown_text(_text(cell)).text for cell in element)))
             return
-        cells, texts, filled = list(element.iterchildren("td", "th")), list[str](), []
-        for cell in cells:
-            if self._hanging:
-                self._repeat_hanging(line, texts)
-            text, marks, has_struck = shown_text(_text(cell))
-            if marks:
-                self.marks.append((line, len(texts), marks))
-            if has_struck:
-                self.struck.append(line)
-            if text:
-                filled.append(cell)
-            texts.append(text)
-            if cell.get("colspan") or cell.get("rowspan"):
-                self._span(line, cell, texts)
-        self._repeat_hanging(line, texts)
-        if not filled and self.struck[-1:] == [line]:
+        cells = list(element.iterchildren("td", "th"))
+        texts = self._texts(line, cells)
+        if not any(texts) and self.struck[-1:] == [line]:
             self.aside.append(Aside(line, STRUCK_OUT, ""))
             return
         self.rows.append(Row(line, texts))
-        if filled and (element.getparent().tag == "thead" or _is_heading(cells)):
-            self.heading.append(line)
-        if filled and all(self._is_bold(cell) for cell in filled):
-            self.bold.append(line)
+        if cells and any(texts):
+            if cells[-1].tag == "th" and _is_heading(cells) or element.getparent().tag == "thead":
+                self.heading.append(line)
+            if (self._looks.bold or cells[0].tag == "th") and all(map(self._is_bold_or_empty, cells)):
+                self.bold.append(line)
+
+    def _texts(self, line: int, cells: list[Any]) -> list[str]:
+        texts: list[str] = []
+        for cell in cells:
+            if self._hanging:
+                self._repeat_hanging(line, texts)
+            coded = _text(cell)
+            texts.append(" ".join(coded.split()) if is_plain(coded) else self._noting_fonts(coded, line, len(texts)))
+            if (names := cell.keys()) and ("colspan" in names or "rowspan" in names):
+                self._span(line, cell, texts)
+        self._repeat_hanging(line, texts)
+        return texts
+
+    def _noting_fonts(self, coded: str, line: int, place: int) -> str:
+        text, marks, has_struck = shown_text(coded)
+        if marks:
+            self.marks.append((line, place, marks))
+        if has_struck:
+            self.struck.append(line)
+        return text
 
     def _repeat_hanging(self, line: int, texts: list[str]) -> None:
         while self._hanging.get(len(texts), (0, ""))[0] >= line:
@@ -93,7 +105,8 @@ class _Grid:
         left, across, down = len(texts) - 1, _count(cell.get("colspan")) or 1, _count(cell.get("rowspan"))
         # A rowspan stops with its thead or tbody, and one of 0 goes as far as that.
         group_end = self._group_ends[cell.getparent().getparent()]
-        bottom = min(line + down - 1, group_end) if down else group_end
+        reached = bisect_left(self._shown_lines, line) + down - 1
+        bottom = min(self._shown_lines[reached], group_end) if down and reached < len(self._shown_lines) else group_end
         if across > 1 or bottom > line:
             self.merged.append(Span(line, left, bottom, left + across - 1))
         texts += [""] * (across - 1)
@@ -102,25 +115,21 @@ class _Grid:
         if bottom > line:
             self._hanging |= {place: (bottom, texts[place]) for place in range(left, len(texts))}
 
-    def _is_bold(self, cell: Any) -> bool:
-        bold = self._looks.bold
-        if cell.tag == "th" or cell in bold or cell.getparent() in bold:
+    def _is_bold_or_empty(self, cell: Any) -> bool:
+        bold, words = self._looks.bold, _text(cell).split()
+        if not words or cell.tag == "th" or cell in bold or cell.getparent() in bold:
             return True
-        return len(cell) > 0 and any(
-            inner in bold and _text(inner).split() == _text(cell).split() for inner in cell.iterdescendants()
-        )
+        return any(inner in bold and _text(inner).split() == words for inner in cell.iterdescendants())
 
 
 def _is_heading(cells: list[Any]) -> bool:
-    """One th across the table is the label of a section, and one before empty cells is that of a row."""
-    named = [cell for cell in cells if cell.tag == "th"]
-    if len(named) < 2 and len(cells) != len(named) or len(cells) == 1 and cells[0].get("colspan"):
-        return False
-    return cells[-1].tag == "th" and all(cell.tag == "th" or not _text(cell).strip() for cell in cells)
+    """One th across the table is the label of a section."""
+    is_label = len(cells) == 1 and cells[0].get("colspan")
+    return not is_label and all(cell.tag == "th" or not _text(cell).strip() for cell in cells)
 
 
 def _text(element: Any) -> str:
-    return "".join(element.itertext()) if len(element) else element.text or ""
+    return etree.tostring(element, method="text", encoding=str, with_tail=False) if len(element) else element.text or ""
 
 
 def _count(text: str | None) -> int:
