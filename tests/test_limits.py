@@ -8,6 +8,7 @@ import zipfile
 
 import psutil
 import pytest
+import xlwt
 
 import samples
 from conftest import COMMAND
@@ -85,4 +86,14 @@ def test_hostile_configs_are_refused(project, text):
 def test_a_far_cell_costs_nothing(project):
     cells = '<row r="1"><c r="A1" t="str"><v>a</v></c></row><row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
     project.set_up({"a.xlsx": workbook_with(f"<worksheet><sheetData>{cells}</sheetData></worksheet>")}, ["a,a,,"])
+    assert capped(project) == (0, "")
+
+
+def test_the_far_corner_of_an_xls_costs_nothing(project):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("s")
+    for row, place, value in ((0, 0, "a"), (1, 0, 1), (65_535, 255, "stray")):
+        sheet.write(row, place, value)
+    book.save(data := io.BytesIO())
+    project.set_up({"a.xls": data.getvalue()}, ["a,a,,"])
     assert capped(project) == (0, "")

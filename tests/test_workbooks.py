@@ -2,15 +2,19 @@ import datetime
 import io
 import random
 import re
+import struct
 import zipfile
 
 import openpyxl
 import pytest
+import xlsxwriter
 import xlwt
 from openpyxl.utils.datetime import MAC_EPOCH
 
 import samples
+import workbook_writers as writers
 from conftest import UNLIMITED
+from processor.readers.excel import block_rows
 
 V = ["n,n,int,all", "v,v,string,all"]
 
@@ -176,10 +180,13 @@ def test_a_1904_xls(project):
     assert project.run({"a.xls": data.getvalue()}, ["v,v,date,"]).rows == [["1904-01-02"]]
 
 
-def with_sheet(content, edit):
+def with_parts(content, edit):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        parts = {name: archive.read(name) for name in archive.namelist()}
-    return samples.zipped(parts | {"xl/worksheets/sheet1.xml": edit(parts["xl/worksheets/sheet1.xml"])})
+        return samples.zipped(dict(edit(name, archive.read(name)) for name in archive.namelist()))
+
+
+def with_sheet(content, edit):
+    return with_parts(content, lambda name, xml: (name, edit(xml) if name == "xl/worksheets/sheet1.xml" else xml))
 
 
 RESPELLINGS = [
@@ -214,3 +221,80 @@ def test_a_sheet_that_is_not_utf_8_or_fails_its_checksum_is_refused(project):
     project.run({"a.xlsx": latin}, V).failed(1, "a.xlsx", "cannot be read", "utf-8")
     checksum = zipfile.ZipFile(io.BytesIO(content)).getinfo("xl/worksheets/sheet1.xml").CRC.to_bytes(4, "little")
     project.run({"a.xlsx": content.replace(checksum, bytes(4))}, V).failed(1, "a.xlsx", "CRC")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda name, xml: (name.replace("/", "\\"), xml),
+        lambda name, xml: (name, xml.replace(b'Target="worksheets/', b'Target="\\xl\\worksheets\\')),
+        lambda name, xml: (name, xml.replace(b"<si>", b'<si xmlns="http://example.org/main">', 2)),
+        lambda name, xml: (name, xml.replace(b"</sheets>", b'<sheet name="Module1" r:id=""/></sheets>')),
+        lambda name, xml: (name, xml.replace(b"<t>a</t>", b"<t>a_x0000_</t>")),
+    ],
+    ids=["names", "links", "namespaces", "macros", "nuls"],
+)
+def test_other_ways_to_write_the_parts(project, edit):
+    assert project.run({"a.xlsx": with_parts(samples.xlsx(["n", "v"], [[1, "a"]]), edit)}, V).rows == [["1", "a"]]
+
+
+def test_a_sheet_whose_part_is_missing_is_never_passed_over(project):
+    content = with_parts(book([["n"], [1]], [["n"], [2]]), lambda name, xml: (name.replace("sheet2", "lost"), xml))
+    project.run({"a.xlsx": content}, V[:1]).failed(1, '"S1" are missing')
+
+
+def test_formulas_that_a_library_stored_as_zero_are_problems(project):
+    def written(*results):
+        with xlsxwriter.Workbook(data := io.BytesIO()) as workbook:
+            sheet = workbook.add_worksheet()
+            sheet.write(0, 0, "n")
+            for row, result in enumerate(results, 1):
+                sheet.write_formula(row, 0, "=B1*2", None, result)
+        return {"a.xlsx": data.getvalue()}
+
+    project.run(written(0, 0), V[:1]).failed(1, "a formula with no stored value", "cell A2")
+    assert project.run(written(0, 42), V[:1]).column("n") == ["0", "42"]
+    content = samples.xls(["n", "v"], [[xlwt.Formula("1+1"), "a"]])
+    project.run({"a.xls": content}, V).failed(1, "a formula with no stored value", "cell A2")
+
+
+def test_the_records_of_excel_95_without_a_container(project):
+    def record(kind, layout, *values):
+        return struct.pack(f"<HH{layout}", kind, struct.calcsize(f"<{layout}"), *values)
+
+    def label(row, place, text):
+        return record(0x204, f"4H{len(text)}s", row, place, 0, len(text), text)
+
+    def formula(row, place, result):
+        return record(0x06, "3H8s8x", row, place, 0, result)
+
+    start, end = record(0x809, "4H", 0x500, 0x10, 0, 0), record(0x0A, "")
+    records = [start, record(0x42, "H", 1251), label(0, 0, b"n"), label(0, 1, b"v")]
+    records += [formula(1, 0, struct.pack("<d", 1)), label(1, 1, "Київ\0\0".encode("cp1251"))]
+    records += [
+        formula(2, 0, struct.pack("<d", 2)),
+        formula(2, 1, bytes(6) + b"\xff\xff"),
+        record(0x207, "H2s", 2, b"ab"),
+    ]
+    records += [formula(3, 0, struct.pack("<d", 3)), formula(3, 1, b"\1\0\1\0\0\0\xff\xff")]
+    chart = [record(0x809, "4H", 0x500, 0x20, 0, 0), record(0x203, "3Hd", 1, 0, 0, 99), end]
+    ran = project.run({"a.xls": b"".join([*records, *chart, end])}, V)
+    assert ran.rows == [["1", "Київ"], ["2", "ab"], ["3", "TRUE"]]
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "xlsb", "ods"])
+def test_a_row_that_the_reader_loses_stops_the_run(project, monkeypatch, kind):
+    whole = block_rows._frame
+    monkeypatch.setattr(block_rows, "_frame", lambda *arguments: whole(*arguments)[:-1])
+    content = getattr(samples, kind)(["n", "v"], [[1, "a"], [None, None], [2, "b"]])
+    project.run({f"a.{kind}": content}, V).failed(1, "does not balance")
+
+
+@pytest.mark.parametrize("height", [3, 2600])
+@pytest.mark.parametrize("write", [writers.xlsx, writers.xls, writers.xlsb, writers.ods, writers.xml_2003])
+def test_a_stray_cell_is_counted_and_adds_no_columns(project, write, height):
+    rows = [["n", "v", *"abcdef"], *([number, "x", *range(6)] for number in range(height))]
+    ran = project.run({"a.xls": write(writers.Page([*rows, *[[]] * 999, [*[None] * 255, "stray"]]))}, V)
+    assert ran.column("n") == [str(number) for number in range(height)]
+    reasons = ran.record["ledger"]["files"][0]["reasons"]
+    assert (reasons["blank rows"], reasons["stray cells far from the table"]) == (999, 1)

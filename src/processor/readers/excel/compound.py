@@ -21,7 +21,7 @@ def workbook_stream(file: SourceFile) -> bytes:
             raise unreadable.LOCKED_WORKBOOK.error(file)
         if container.exists("WordDocument") or container.exists("PowerPoint Document"):
             raise unreadable.DOCUMENT.error(file)
-        if not container.root or not container.root.kids:
+        if not container.root or not container.listdir():
             raise ValueError("it lists no contents")
         streams = {entry.name.lower(): entry for entry in container.root.kids}
         if not (entry := streams.get("workbook") or streams.get("book")):

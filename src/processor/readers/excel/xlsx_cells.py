@@ -47,8 +47,8 @@ class XmlBlock:
         self.lines: NDArray[np.uint32] = np.repeat(row_lines, counts)
         self._starts, self._ends = cell_at, np.append(cell_at[1:], len(block))
         # A row's last cell ends where the row does.
-        row_ends = np.append(row_at[1:], len(block))[: len(row_at)]
-        is_closed = (counts > 0) & (text.words(row_ends, "S6", -6) == b"</row>")
+        row_ends = np.append(row_at[1:], block.rfind(b"</row>") + 6)[: len(row_at)]
+        is_closed = (counts > 0) & (row_ends > row_at) & (text.words(row_ends, "S6", -6) == b"</row>")
         self._ends[(first_cells + counts - 1)[is_closed]] = row_ends[is_closed] - 6
         if ((heads & np.uint64(0xFF_FFFF_FFFF)) == _word(b'c r="')).all():
             self.places = _column_numbers(heads.view(np.uint8).reshape(-1, 8)[:, 5:])
