@@ -2,6 +2,7 @@
 
 import io
 import struct
+from typing import Any
 
 import olefile
 
@@ -31,10 +32,10 @@ def workbook_stream(file: SourceFile) -> bytes:
         return container.openstream(entry.name).read()
 
 
-def _check_chain(container: olefile.OleFileIO, sector: int, size: int) -> None:
+def _check_chain(container: Any, sector: int, size: int) -> None:
     """Zeros in the table lead back to the first sector, so that early bytes would be read again as later ones."""
-    table, seen = container.fat or (), set[int]()
-    while len(seen) * (container.sectorsize or 512) < size and sector < len(table):
+    table, seen = container.fat, set[int]()
+    while len(seen) * container.sectorsize < size and sector < len(table):
         if sector in seen:
             raise ValueError("its table of sectors runs in a loop")
         seen.add(sector)
