@@ -9,14 +9,14 @@ import pytest
 
 import processor
 from conftest import COMMAND, REPOSITORY
-from processor.api import runner
+from processor.engine import scheduling
 
 CHEROKEE = REPOSITORY / "configs/cherokee.yaml"
 
 
-@pytest.mark.parametrize("budget", [0, 1 << 30])
+@pytest.mark.parametrize("budget", [0, 1 << 34])
 def test_a_result_holds_every_operations_table(project, monkeypatch, budget):
-    monkeypatch.setattr(runner, "_IN_MEMORY_FOR_LIBRARY", budget)
+    monkeypatch.setattr(scheduling, "free_memory", lambda: budget)
     result = processor.run(CHEROKEE, "march", output="out")
     assert isinstance(result, processor.Result) and result.to_polars().shape == (179, 15)
     assert result.table("merge-years").equals(result.to_polars())
@@ -26,11 +26,11 @@ def test_a_result_holds_every_operations_table(project, monkeypatch, budget):
 
 
 def test_a_table_that_several_results_share_is_spilled_once(project, monkeypatch):
-    monkeypatch.setattr(runner, "_IN_MEMORY_FOR_LIBRARY", 0)
+    monkeypatch.setattr(scheduling, "free_memory", lambda: 0)
     operations = "a: {type: append, files: {csv: }}\nb: {type: append, files: {a: }}"
     result = processor.run(project.set_up({"a.csv": "n\n" + "1\n" * 200_000}, ["n,n,int,"], operations))
     assert [result.table(name)["n"].sum() for name in "ab"] == [200_000] * 2
-    assert len(os.listdir(result.scratch.name)) == 1
+    assert len(os.listdir(result.scratch[0].name)) == 1
 
 
 def test_pandas_keeps_integers_with_nulls_exact(project):

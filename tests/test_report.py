@@ -36,7 +36,10 @@ def year(rows=40, key="{:06}", price=1, owner="someone"):
     ],
 )
 def test_each_kind_of_drift_is_flagged_in_its_year_alone(project, fault, words, at):
-    files = {f"{number}/a.csv": year(**(fault if number == at else {})) for number in (2020, 2021, 2022)}
+    files = {
+        f"{number}/a.csv": year(**{"owner": f"owner {number}"} | (fault if number == at else {}))
+        for number in (2020, 2021, 2022)
+    }
     ran = project.run(files, ["id,id,,", "price,price,int,", "owner,owner,,"])
     (warning,) = ran.record["drift"]
     assert words in warning and warning.count("a.csv") == 1 and f"{at}/a.csv" in warning and warning in ran.text
@@ -184,3 +187,9 @@ def test_drift_among_thousands_of_files_with_columns_of_their_own():
 def test_a_record_holds_names_that_are_not_utf_8():
     stored = RunRecord(name="t", run="r", status="failed", error="caf\udce9.csv: no such file").to_json()
     assert typed(json.loads(stored)).error == "caf\udce9.csv: no such file"
+
+
+def test_the_summary_shows_a_title_that_was_left_out_but_no_plain_header(project):
+    table, var_map = "k,x\n1,2\n3,4\n", ["k,k,int,", "x,x,int,"]
+    assert "Left out" not in project.run({"a.csv": table}, var_map).failed(0).text
+    project.run({"a.csv": f"Sales of 2020\n{table}"}, var_map).failed(0, "Left out", "a.csv, line 1: Sales of 2020")

@@ -13,7 +13,7 @@ from processor.record.joins import near_matches
 from processor.record.model import RunRecord
 from processor.report.grid import grid, share
 from processor.report.picture import WIDTH, picture
-from processor.report.summary import doubts, reasons, reuse, value_counts
+from processor.report.summary import doubts, left_out, reasons, reuse, value_counts
 
 MOST_ROWS = 1000  # of a table in the page; run.json has the rest
 
@@ -60,7 +60,7 @@ def report_page(record: RunRecord) -> str:
             alerts=_alerts(record),
             picture=picture(record),
             grid=grid(record, MOST_ROWS),
-            left_out=[(file, reason, rows) for file in files for reason, rows in file.left_out.items() if rows],
+            left_out=list(left_out(files)),
             joins=[(operation.name, join) for operation in operations for join in operation.joins],
             doubts=[(operation.name, *doubt) for operation in operations for doubt in operation.doubts.items()],
             notes=[*reuse(record), *record.notes],

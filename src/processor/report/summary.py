@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from processor.core.errors import counted, listed
 from processor.core.ledger import Account, FileAccount
+from processor.readers.model import ABOVE
 from processor.record import joins
 from processor.record.causes import explained
 from processor.record.files import PROBLEMS, REPORT, UNMAPPED
@@ -48,6 +49,14 @@ def doubts(record: RunRecord) -> list[str]:
         for name, doubt in operation.doubts.items()
         if doubt.rows
     ]
+
+
+def left_out(files: Iterable[FileAccount]) -> Iterator[tuple[FileAccount, str, list[str]]]:
+    """Each reason of each file, with its examples. A header of one row, with no title above it, is no news."""
+    for file in files:
+        for reason, examples in file.left_out.items():
+            if len(examples) > (1 if reason == ABOVE else 0):
+                yield file, reason, examples
 
 
 def reuse(record: RunRecord) -> list[str]:
@@ -96,7 +105,7 @@ def _findings(record: RunRecord, folder: str | None) -> Iterator[str]:
         for column, counts in value_counts(record).items()
     ]
     unmapped = [f'{text.code_list}: "{text.raw}" in {counted(text.rows, "row")}' for text in record.unmapped.texts]
-    yield from _section("Left out", _left_out(record.ledger.files), _MOST_LEFT_OUT)
+    yield from _section("Left out", _left_out_lines(record.ledger.files), _MOST_LEFT_OUT)
     yield from _section("Joins", list(joins.matches(operations)), _MOST_JOINS)
     yield from _section("Values", values)
     yield from _section("Notes", [*reuse(record), *record.notes])
@@ -109,13 +118,12 @@ def _findings(record: RunRecord, folder: str | None) -> Iterator[str]:
     yield from _section("Warnings", [*joins.near_matches(operations), *record.warnings, *record.repeats])
 
 
-def _left_out(files: Sequence[FileAccount]) -> list[str]:
+def _left_out_lines(files: Sequence[FileAccount]) -> list[str]:
     """One line for each reason, with its first example."""
     firsts: dict[str, str] = {}
-    for file in files:
-        for reason, examples in file.left_out.items():
-            if examples and reason not in firsts:
-                firsts[reason] = f"{file.file}, {' '.join(examples[0].split())[:120]}"
+    for file, reason, examples in left_out(files):
+        if reason not in firsts:
+            firsts[reason] = f"{file.file}, {' '.join(examples[0].split())[:120]}"
     counts = total(files).reasons
     return [
         f"{reason} ({counts[reason]:,}), first in {example}" if counts.get(reason, 0) > 1 else f"{reason}: {example}"
