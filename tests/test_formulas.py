@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 from schema import SchemaError
 
-from conftest import REPOSITORY
+from conftest import REPOSITORY, UNLIMITED
 from processor.config.formulas import Formula, Summed
 from processor.core.errors import ConfigError, DataError, Where
 from processor.core.tables import Table
@@ -55,7 +55,7 @@ def shown(values):
     return "|".join(values.cast(pl.String).fill_null(""))
 
 
-# The release that computed formulas with Polars SQL gave these.
+# Released configs rely on these, and DuckDB by itself gives most of them otherwise.
 KEPT = r"""
     '' => |||
     I + i => 8|-6|1|
@@ -184,6 +184,13 @@ def test_failing_rows_of_a_large_table_keep_their_places():
     result = computed("1 / (a % 300000)", pl.DataFrame({"a": range(600_001)}))
     assert result.failures[0].rows.to_list() == [0, 300_000, 600_000]
     assert (result.values.null_count(), result.values[300_002]) == (3, 0.5)
+
+
+def test_repeated_texts_give_what_each_would_alone():
+    rows = pl.DataFrame({"s": ["a-1", None, "b", "c-22"] * 6000})
+    result = computed(r"CAST(REGEXP_EXTRACT(COALESCE(s, '0'), '\d+') AS INT)", rows)
+    assert result.values.to_list() == [1, 0, None, 22] * 6000
+    assert result.failures[0].rows.to_list() == list(range(2, 24_000, 4))
 
 
 MISTAKES = r"""
@@ -328,3 +335,29 @@ def test_a_config_without_formulas_does_not_import_duckdb(project):
     script = "import sys, processor; processor.run('config.yaml'); sys.exit('duckdb' in sys.modules)"
     source = f"import sys; sys.path.insert(0, {str(REPOSITORY / 'src')!r}); {script}"
     assert subprocess.run([sys.executable, "-c", source], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("formula_row", "settings"),
+    [
+        (",v,float,,a / b", "type: append"),
+        ("", "type: append, columns: {v: a / b}"),
+        ("", "type: append, columns: {v: [{value: x, when: a / b > 0}]}"),
+        ("", "type: append, include: a / b > 0"),
+        ("", "type: append, checks: {assert: a / b > 0}"),
+        ("", "type: aggregate, values: {v: SUM(a / b)}"),
+    ],
+)
+def test_a_failure_is_a_problem_at_its_line_wherever_the_formula_is(project, formula_row, settings):
+    files, var_map = {"a.csv": "a,b\n1,0\n1,2\n3,0\n"}, ["a,a,int,", "b,b,int,", formula_row]
+    operation = f"s: {{files: {{csv: }}, {settings}}}"
+    project.run(files, var_map, operation, head=",formula").failed(1, "a.csv, line 2", "divides by zero", "NULLIF")
+    ran = project.run(files, var_map, operation, head=",formula", extra=UNLIMITED)
+    assert (ran.status, ran.problem_lines) == (0, [2, 4])
+
+
+def test_a_case_does_not_fail_on_rows_that_an_earlier_one_took(project):
+    cases = "[{value: none, when: b = 0}, {value: high, when: a / b > 1}, {value: low}]"
+    operation = f"s: {{type: append, files: {{csv: }}, columns: {{size: {cases}, loud: UPPER(size)}}}}"
+    ran = project.run({"a.csv": "a,b\n1,0\n1,2\n3,1\n"}, ["a,a,int,", "b,b,int,"], operation)
+    assert ran.column("loud") == ["NONE", "LOW", "HIGH"]

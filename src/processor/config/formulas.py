@@ -87,10 +87,6 @@ class Formula:
             summed=tuple(_sums(text, found)),
         )
 
-    @property
-    def sql(self) -> str:
-        return re.sub(r"(?i)(\bas\s+|::)int(eger)?\b", r"\1BIGINT", self.text)
-
 
 def tokens(text: str) -> list[Token]:
     found, position, depth = [], 0, 0

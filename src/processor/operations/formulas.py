@@ -10,7 +10,7 @@ from processor.config.document import Text
 from processor.config.formulas import Formula
 from processor.config.model import Case, Condition
 from processor.config.var_map import RAW_TEXT
-from processor.core.errors import ConfigError, DataError
+from processor.core.errors import ConfigError
 from processor.core.tables import Schema, Table, nulls, repeated, where
 from processor.operations.model import require_columns
 from processor.values.convert import convert
@@ -49,10 +49,6 @@ def check_condition(condition: Condition, schema: Schema) -> None:
         )
 
 
-def _stop(table: Table, failure: Failure) -> None:
-    raise DataError(f"{failure.cause}. {failure.remedy}")
-
-
 def _values(formulas: Sequence[Formula], table: Table, schema: Schema, report: Report) -> list[pl.Series]:
     results = compute(formulas, table, schema)
     for result in results:
@@ -64,12 +60,12 @@ def _values(formulas: Sequence[Formula], table: Table, schema: Schema, report: R
 def with_columns(rules: Mapping[Text, Rule], table: Table, schema: Schema, report: Report) -> Table:
     """An operation's `columns`, each of which sees those before it. `schema` is the table's before them."""
     schema = dict(schema)
-    for step in independent_runs(rules):
-        formulas = [rule for rule in step.values() if isinstance(rule, Formula)]
+    for run in independent_runs(rules):
+        formulas = [rule for rule in run.values() if isinstance(rule, Formula)]
         computed = iter(_values(formulas, table, schema, report))
         columns = [
             (next(computed) if isinstance(rule, Formula) else by_cases(name, rule, table, schema, report)).alias(name)
-            for name, rule in step.items()
+            for name, rule in run.items()
         ]
         table = table.with_columns(columns)
         schema.update({column.name: column.dtype for column in columns})
@@ -78,16 +74,16 @@ def with_columns(rules: Mapping[Text, Rule], table: Table, schema: Schema, repor
 
 def independent_runs(rules: Mapping[Text, Rule]) -> list[dict[Text, Rule]]:
     """Runs of rules that do not need each other, and so can be computed in one call."""
-    steps: list[dict[Text, Rule]] = []
+    runs: list[dict[Text, Rule]] = []
     for name, rule in rules.items():
         conditions = [rule] if isinstance(rule, Formula) else [case.when for case in rule if case.when is not None]
-        if not steps or any(names_in(condition) & steps[-1].keys() for condition in conditions):
-            steps.append({})
-        steps[-1][name] = rule
-    return steps
+        if not runs or any(names_in(condition) & runs[-1].keys() for condition in conditions):
+            runs.append({})
+        runs[-1][name] = rule
+    return runs
 
 
-def holds(condition: Condition, table: Table, schema: Schema, report: Report = _stop) -> pl.Series:
+def holds(condition: Condition, table: Table, schema: Schema, report: Report) -> pl.Series:
     """True, false, or null where a value that it needs is missing or its formula fails."""
     if isinstance(condition, Formula):
         return _values([condition], table, schema, report)[0]
@@ -116,7 +112,7 @@ def column_type(name: str, rule: Rule, schema: Schema) -> pl.DataType:
     return typed([case.value for case in rule if case.value], name, schema.get(name, pl.String())).dtype
 
 
-def by_cases(name: str, cases: tuple[Case, ...], table: Table, schema: Schema, report: Report = _stop) -> pl.Series:
+def by_cases(name: str, cases: tuple[Case, ...], table: Table, schema: Schema, report: Report) -> pl.Series:
     """The value of the first case that holds; where none does, what the column had."""
     if cases[0].value is None and cases[0].when is not None:
         return holds(cases[0].when, table, schema, report)

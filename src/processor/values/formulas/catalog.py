@@ -65,6 +65,7 @@ SPELLINGS = {
 }
 _TRIMS = ("trim", "ltrim", "rtrim")
 _HAS_PLAIN_ENDS = "ascii({0}) BETWEEN 33 AND 126 AND ascii({0}[-1]) BETWEEN 33 AND 126"  # far quicker than trimming
+_WORDS = r"string_split(regexp_replace(lower({0}), '\PL+', '\0' || chr(31), 'g'), chr(31))"
 _BLANKS = "' ' || chr(9) || chr(10) || chr(11) || chr(12) || chr(13) || chr(160)"
 # By name and number of arguments: what DuckDB lacks, or does otherwise.
 TEMPLATES = {
@@ -81,8 +82,7 @@ TEMPLATES = {
     **{(name, 1): f"CASE WHEN {_HAS_PLAIN_ENDS} THEN {{0}} ELSE {name}({{0}}, {_BLANKS}) END" for name in _TRIMS},
     **{(name, 2): f"{name}({{0}}, {{1}})" for name in _TRIMS},
     ("upper", 1): "upper(CASE WHEN contains({0}, 'ß') THEN replace({0}, 'ß', 'SS') ELSE {0} END)",
-    ("initcap", 1): "array_to_string(list_transform(regexp_extract_all({0}, '\\pL+|\\PL+'), "
-    "lambda word: upper(word[1]) || lower(word[2:])), '')",
+    ("initcap", 1): f"array_to_string(list_transform({_WORDS}, lambda word: upper(word[1]) || word[2:]), '')",
     ("split_part", 3): "split_part({0}, {1}, {2})",
     ("array_unique", 1): "list_filter({0}, lambda item, place: list_position({0}, item) = place)",
     ("array_dot_product", 2): "list_dot_product({0}, {1})",

@@ -19,6 +19,7 @@ from processor.values.formulas.results import Computed, Failure
 from processor.values.formulas.terms import Cause, Term, check, column_name, finite, raises
 
 _SLICE_ROWS = 250_000
+_SAMPLE_ROWS = 20_000
 _EXPLANATIONS = {
     Cause.ZERO: ("divides by zero", "Guard it with NULLIF(divisor, 0), or CASE WHEN."),
     Cause.OVERFLOW: (
@@ -74,10 +75,10 @@ class Sheet:
         frame = self.frame(name for term in new.values() for name in term.inputs)
         slices = [frame.slice(start, _SLICE_ROWS) for start in range(0, max(self.height, 1), _SLICE_ROWS)]
         if len(slices) == 1:
-            results = [_evaluated(new, frame)]
+            results = [_slice(new, frame)]
         else:
             with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-                results = list(pool.map(partial(_evaluated, new), slices))
+                results = list(pool.map(partial(_slice, new), slices))
         result = pl.concat(results, how="diagonal")
         for name in new:
             self.columns[name] = result[name]
@@ -143,6 +144,24 @@ def stopping(formulas: Sequence[Formula]) -> Iterator[None]:
 
 def _cause_of(name: str) -> str:
     return f"{name}_cause"
+
+
+def _slice(terms: Mapping[str, Term], rows: pl.DataFrame) -> pl.DataFrame:
+    """A regex costs 6 to 40 times as much as finding a text's repeats, so it is run once for each text."""
+    rest, columns = dict(terms), list[pl.Series]()
+    for texts in rows:
+        slow = {name: term for name, term in terms.items() if term.inputs == {texts.name} and "regexp_" in term.sql}
+        if slow and _repeats_often(texts):
+            distinct = texts.drop_nulls().unique()
+            places = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).fill_null(len(distinct))
+            columns.extend(_evaluated(slow, distinct.extend_constant(None, 1).to_frame())[places])
+            rest = {name: term for name, term in rest.items() if name not in slow}
+    return pl.DataFrame([*columns, *(_evaluated(rest, rows) if rest else ())])
+
+
+def _repeats_often(texts: pl.Series) -> bool:
+    is_worth_a_look = texts.dtype == pl.String and len(texts) >= _SAMPLE_ROWS
+    return is_worth_a_look and texts.head(_SAMPLE_ROWS).n_unique() < _SAMPLE_ROWS * 0.8
 
 
 def _evaluated(terms: Mapping[str, Term], rows: pl.DataFrame) -> pl.DataFrame:
