@@ -193,3 +193,14 @@ def test_a_var_map_workbook_with_a_stray_cell_is_refused_at_once(project):
         sheet.write_row(0, 0, ["old_name", "new_name"])
         sheet.write("ZZ40000", "x")
     project.command("config.yaml", "--var-map-path", "map.xlsx").failed(2, "map.xlsx", "column ZZ and row 40000")
+
+
+def test_a_source_file_that_misses_a_file_only_by_case(project):
+    files = {"Cobb.csv": "v\n100\n", "cobb_2.csv": "v\n200\n"}
+
+    def run(*patterns):
+        return project.run(files, ["v,v,float,,", *(f"v,v,float,{p},implied:2" for p in patterns)], head=",format")
+
+    run("cobb").failed(2, "map.csv, line 3", "misses Cobb.csv only by case", '"(?i)cobb"', '"(?-i:cobb)"')
+    assert run("(?i)cobb").column("v") == run("cobb", "Cobb").column("v") == ["1.0", "2.0"]
+    assert run("(?-i:cobb)").column("v") == ["100.0", "2.0"]

@@ -9,14 +9,14 @@ from processor.config.var_map import Row
 from processor.core.errors import DataError, Where, listed
 from processor.core.tables import FILE, LINE, Table, nulls, repeated
 from processor.core.texts import as_text
-from processor.mapping.derive import PART, glued, held, marker
+from processor.mapping.derive import glued
 from processor.mapping.evidence import ColumnKey, FileEvidence
-from processor.mapping.lacks import Lack as Lack
-from processor.mapping.lacks import find_lacks, refuse_sums
+from processor.mapping.lacks import Lack, find_lacks, refuse_sums
 from processor.mapping.near_names import likeness as likeness
 from processor.mapping.rows import Columns, Mapper, first_values
 from processor.mapping.source_columns import SourceColumns
 from processor.mapping.totals import check_total
+from processor.mapping.waiting import PART, held, marker
 from processor.mapping.witness import Witness
 from processor.readers.model import Request, TextTable
 from processor.values.clues import Basis
@@ -94,7 +94,7 @@ def _for_table(mapper: Mapper, text: TextTable, request: Request) -> Mapper:
         date_formats=parser.date_formats,
         two_digit_years_from=parser.two_digit_years_from,
     )
-    return replace(mapper, spelling=spelling, file=request.file.name, sheet=sheet.name)
+    return replace(mapper, spelling=spelling, file=request.file.name, sheet=sheet.name, corrections=text.corrections)
 
 
 class _TableMapping:

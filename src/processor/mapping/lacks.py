@@ -14,9 +14,9 @@ from processor.core import problems
 from processor.core.errors import ConfigError, counted, listed
 from processor.core.ledger import Findings
 from processor.core.texts import loose
-from processor.mapping.derive import PART
 from processor.mapping.near_names import near_headers
 from processor.mapping.source_columns import SourceColumns
+from processor.mapping.waiting import PART
 
 
 class Lack(NamedTuple):
