@@ -1,3 +1,4 @@
+import gzip
 import random
 
 import pytest
@@ -129,3 +130,60 @@ def test_one_padded_cell_is_trimmed_wherever_it_falls(project, cell, place):
     record = ",".join([cell, "y"] if place == 0 else ["y", cell])
     files = {f"{size:02}.csv": f"a,b\n{'z' * size},z\n{record}\n" for size in range(52, 66)}
     assert {row[place] for row in project.run(files, AB).rows[1::2]} == {"x"}
+
+
+@pytest.mark.parametrize(
+    ("content", "second"),
+    [
+        ('a,b\n1,"say \\"hi\\", go"\n2,"C:\\\\x"\n', ['say "hi", go', "C:\\x"]),
+        ('a,b\n1,"C:\\data\\"\n2,"y"\n', ["C:\\data\\", "y"]),
+        ("a,b\n1,x\\, y\n2,z\n", ["x, y", "z"]),
+        ("'a','b'\n'1','x, y'\n'2','O''Neil'\n", ["x, y", "O'Neil"]),
+        ("a,b\n1,'x, y'\n2,z\n", ["x, y", "z"]),
+        ("a,b\n1,'s-Hertogenbosch\n2,'t Zand\n", ["'s-Hertogenbosch", "'t Zand"]),
+        ('a b\n1 "x y"\n2 z\n', ["x y", "z"]),
+        ("  a    b\n  1    x\n  2   zz \n", ["x", "zz"]),
+        ("a\x01b\n1\x01x, y\n2\x01z\n", ["x, y", "z"]),
+        ("a,b\n1,x,\n2,z,,\n", ["x", "z"]),
+        ('"a","b"\n"r1",1,"x"\n"r2",2,"z"\n', ["x", "z"]),
+        ('a,b\n1,="00123"\n2,"=""007"""\n', ["00123", "007"]),
+        ("a,b\n1\0,x\0\0\0\n2,z\n\0\0\0\0", ["x", "z"]),
+        ("One, two, three, and four commas\na;b\n1;x\n2;z\n", ["x", "z"]),
+        ('a,b,c,d,e\n1,"p,q,r",x,"May 31, 2012\nJune 15, 2012",2\n2,z,3,4,5\n', ["p,q,r", "z"]),
+    ],
+)
+def test_other_ways_to_write_fields(project, content, second):
+    assert project.run({"a.csv": content}, AB).rows == [["1", second[0]], ["2", second[1]]]
+
+
+def test_a_spare_field_that_a_stray_delimiter_may_have_made_is_a_problem(project):
+    project.run({"a.csv": "a,b,c\nx,y,\nLee, Ann,z,\nv,w,\n"}, AB).failed(1, "line 3", "wrong number of fields")
+
+
+def test_a_header_that_lacks_a_name_asks_for_columns(project):
+    files = {"a.csv": "a,b\nr1,1,x\nr2,2,y\n"}
+    project.run(files, AB).failed(1, "line 2", "`columns`")
+    assert project.run(files, AB, parser="{header: 1, columns: [row, a, b]}").rows == [["1", "x"], ["2", "y"]]
+
+
+@pytest.mark.parametrize(
+    "content", [b"a,b\n1,2\n3,4" + bytes(9), b"a,b\n1,2\n" + bytes(5000), b"a,b\n" + bytes(5000) + b"1,2\n"]
+)
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+def test_a_file_that_runs_into_zeros_is_refused(project, name, content):
+    project.run({name: gzip.compress(content) if name.endswith("gz") else content}, AB).failed(1, name, "broke off")
+
+
+def test_blank_lines_are_counted_up_to_a_limit(project):
+    ran = project.run({"a.csv": "a,b\r\n\r\n" + "1,x\r\n\r\n" * 30_000 + ",\r\n" * 20_000}, AB[:1])
+    assert ran.record["ledger"]["files"][0]["reasons"] == {"titles and header": 1, "blank rows": 50_001}
+    project.run({"a.csv": gzip.compress(b"a,b\n" + b"\n" * 3_000_000)}, AB).failed(1, "a.csv", "blank lines")
+
+
+def test_windows_1252_is_said_and_other_code_pages_are_not_taken_for_it(project):
+    ran = project.run({"a.csv": "a,b\n1,Conceição “Ærø” ———\n".encode("cp1252")}, AB)
+    assert ran.column("b") == ["Conceição “Ærø” ———"] and "Windows-1252" in ran.text
+    for text, encoding in [("Москва", "cp1251"), ("Αθήνα", "cp1253"), ("北京市", "gbk")]:
+        files = {"a.csv": f"a,b\n1,x\n2,{text}\n".encode(encoding)}
+        project.run(files, AB).failed(1, "line 3", "`encoding`")
+        assert project.run(files, AB, parser=f"{{encoding: {encoding}}}").column("b") == ["x", text]

@@ -16,6 +16,7 @@ from processor.core.errors import DataError, Where
 from processor.core.texts import decoded
 from processor.readers import damage
 from processor.readers.model import Request
+from processor.readers.zero_tails import refuse_zero_tail
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ class Blocks:
 
     def __iter__(self) -> Generator[bytes, None, None]:
         """The last block may lack its line end."""
-        damage.refuse_zero_tail(self._request.file)
+        refuse_zero_tail(self._request.file, damage.PADDING_BYTES)
         with self._request.file.open() as stream:
             start = self._request.file.read(4)
             if self._request.parser.encoding is None and start.startswith(_WIDE):

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from processor.core.errors import DataError, Where
-from processor.sources.files import SourceFile
 
 PADDING_BYTES = 4096  # disks and tapes fill a file's last block with zeros
 BLANK_LINES = 2_000_000  # in a row; a worksheet has half as many
@@ -17,15 +16,6 @@ _LETTER = re.compile(rb"[\xc0-\xd6\xd8-\xf6\xf8-\xff]")
 
 def cut_short(place: Where | str) -> DataError:
     return DataError(f"{place}: the file runs into zero bytes, so its download or copy broke off. Get it again.")
-
-
-def refuse_zero_tail(file: SourceFile) -> None:
-    """Before anything is read, where the end can be reached at once."""
-    if not file.members and file.size > len(_ZEROS) and file.path.name == file.plain_name.name:
-        with file.path.open("rb") as stream:
-            stream.seek(-len(_ZEROS), 2)
-            if stream.read() == _ZEROS:
-                raise cut_short(file.name)
 
 
 def first_zeros(block: bytes) -> int:

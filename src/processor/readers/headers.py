@@ -8,7 +8,7 @@ from functools import lru_cache
 from processor.core import limits
 from processor.core.errors import DataError
 from processor.core.texts import loose
-from processor.readers.model import HEAD_ROWS, Header, Request, Row, Span
+from processor.readers.model import HEAD_ROWS, Header, Request, Row
 
 _REPEAT = re.compile(r"(.+?) ?(?:#(\d+)|_duplicated_(\d+))")
 
@@ -112,11 +112,6 @@ def naming_row(rows: Sequence[Row], request: Request) -> Row | None:
             if score[0] * 2 > len(row.cells) > 2 or score >= (len(request.wanted or ()), True):
                 break
     return best
-
-
-def find_header(head: Sequence[Row], request: Request, merged: Sequence[Span] | None = None) -> Header:
-    row = naming_row(head, request) or next(iter(head), Row(0, ()))
-    return named_header(row.cells, request, (row.line,))
 
 
 def usual_width(rows: Sequence[Row]) -> int:

@@ -3,6 +3,7 @@
 from processor.readers import dbf, delimited, excel, fixed_width, gbe, html, json, parquet, pdf, statistical, xml
 from processor.readers.failures import explained
 from processor.readers.model import Format, Request
+from processor.readers.unreadable import refuse_unreadable
 
 # A file is read by the first format that recognises it.
 FORMATS: dict[str, Format] = {
@@ -28,6 +29,7 @@ def format_of(request: Request) -> str:
     declared = request.parser.format
     with explained(request.file, "a file"):
         start = request.file.read(2048)
+    refuse_unreadable(request.file, start)
     # Agencies call many things "Excel".
     if declared and declared != "excel":
         return declared

@@ -20,6 +20,13 @@ def categories_in(rows: Sequence[Cells]) -> set[tuple[int, str]]:
     }
 
 
+def counted_twice(file: str, text: str, column: str) -> str:
+    return (
+        f'{file}: "{text}" recurs as a category of {column}, so its rows are records, and sums will count them twice. '
+        "To leave them out, use `include` or `skip`."
+    )
+
+
 def is_category(rows: Sequence[Cells], place: int, text: str) -> bool:
     """The column's other values recur too, and another column tells the label's rows apart."""
     labelled = [cells for cells in rows if cell_at(cells, place) == text]

@@ -25,6 +25,8 @@ def sheets_to_search(sheets: Sequence[Sheet], request: Request, findings: Findin
         if not (chosen := [sheet for sheet in sheets if regex.search(sheet.name) or names == [""]]):
             raise DataError(f"{file}: no sheet matches `sheet: {regex.pattern}`. It has {listed(names)}. Correct it.")
         return chosen
+    if all(sheet.is_hidden for sheet in sheets):  # such as tabs that a page's script opens
+        return list(sheets)
     if hidden := listed(f'"{sheet.name}"' for sheet in sheets if sheet.is_hidden):
         findings.notes.append(f"{file}: the hidden sheet {hidden} is not read. To read it, name it in `sheet`.")
     return [sheet for sheet in sheets if not sheet.is_hidden]
@@ -34,10 +36,16 @@ def choose(drafts: Sequence[Draft], request: Request, asked: frozenset[str], is_
     """`asked` has the var_map's names, with those that no header holds. The sheets of `is_one_page` count as one."""
     if request.parser.table is not None:
         drafts = _titled(drafts, request)
-    if request.wanted is None or len(drafts) == 1:
+    if request.wanted is None or len(drafts) == 1 and drafts[0].heading.header.score:
         return list(drafts)
     main = max(drafts, key=lambda draft: (not _is_glossary(draft, request), draft.heading.header.score))
     if not main.heading.header.score:
+        if request.wanted and not main.heading.rows and main.grid.sheet.names is None and request.parser.header is None:
+            raise DataError(
+                f"{_where(main, request)}: the file has none of the var_map's columns "
+                f"({listed(sorted(request.wanted), 6)}), and seems to have no header. "
+                "Give the parser its names from the left in `columns`, or its `header` row."
+            )
         return [main]
     chosen: list[Draft] = []
     for draft in drafts:

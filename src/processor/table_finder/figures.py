@@ -3,13 +3,15 @@
 import math
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from processor.config.parser_settings import Totals
+from processor.readers.model import Sheet
 from processor.table_finder.grid import Mask
 
 Floats = NDArray[np.float64]
@@ -50,14 +52,21 @@ class Comparison(NamedTuple):
 
 
 class Figures:
-    """Rows are numbered from the first of `columns`. Those that `counts` marks are summed."""
+    """The numbers in the columns at `places`. Rows are numbered from the body's start, and `counts` are summed."""
 
     def __init__(
-        self, columns: Sequence[pl.Series], names: Sequence[str], mark: str | None, prefers_comma: bool
+        self,
+        columns: Mapping[int, pl.Series],
+        header: Sequence[str],
+        mark: str,
+        is_rounded: bool,
+        totals: Totals | None,
     ) -> None:
-        shape = (len(columns), len(columns[0]))
-        texts = pl.concat([column.alias("") for column in columns], rechunk=True)
-        self.mark = mark or _decimal_mark(texts, prefers_comma)
+        self.places, self.mark = list(columns), mark
+        self._is_rounded, self._tolerance = is_rounded, totals.tolerance if totals else 0
+        names = [header[place] for place in columns]
+        texts = pl.concat([column.alias("") for column in columns.values()], rechunk=True)
+        shape = (len(columns), len(texts) // len(columns))
         parsed = _parsed(texts, self.mark)
         self.values: Floats = parsed["value"].to_numpy().reshape(shape).T
         self.decimals = parsed["decimals"].to_numpy().reshape(shape).T
@@ -66,13 +75,12 @@ class Figures:
         self._is_marked = parsed["is_marked"].to_numpy().reshape(shape).T
         self._is_rate = np.array([bool(_RATE.search(name.replace("_", " "))) for name in names])
         self._is_id = np.array([bool(_ID.search(name.replace("_", " "))) for name in names])
-        self._places = self.decimals.max(axis=0, initial=0)
+        self._most_decimals = self.decimals.max(axis=0, initial=0)
         self._noise = 1e-14 * np.nansum(np.abs(self.values), axis=0)
-        self.tolerance, self.is_rounded = 0.0, False
-        self.count(np.ones(shape[1], bool))
+        self.count(np.zeros(shape[1], bool))
 
     def count(self, counts: Mask) -> None:
-        self.counts = counts.copy()
+        self.counts, self.total_size = counts.copy(), int(counts.sum())
         summed = np.column_stack([np.nan_to_num(self.values), np.ones(len(counts))]) * counts[:, None]
         self.running: Floats = np.vstack([np.zeros(summed.shape[1]), summed.cumsum(axis=0)])
         self._removed: list[int] = []
@@ -94,11 +102,12 @@ class Figures:
         is_equal = np.abs(printed - sums) <= self._slack(row, count)
         agrees = is_equal & (printed != 0) & ~self._is_percent[row] & (count > 0)
         digits = {
-            value * 10.0**places for value, places in zip(np.abs(printed[agrees]), self._places[agrees], strict=True)
+            value * 10.0**places
+            for value, places in zip(np.abs(printed[agrees]), self._most_decimals[agrees], strict=True)
         }
         surprise = (
             sum(math.log10(max(1, value)) for value in digits)
-            - math.log10(1 + count) * (self._places[agrees] > 0).sum() / 2
+            - math.log10(1 + count) * (self._most_decimals[agrees] > 0).sum() / 2
         )
         differs = ~is_equal & ~np.isnan(printed) & ~self._is_percent[row] & ~self._is_id
         return Comparison(
@@ -112,11 +121,17 @@ class Figures:
         )
 
     def _slack(self, row: int, count: int) -> Floats:
-        """Each figure may be off by half of its last digit, and the errors mostly cancel. Counts are exact."""
+        """Each figure may be off by half of its last digit, and the errors mostly cancel.
+
+        Whole numbers are exact, unless the table says that they are rounded, or they are estimates in the millions.
+        """
         units = min((count + 1) / 2, 2 * math.sqrt(count + 1))
-        places = np.where(self.decimals[row] > 0, np.minimum(self.decimals[row], self._places), self._places)
-        rounding = np.where((self._places > 0) | self.is_rounded, units * 10.0**-places, 0)
-        slack: Floats = rounding + self.tolerance + self._noise
+        places = np.where(
+            self.decimals[row] > 0, np.minimum(self.decimals[row], self._most_decimals), self._most_decimals
+        )
+        is_rounded = (self._most_decimals > 0) | self._is_rounded
+        rounding = np.where(is_rounded, units * 10.0**-places, np.fmin(units, 1e-7 * np.abs(self.values[row])))
+        slack: Floats = rounding + self._tolerance + self._noise
         return slack
 
     def explained(self, row: int, found: Comparison) -> Comparison:
@@ -151,15 +166,19 @@ class Figures:
         return bool((printed > np.nan_to_num(self.values[rows][self.counts[rows]][:, columns]).max(axis=0)).all())
 
     def shown(self, value: float, column: int) -> str:
-        text = f"{value:.{min(9, self._places[column])}f}"
+        text = f"{value:.{min(9, self._most_decimals[column])}f}"
         return text.replace(".", self.mark)
 
 
-def _decimal_mark(texts: pl.Series, prefers_comma: bool) -> str:
-    some = texts.filter(texts.str.contains("[.,]")).head(5000)
-    point, comma = (some.str.contains(_grammar(mark)) for mark in ".,")
+def marks_that_fit(columns: Iterable[pl.Series], sheet: Sheet) -> list[str]:
+    """The decimal marks that the figures may have, the likelier first."""
+    texts = pl.concat([column.head(5000).alias("") for column in columns])
+    texts = texts.filter(texts.str.contains("[.,]"))
+    point, comma = (texts.str.contains(_grammar(mark)) for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
-    return "," if commas > points or commas == points and prefers_comma else "."
+    if points or commas or not point.any() or sheet.stored_values:
+        return ["," if commas > points else "."]
+    return [",", "."] if sheet.mark_is_open else [".", ","]
 
 
 def _parsed(texts: pl.Series, mark: str) -> pl.DataFrame:

@@ -57,15 +57,27 @@ def first_heading(grid: Grid, request: Request) -> Heading:
     if named is not None and not (likely < named and _heads_records(grid, likely, named)):
         return heading_at(grid, named, 0, request)
     if likely != marked and _is_record(grid, likely):
-        above = likely - 1
-        if above < 0 or not _is_sparse_header(grid, above, likely):
-            return _without_header(grid, likely, request)
-        likely = above
+        return _above_record(grid, likely, request)
     return heading_at(grid, likely, 0, request)
+
+
+def _above_record(grid: Grid, first: int, request: Request) -> Heading:
+    """A header with blanks, or none."""
+    profile = profile_below(grid, first - 1)
+    margin = first_place(grid.row(first))
+    above = [index for index in range(first) if filled(cells := grid.row(index)) > 1 or first_place(cells) > margin]
+    while above and has_figures(cells := grid.row(above[-1])) and profile.weigh(cells)[0]:
+        first = above.pop()  # a record with blanks
+    if above and first - above[-1] <= 3:
+        if profile.weigh(cells := grid.row(above[-1]))[1] or is_over_types(cells, profile):
+            return heading_at(grid, above[-1], 0, request)
+    return _without_header(grid, first, request)
 
 
 def heading_at(grid: Grid, anchor: int, floor: int, request: Request) -> Heading:
     """The header that a row belongs to. It begins at `floor` or below."""
+    if grid.sheet.pages and grid.is_heading(anchor):
+        return _marked(grid, anchor, floor, request)
     profile = profile_below(grid, anchor)
     top = bottom = anchor
     while bottom - top < _MOST_LEVELS and _is_lower_level(grid, range(top, bottom + 1), profile, request):
@@ -88,6 +100,13 @@ def heading_at(grid: Grid, anchor: int, floor: int, request: Request) -> Heading
         if is_labels is None:
             return Heading(header, rows, profile, doubt=below)
     return Heading(header, rows, profile)
+
+
+def _marked(grid: Grid, anchor: int, floor: int, request: Request) -> Heading:
+    """On a printed page, the reader knows the header from where its words stand."""
+    top = next((index + 1 for index in range(anchor - 1, floor - 1, -1) if not grid.is_heading(index)), floor)
+    stop = next((index for index in range(anchor, grid.height) if not grid.is_heading(index)), grid.height)
+    return Heading(stacked_header(grid, range(top, stop), request), range(top, stop), profile_below(grid, stop - 1))
 
 
 def profile_below(grid: Grid, index: int) -> Profile:
@@ -113,12 +132,8 @@ def is_over_types(cells: Cells, profile: Profile) -> bool:
 
 def _is_series(cells: Cells, profile: Profile) -> bool:
     places = [place for place in profile.places(Kind.NUMBER) if kind_of(cell_at(cells, place)) >= Kind.YEAR]
-    if (
-        len(places) < 2
-        or not profile.sample[1:]
-        and profile.sample[0] is cells
-        or not all(cells[place].isdecimal() for place in places)
-    ):
+    is_alone = len(profile.sample) == 1 and profile.sample[0] is cells
+    if len(places) < 2 or is_alone or not all(cells[place].isdecimal() for place in places):
         return False
     are_years = all(kind_of(cells[place]) is Kind.YEAR for place in places)
     steps = _steps([cells[place] for place in places])
@@ -127,7 +142,7 @@ def _is_series(cells: Cells, profile: Profile) -> bool:
         return 0 < max(map(abs, steps)) <= 20 and not all(kind_of(cell) is Kind.YEAR for cell in first)
     others = [[cell_at(row, place) for place in places] for row in profile.sample[:3] if row is not cells]
     return (
-        len(places) > 3
+        len(places) > 4
         and steps == {1}
         and not any(all(map(str.isdecimal, row)) and _steps(row) == {1} for row in others)
     )
@@ -173,13 +188,16 @@ def _naming_row(grid: Grid, head: range, request: Request) -> int | None:
 def _likeliest_row(grid: Grid, head: range) -> int:
     """The first row that is about as full as the table's."""
     counts = [filled(cells) for cells in grid.rows(head)]
-    usual = sorted(counts)[len(counts) * 3 // 4]
-    usual = usual if usual > 1 or counts.count(max(counts)) < 2 else max(counts)
-    full = [index for index in head if counts[index] >= max(min(2, usual), usual * 0.7)]
+    several = sorted(count for count in counts if count > 1)
+    usual = several[len(several) * 3 // 4] if len(several) > 1 or counts[0] > 1 else 1
+    full = [index for index in head if counts[index] >= max(min(2, usual), usual * 0.65)]
+    for index in range(full[0]):  # a narrower table may stand first
+        is_block = counts[index] > 1 and counts[index + 1 : full[0]].count(counts[index]) > 1
+        if is_block and not _is_fact(grid.row(index)) and _heads_records(grid, index, full[0]):
+            return index
     for index in full[:-1]:
         cells = grid.row(index)
-        is_pair = counts[index] == 2 and cells[first_place(cells)].endswith(":")
-        if not (is_pair or index in grid.ragged and counts[index] > usual and is_prose(text_of(cells))):
+        if not (_is_fact(cells) or index in grid.ragged and counts[index] > usual and is_prose(text_of(cells))):
             return index
     return full[-1]
 
@@ -192,14 +210,17 @@ def _heads_records(grid: Grid, index: int, limit: int) -> bool:
 
 def _is_record(grid: Grid, index: int) -> bool:
     profile, cells = profile_below(grid, index), grid.row(index)
+    if not profile.sample:
+        return has_figures(cells)
     alike, unlike = profile.weigh(cells)
-    return alike > unlike and not is_over_types(cells, profile) and not grid.is_bold(index)
+    following = grid.row(index + 1) if index + 1 < grid.height else ()
+    heads_words = not has_figures(cells) and is_over_types(following, profile)
+    return alike > unlike and not (is_over_types(cells, profile) or grid.is_bold(index) or heads_words)
 
 
-def _is_sparse_header(grid: Grid, index: int, below: int) -> bool:
-    cells = grid.row(index)
-    is_placed = filled(cells) > 1 or first_place(cells) > 0
-    return is_placed and not has_figures(cells) and profile_below(grid, below - 1).weigh(cells)[1] > 0
+def _is_fact(cells: Cells) -> bool:
+    """Such as "Year:" beside 2020."""
+    return filled(cells) == 2 and cells[first_place(cells)].endswith(":")
 
 
 def _is_claimed(grid: Grid, index: int, request: Request) -> bool:

@@ -1,10 +1,11 @@
 """The words that call a row a total."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from processor.table_finder.cells import Cells
+from processor.table_finder.cells import Cells, Kind, kind_of, text_of
 
 
 class Label(IntEnum):
@@ -64,6 +65,14 @@ def strongest_label(cells: Cells) -> tuple[Label, int]:
     """With its place."""
     labels = ((label_of(cell), place) for place, cell in enumerate(cells) if cell and not cell.isdigit())
     return max(labels, key=lambda pair: pair[0], default=(Label.NONE, 0))
+
+
+def label_text(cells: Cells, figures: Sequence[int]) -> str:
+    """How a row begins, up to the figures that follow its first words."""
+    words = next((place for place, cell in enumerate(cells) if kind_of(cell) is Kind.WORDS), None)
+    if words is None:
+        return ""
+    return text_of(cells[: next((place for place in figures if place > words), len(cells))])
 
 
 def statistic_of(cell: str) -> str | None:

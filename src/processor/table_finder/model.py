@@ -55,6 +55,7 @@ class Draft:
     uncorrected: dict[Text, pl.Series] = field(default_factory=dict)  # the body's columns, before `replace`
     typed_total: int | None = None
     totals: int = 0  # found
+    has_other_mark: bool = False  # its totals hold only with the less likely decimal mark
     checked: int = 0  # columns in which they are right
     advice: dict[str, str] = field(default_factory=dict)
 

@@ -102,8 +102,6 @@ def _columns_needed(head: Sequence[Row], request: Request) -> list[int] | None:
 
 
 def _sheets(request: Request, name: str) -> list[Sheet]:
-    if name == "excel" and request.columns_needed is every_column:
-        request = replace(request, wanted=None)
     with explained(request.file, name):
         if request.parser.function:
             return custom.read(request, request.parser.function)

@@ -1,6 +1,7 @@
 """From a table whose rows have their roles to its records, and the account of all the rest."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -28,7 +29,7 @@ def tabulate(draft: Draft, request: Request, asked: frozenset[str] | None) -> Te
         count = int(is_record.sum())
         cells = cells.head(count) if is_record[:count].all() else cells.filter(pl.Series(is_record))
     table = TextTable(
-        sheet=grid.sheet,
+        sheet=replace(grid.sheet, mark_is_open=True) if draft.has_other_mark else grid.sheet,
         header=draft.heading.header,
         cells=cells,
         captures=captures_of(draft, request),

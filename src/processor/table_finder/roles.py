@@ -3,20 +3,19 @@
 import re
 
 import numpy as np
-import polars as pl
 
 from processor.core import problems
 from processor.core.errors import counted
 from processor.core.regexes import Regex, matches
 from processor.readers.model import Request
-from processor.table_finder.cells import Kind, text_of
+from processor.table_finder.categories import counted_twice
+from processor.table_finder.cells import text_of
 from processor.table_finder.corrections import replace_typos
-from processor.table_finder.figures import Figures
 from processor.table_finder.grid import Indexes
+from processor.table_finder.labels import Label, label_of
 from processor.table_finder.model import ENDED, SKIPPED, TOTAL, Draft
 from processor.table_finder.pasting import setting_for
 from processor.table_finder.sparse_rows import find_notes, find_sections
-from processor.table_finder.summaries import note_categories
 from processor.table_finder.totals import find_totals
 from processor.table_finder.widths import check_widths
 
@@ -45,7 +44,10 @@ def give_roles(draft: Draft, request: Request, asked: frozenset[str] | None) -> 
     replace_typos(draft, request)
     if not request.head_only and (request.parser.totals or not draft.is_plain):
         _totals(draft, request)
-    note_categories(draft, request)
+    names = draft.heading.header.names
+    for place, text in sorted(draft.categories):
+        if label_of(text) >= Label.BARE and place < len(names):
+            draft.findings.notes.append(counted_twice(request.file.name, text, names[place]))
 
 
 def _matching(draft: Draft, regex: Regex) -> Indexes:
@@ -86,7 +88,7 @@ def _refuse_records_above(draft: Draft, request: Request) -> None:
 
 
 def _totals(draft: Draft, request: Request) -> None:
-    grid, totals, body = draft.grid, request.parser.totals, draft.body
+    totals = request.parser.totals
     declared = _matching(draft, totals.row).tolist() if totals else []
     if totals and not declared:
         _refuse_unchecked(draft)
@@ -96,17 +98,7 @@ def _totals(draft: Draft, request: Request) -> None:
         draft.verdicts[draft.typed_total] = TOTAL
     if not draft.is_record().any() or draft.is_plain and not declared:
         return
-    names, profile = draft.heading.header.names, draft.heading.profile
-    kinds = (Kind.NUMBER, Kind.YEAR, Kind.EMPTY)
-    places = [place for place in grid.places if place < len(names) and profile.kind(place) in kinds]
-    columns = [grid.column(place)[body.start : body.stop] for place in places]
-    figures = Figures(
-        columns or [pl.Series(dtype=pl.String).clear(len(body))],
-        [names[place] for place in places] or [""],
-        mark=request.parser.decimal,
-        prefers_comma=grid.sheet.mark_is_open,
-    )
-    find_totals(draft, figures, places, declared, request)
+    find_totals(draft, declared, request)
     if draft.totals and not draft.checked and not draft.findings.problems:
         draft.findings.notes.append(
             f"{request.file.name}: {counted(draft.totals, 'total row')} had no sum to check, and is left out."

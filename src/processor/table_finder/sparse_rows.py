@@ -105,7 +105,7 @@ def _are_gaps_telling(draft: Draft) -> bool:
         spaced = [index for index in draft.suspects if grid.spaced[index] and index > draft.body.start]
         pairs = [(grid.row(index - 1), grid.row(index)) for index in spaced]
         plain = sum(all(filled(cells) > 1 and not strongest_label(cells)[0] for cells in pair) for pair in pairs)
-        draft.are_gaps_telling = plain * 2 <= len(spaced)
+        draft.are_gaps_telling = plain * 4 <= len(spaced)
     return draft.are_gaps_telling
 
 
@@ -172,5 +172,5 @@ def _is_set_apart(draft: Draft, index: int) -> bool:
     above = grid.row(index - 1)
     closes_group = index > draft.body.start and filled(above) > 1 and strongest_label(above)[0] >= Label.NAMED
     is_spaced = bool(grid.spaced[index]) and _are_gaps_telling(draft)
-    opens_short = index == draft.body.start and index in grid.ragged and len(draft.heading.header.names) > 2
+    opens_short = {index, draft.body.start} <= grid.ragged.keys() and len(draft.heading.header.names) > 2
     return is_spaced or closes_group or opens_short or text.endswith(":")

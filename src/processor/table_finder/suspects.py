@@ -8,12 +8,21 @@ import polars as pl
 from processor.core.texts import loose
 from processor.readers.model import Request
 from processor.table_finder.categories import categories_in
-from processor.table_finder.cells import Cells, Kind, Profile, cell_at, filled, first_place, opens_a_note
+from processor.table_finder.cells import (
+    Cells,
+    Kind,
+    Profile,
+    cell_at,
+    filled,
+    first_place,
+    is_prose,
+    opens_a_note,
+    text_of,
+)
 from processor.table_finder.figures import rough_number
 from processor.table_finder.grid import Grid
 from processor.table_finder.header import Heading
 from processor.table_finder.labels import (
-    ANY_LABEL,
     COMMON_LABEL,
     SUMMARY_WORD,
     Label,
@@ -39,15 +48,21 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
     odd = {index for index in grid.ragged if index >= start}
     if len(heading.header.names) > 1:
         odd |= {index for index, cells in zip(ends, rows, strict=True) if filled(cells) == 1}
+    names = {cell for cells in grid.rows(heading.rows) for cell in cells if cell and not cell.isdigit()}
+    odd |= {index for index, cells in zip(ends, rows, strict=True) if len(names.intersection(cells)) > 1}
     if SUMMARY_WORD.search("\n".join(["\n".join(cells) for cells in rows]).lower()):
         usual = categories_in(rows)
         odd |= {index for index, cells in zip(ends, rows, strict=True) if _is_summary(cells, usual, index in grid.tail)}
     if ends:
-        odd |= {index for index in ends[-3:] if opens_a_note(grid.row(index)[first_place(grid.row(index))])}
+        odd |= {index for index in ends[-3:] if _may_be_note(grid.row(index), profile)}
         for edge in (ends[: len(grid.head) - start], ends[: -len(grid.tail) - 1 : -1]):
             if edge and _may_sum(grid.rows(edge), profile):
                 odd.add(edge[0])
     return sorted(odd), usual
+
+
+def _may_be_note(cells: Cells, profile: Profile) -> bool:
+    return opens_a_note(cells[first_place(cells)]) or profile.weigh(cells)[1] > 0 and is_prose(text_of(cells))
 
 
 def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool) -> bool:
@@ -66,14 +81,17 @@ def _may_sum(rows: Sequence[Cells], profile: Profile) -> bool:
     if others and not cell_at(edge, stub):
         return True
     places, reached = profile.places(Kind.NUMBER), 0
-    for place in places if len(others) > 3 else ():
+    lacks_label = any(
+        not cell_at(edge, place) and profile.shares[place] > 0.6 for place in profile.places(Kind.WORDS)[:3]
+    )
+    for place in places if len(others) > 3 or lacks_label else ():
         left, count = rough_number(cell_at(edge, place)), 0
         for cells in others:
             if left <= 0:
                 break
             left, count = left - rough_number(cell_at(cells, place)), count + 1
         reached += count > 1 and left > -1e-6
-    return reached >= max(2, len(places) / 4)
+    return reached >= max(1 if lacks_label else 2, len(places) / 4)
 
 
 def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
@@ -157,11 +175,3 @@ def all_suspects(grid: Grid, heading: Heading, request: Request) -> set[int]:
     last = range(max(0, grid.height - 5), grid.height)
     found = {*np.flatnonzero(odd).tolist(), *_naming(grid, heading, request, grid.places[:4]), *last}
     return {index for index in found if index >= heading.rows.stop}
-
-
-def labelled_rows(grid: Grid, body: range, profile: Profile) -> list[int]:
-    """Rows with a word that totals have. Of the columns of numbers, only the first two are likely to hold it."""
-    places = [place for n, place in enumerate(grid.places) if n < 2 or profile.kind(place) is not Kind.NUMBER]
-    columns = pl.DataFrame([grid.column(place)[body.start : body.stop] for place in places or [0]])
-    found = columns.select(pl.any_horizontal(pl.all().str.contains(ANY_LABEL))).to_series()
-    return (found.arg_true() + body.start).to_list()
