@@ -14,7 +14,7 @@ from processor.core.tables import LINE
 from processor.core.texts import as_text, float_text, loose
 from processor.mapping.rows import Mapper
 from processor.readers.model import TextTable
-from processor.values.convert import convert
+from processor.values.convert import convert_for_now
 
 
 def check_total(text: TextTable, rows: Sequence[Row], totals: Totals, mapper: Mapper) -> None:
@@ -39,9 +39,13 @@ def check_total(text: TextTable, rows: Sequence[Row], totals: Totals, mapper: Ma
         ):
             continue
         # Typed with the records, so that it is read with their decimal mark.
-        spelling = replace(mapper.spelling, missing=(*mapper.spelling.missing, *row.missing))
+        spelling = replace(
+            mapper.spelling, missing=(*mapper.spelling.missing, *row.missing), flags=row.flags, extract=row.extract
+        )
         wide = replace(row.type, precision=38) if row.type.kind == "decimal" else row.type
-        values = convert(pl.concat([text.cells[place], text.total[place]]), wide, row.formats, spelling).values[0]
+        values = convert_for_now(pl.concat([text.cells[place], text.total[place]]), wide, row.formats, spelling).values[
+            0
+        ]
         printed, records = values[-1], values[:-1].drop_nulls()
         total = (
             math.fsum(records)

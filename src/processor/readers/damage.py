@@ -29,10 +29,16 @@ def is_binary(start: bytes) -> bool:
     return start.count(b"\0") * 3 > len(start) and (start[:1] == b"\0" or _NOT_TEXT.search(start) is not None)
 
 
+def _is_foreign(word: bytes) -> bool:
+    """Scripts with two bytes a character show as letters among signs. Quotes and dashes around one letter do not."""
+    letters = len(_LETTER.findall(word))
+    return letters > 2 or letters > 0 and len({byte for byte in word if byte > 0xA0 and byte not in b"\xab\xbb"}) > 2
+
+
 def foreign_word(block: bytes) -> re.Match[bytes] | None:
     """A word that Windows-1252 shows as accented letters alone, as it does with Cyrillic, Greek or Chinese."""
     is_high = np.frombuffer(block, np.uint8) > 127
     for offset in np.flatnonzero(is_high[:-2] & is_high[1:-1] & is_high[2:])[:10_000].tolist():
-        if (word := _ACCENTED.match(block, offset)) and len(_LETTER.findall(word[0])) > 2:
+        if (word := _ACCENTED.match(block, offset)) and _is_foreign(word[0]):
             return word
     return None
