@@ -86,10 +86,17 @@ def test_split_digits_and_a_last_row_with_no_rule(project):
     ]
 
 
-def test_text_that_lands_in_no_row_is_a_problem(project):
+def test_a_line_that_may_be_a_row_or_wrapped_text_is_a_problem(project):
     ran = project.run({"a.pdf": drawn([*SMALL[:3], ["(closed in May)"], SMALL[3]])}, SMALL_MAP, extra=UNLIMITED)
-    assert len(ran.rows) == 3
     assert [(problem["raw"], "page 1" in problem["reason"]) for problem in ran.problems] == [("(closed in May)", True)]
+
+
+@pytest.mark.parametrize(
+    ("parser", "second"), [("{lone-lines: above}", "South (closed in May)"), ("{skip: closed}", "South")]
+)
+def test_a_setting_settles_a_lone_line(project, parser, second):
+    files = {"a.pdf": drawn([*SMALL[:3], ["(closed in May)"], SMALL[3]])}
+    assert project.run(files, SMALL_MAP, parser=parser).column("county") == ["North", second, "West"]
 
 
 def test_a_typewritten_table(project):

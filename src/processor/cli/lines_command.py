@@ -8,7 +8,6 @@ import polars as pl
 from processor.cli.terminal import say
 from processor.config.line_steps import read_pipeline
 from processor.config.parser_settings import Parser
-from processor.core import problems
 from processor.core.errors import ConfigError, DataError, Where, counted, first_line, shown
 from processor.core.machine import core_count
 from processor.outputs.whole_files import write_whole
@@ -40,26 +39,20 @@ def execute(given: Namespace) -> None:
 
     def watch(name: str, lines: pl.DataFrame) -> None:
         if given.show > 0:
-            say(
-                "\n".join(
-                    [
-                        f"{name}: {counted(lines.height, 'line')}",
-                        *(f"{n:>7}  {text}" for n, text in lines.head(given.show).iter_rows()),
-                    ]
-                )
-            )
+            first = [f"{number:>7}  {text}" for number, text in lines.head(given.show).iter_rows()]
+            say("\n".join([f"{name}: {counted(lines.height, 'line')}", *first]))
 
     kind = format_of(request)
     with reading(request.file, kind):
-        outcome = run_pipeline(pipeline, source_lines(request, kind, FORMATS[kind].read), watch)
-    if outcome.bad:
-        found = problems.gathered(outcome.bad).with_columns(file=pl.lit(request.file.name))
+        result = run_pipeline(pipeline, source_lines(request, kind, FORMATS[kind].read), watch)
+    if result.set_aside.height:
+        found = result.set_aside.with_columns(file=pl.lit(request.file.name))
         raise DataError(f"{explained(causes_of(found))}\nNothing was written.")
     try:
-        write_whole(given.output, as_csv(pipeline, outcome.lines))
+        write_whole(given.output, as_csv(pipeline, result.lines))
     except OSError as error:
         raise ConfigError(
             f"{shown(given.output)}: cannot be written: {first_line(error)}. Choose another OUTPUT."
         ) from None
-    dropped = ", ".join(f"{count:,} {reason}" for reason, count in outcome.dropped.items() if count)
-    say(f"{shown(given.output)}: {counted(outcome.lines.height, 'line')}" + (f" ({dropped})." if dropped else "."))
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in result.dropped.items() if count)
+    say(f"{shown(given.output)}: {counted(result.lines.height, 'line')}" + (f" ({dropped})." if dropped else "."))

@@ -180,7 +180,7 @@ def _read_instructions(path: Path) -> Pipeline:
 
 
 def _step_name(name: str, where: Where) -> str:
-    known = {re.sub(r"-(.)", lambda m: m[1].upper(), own): own for own in names_of(_ACTIONS)}
+    known = {re.sub(r"-(.)", lambda found: found[1].upper(), action): action for action in names_of(_ACTIONS)}
     if name not in known:
         raise ConfigError(f'{where}: unknown command "{name}". {did_you_mean(name, known)}')
     return known[name]

@@ -30,24 +30,32 @@ def read(request: Request, kind: str, read_format: Callable[[Request], list[Shee
     pipeline = request.parser.lines
     assert pipeline
     texts = source_lines(request, kind, read_format)
-    outcome = run_pipeline(pipeline, texts)
-    lines = outcome.lines
-    if lines[TEXT].str.contains("\n", literal=True).any():  # a replacement may split a line
-        split = lines.with_columns(pl.col(TEXT).str.split("\n")).explode(TEXT)
-        outcome.dropped["split into several lines"], lines = lines.height - split.height, split
-    header = [pipeline.header] if pipeline.header else []
+    result = run_pipeline(pipeline, texts)
+    lines, added = _split_at_breaks(result.lines)
+    header_lines = int(bool(pipeline.header))
     data = as_csv(pipeline, lines)
     sheet = gbe.parse(data, request) if kind == "gbe" else delimited.named_sheet(data, request)
+    _cite_source_lines(sheet, pl.concat([pl.Series([0] * (1 + header_lines), dtype=pl.UInt32), lines[LINE].alias("")]))
+    sheet.bad_records = problems.gathered([result.set_aside, sheet.bad_records])
+    sheet.dropped.update(result.dropped)
+    sheet.dropped[ABOVE] -= header_lines
+    sheet.dropped["split into several lines"] = -added
+    if b'"' in data:  # only a quoted field makes one record of several lines
+        sheet.dropped["part of a quoted field"] = lines.height + header_lines - sheet.records
+    return [replace(sheet, records=len(texts), title="\n".join(texts.head(_TITLE_LINES)))]
 
-    # From the output's lines back to the file's.
-    source = pl.concat([pl.Series([0] * (1 + len(header)), dtype=pl.UInt32), lines[LINE].alias("")])
-    sheet.cells = sheet.cells.with_columns(source.gather(sheet.cells[LINE]).alias(LINE))
-    sheet.tail = [Row(source[row.line], row.cells) for row in sheet.tail]
-    own = sheet.bad_records.with_columns(line=source.gather(sheet.bad_records["line"]).cast(pl.Int64))
-    sheet.bad_records = problems.gathered([*outcome.bad, own])
-    sheet.dropped[ABOVE] -= len(header)
-    sheet.dropped.update(outcome.dropped)
-    sheet.dropped["part of a quoted field"] = lines.height + len(header) - sheet.records
-    sheet.records = len(texts)
-    sheet.title = "\n".join(texts.head(_TITLE_LINES))
-    return [sheet]
+
+def _split_at_breaks(lines: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """A replacement may split a line. The count is of the lines that this adds."""
+    if not lines[TEXT].str.contains("\n", literal=True).any():
+        return lines, 0
+    breaks = int(lines[TEXT].str.count_matches("\n", literal=True).sum())
+    return lines.with_columns(pl.col(TEXT).str.split("\n")).explode(TEXT), breaks
+
+
+def _cite_source_lines(sheet: Sheet, source_line: pl.Series) -> None:
+    """`source_line` gives the file's line for each line of the pipeline's output."""
+    sheet.cells = sheet.cells.with_columns(source_line.gather(sheet.cells[LINE]).alias(LINE))
+    sheet.tail = [Row(source_line[row.line], row.cells) for row in sheet.tail]
+    cited = source_line.gather(sheet.bad_records["line"]).cast(pl.Int64)
+    sheet.bad_records = sheet.bad_records.with_columns(line=cited)

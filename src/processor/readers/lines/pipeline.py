@@ -1,7 +1,6 @@
 """Run a line pipeline. Each step takes and gives a table of lines with their source line numbers."""
 
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,108 +9,83 @@ import polars as pl
 
 from processor.config.line_steps import Filter, Merge, Pipeline, Pluck, Step, Transform
 from processor.core import problems
-from processor.core.regexes import for_ascii, for_polars, matches
+from processor.core.regexes import matches
 from processor.core.tables import LINE
+from processor.readers.lines.rewriting import rewritten
 from processor.readers.model import BLANK
 
 TEXT = "text"
 
 
-@dataclass
-class Outcome:
+@dataclass(frozen=True)
+class StepResult:
     lines: pl.DataFrame
-    dropped: Counter[str] = field(default_factory=Counter)
-    bad: list[pl.DataFrame] = field(default_factory=list)
+    dropped: int = 0
+    set_aside: pl.DataFrame = field(default_factory=lambda: problems.NONE)
 
-    def set_aside(self, rows: pl.Series, cause: str, remedy: str) -> int:
-        bad = self.lines.filter(rows)
-        if bad.height:
-            self.bad.append(problems.problems(cause, remedy, line=bad[LINE], raw=bad[TEXT]))
-        return bad.height
+
+@dataclass(frozen=True)
+class PipelineResult:
+    lines: pl.DataFrame
+    dropped: Counter[str]
+    set_aside: pl.DataFrame  # problems
 
 
 def run_pipeline(
     pipeline: Pipeline, texts: pl.Series, watch: Callable[[str, pl.DataFrame], None] = lambda name, lines: None
-) -> Outcome:
-    lines = texts.alias(TEXT).to_frame().with_row_index(LINE, 1).filter(pl.col(TEXT) != "")
-    outcome = Outcome(lines, Counter({BLANK: len(texts) - lines.height}))
+) -> PipelineResult:
+    is_blank = texts == ""
+    lines = texts.alias(TEXT).to_frame().with_row_index(LINE, 1).filter(~is_blank)
+    dropped, set_aside = Counter({BLANK: int(is_blank.sum())}), []
     watch("input", lines)
     for number, step in enumerate(pipeline.steps, 1):
-        before, bad = outcome.lines.height, sum(map(len, outcome.bad))
-        outcome.lines = _apply(step, outcome)
-        name = f"step {number} ({step.name})"
-        outcome.dropped[f"dropped by {name}"] = before - outcome.lines.height - (sum(map(len, outcome.bad)) - bad)
-        watch(name, outcome.lines)
-    return outcome
+        name, result = f"step {number} ({step.name})", _apply(step, lines)
+        lines = result.lines
+        dropped[f"dropped by {name}"] = result.dropped
+        set_aside.append(result.set_aside)
+        watch(name, lines)
+    return PipelineResult(lines, dropped, problems.gathered(set_aside))
 
 
-def _apply(step: Step, outcome: Outcome) -> pl.DataFrame:
-    lines, action = outcome.lines, step.action
-    match action:
+def _apply(step: Step, lines: pl.DataFrame) -> StepResult:
+    match action := step.action:
         case Filter():
-            return lines.filter(matches(lines[TEXT], action.regex) == action.keep)
+            is_kept = matches(lines[TEXT], action.regex) == action.keep
+            return StepResult(lines.filter(is_kept), dropped=int((~is_kept).sum()))
         case Transform():
-            return lines.with_columns(_rewritten(lines[TEXT], action))
+            return StepResult(lines.with_columns(rewritten(lines[TEXT], action)))
         case Merge():
-            return _merged(step, action, outcome)
+            return _merged(step, action, lines)
         case Pluck():
-            return _plucked(step, action.columns, outcome)
+            return _plucked(step, action.columns, lines)
 
 
-def _rewritten(texts: pl.Series, transform: Transform | None) -> pl.Series:
-    if transform is None:
-        return texts
-    pattern = for_polars(transform.regex)
-    # The two engines place empty matches differently, and Polars limits a regex to one match or all.
-    if pattern is not None and transform.limit <= 1 and (transform.limit or not _may_be_empty(transform)):
-        new = "".join(
-            f"${{{own}}}" if isinstance(own, int) else own.replace("$", "$$") for own in transform.replacement
-        )
-        if (texts.str.len_bytes() == texts.str.len_chars()).all():
-            pattern = for_ascii(pattern)
-        # The empty group keeps Polars from taking both as literals, which would leave $$ as it is.
-        replace = (
-            pl.col(TEXT).str.replace if transform.limit or _is_anchored(transform) else pl.col(TEXT).str.replace_all
-        )
-        return texts.to_frame(TEXT).lazy().select(replace(f"{pattern}(?:)", new)).collect().to_series()
-    new = "".join(rf"\g<{own}>" if isinstance(own, int) else own.replace("\\", r"\\") for own in transform.replacement)
-    return pl.Series(TEXT, [transform.regex.sub(new, text, transform.limit) for text in texts.to_list()], pl.String)
+def _as_problems(lines: pl.DataFrame, cause: str, remedy: str) -> pl.DataFrame:
+    return problems.problems(cause, remedy, line=lines[LINE], raw=lines[TEXT]) if lines.height else problems.NONE
 
 
-def _is_anchored(transform: Transform) -> bool:
-    """Whether it can match only once."""
-    return transform.regex.pattern.startswith("^") and "|" not in transform.regex.pattern
-
-
-def _may_be_empty(transform: Transform) -> bool:
-    pattern = transform.regex.pattern
-    if _is_anchored(transform):
-        return False
-    unanchored = re.sub(
-        r"\\[bBAZ]|(\\.|\[\^?(?:\\.|.)(?:\\.|[^\]])*\])|[$^]", lambda found: found[1] or "(?:)", pattern
-    )
-    return re.fullmatch(unanchored, "", transform.regex.flags) is not None
-
-
-def _merged(step: Step, merge: Merge, outcome: Outcome) -> pl.DataFrame:
-    lines = outcome.lines
+def _merged(step: Step, merge: Merge, lines: pl.DataFrame) -> StepResult:
     triggers = matches(lines[TEXT], merge.trigger)
     index = pl.int_range(lines.height, eager=True)
     fits = (index + min(merge.select) >= merge.before) & (index + max(merge.select) - merge.before < lines.height)
     cause = f"the window of `{step.name}` ({step.where}) runs past the start or end of the file"
-    outcome.set_aside(triggers & ~fits, cause, "The record is cut short. Mend the file, or `discard` the line first.")
+    remedy = "The record is cut short. Mend the file, or `discard` the line first."
     at = index.filter(triggers & fits)
     window = [
-        _rewritten(lines[TEXT].gather(at + (place - merge.before)), merge.transforms[place]).alias(str(number))
+        rewritten(lines[TEXT].gather(at + (place - merge.before)), merge.transforms[place]).alias(str(number))
         for number, place in enumerate(merge.select)
     ]
     glued = pl.DataFrame(window).select(pl.concat_str(pl.all(), separator=merge.separator).alias(TEXT))
-    return glued.insert_column(0, lines[LINE].gather(at))
+    return StepResult(
+        lines=glued.insert_column(0, lines[LINE].gather(at)),
+        dropped=int((~triggers).sum()),
+        set_aside=_as_problems(lines.filter(triggers & ~fits), cause, remedy),
+    )
 
 
-def _plucked(step: Step, columns: Sequence[int], outcome: Outcome) -> pl.DataFrame:
+def _plucked(step: Step, columns: Sequence[int], lines: pl.DataFrame) -> StepResult:
     """Fields keep their quotes, so the result is CSV again."""
-    lines, last = outcome.lines, max(columns)
+    last = max(columns)
     fields = pl.col(TEXT).str.split_exact(",", last - 1).alias("fields")
     picked = pl.concat_str([pl.col("fields").struct[n - 1] for n in columns], separator=",")
     text = lines.lazy().select(fields).select(picked.alias(TEXT)).collect().to_series()
@@ -120,8 +94,9 @@ def _plucked(step: Step, columns: Sequence[int], outcome: Outcome) -> pl.DataFra
         with_commas = [pl.first().list.get(n - 1, null_on_oob=True) for n in columns]
         text.scatter(quoted, cells.to_frame().select(pl.concat_str(with_commas).str.strip_suffix(",")).to_series())
     cause = f"the line has no column {last} for `{step.name}` ({step.where})"
-    outcome.set_aside(text.is_null(), cause, "Add a `select` or `discard` step before it, or correct its numbers.")
-    return lines.with_columns(text).drop_nulls(TEXT)
+    remedy = "Add a `select` or `discard` step before it, or correct its numbers."
+    too_short = _as_problems(lines.filter(text.is_null()), cause, remedy)
+    return StepResult(lines.with_columns(text).drop_nulls(TEXT), set_aside=too_short)
 
 
 def as_csv(pipeline: Pipeline, lines: pl.DataFrame) -> bytes:

@@ -1,0 +1,34 @@
+"""A table's title, among the lines above it."""
+
+from processor.readers.pdf.area import Area
+from processor.readers.pdf.lines import Line
+from processor.readers.pdf.wording import CAPTION, NOTE, PAGE_NUMBER, starts_midway
+
+_MOST_LINES = 5
+
+
+def caption_of(area: Area, outside: list[Line], ceiling: float) -> list[Line]:
+    """`ceiling` is the foot of the table above it, if there is one."""
+    above: list[Line] = []
+    below = area.lines[0]
+    for whole in reversed(outside):
+        over = [phrase for phrase in whole.phrases if phrase.overlap(area.left - 30, area.right + 30) > 0]
+        if not (over and ceiling < whole.middle < area.lines[0].middle):
+            continue
+        line = Line(whole.number, [word for phrase in over for word in phrase.words])
+        reach = (2.4 if above else 5) * max(line.size, below.size)
+        if below.baseline - line.baseline > reach or len(above) == _MOST_LINES or NOTE.match(line.text):
+            break
+        above.insert(0, line)
+        if CAPTION.match(line.text) and not _is_prose(line):
+            return above
+        below = line
+    last_prose = max((index for index, line in enumerate(above) if _is_prose(line)), default=-1)
+    return [line for line in above[last_prose + 1 :] if not PAGE_NUMBER.fullmatch(line.text)]
+
+
+def _is_prose(line: Line) -> bool:
+    if line.is_bold:
+        return False
+    is_sentence = line.text.endswith((".", ":")) and (len(line.words) > 8 or starts_midway(line.text))
+    return is_sentence or line.words[0].is_raised or line.text[0] in "*†‡"

@@ -1,0 +1,122 @@
+"""Find the tables whose columns are divided by vertical rules."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+
+from processor.readers.pdf.area import Area, Ruling
+from processor.readers.pdf.lines import Line, lines_of, pitch
+from processor.readers.pdf.page import Box, Rule, Word
+from processor.readers.pdf.wording import CAPTION, NOTE, PAGE_NUMBER
+
+_REACH = 3.0  # rules that come this near each other meet
+
+
+def framed_areas(page: int, words: list[Word], ruling: Ruling, numbers: Mapping[int, int]) -> list[Area]:
+    """Smaller frames come first, so that a border around the page takes no table's words."""
+    areas = []
+    for frame in sorted(_frames(ruling), key=lambda frame: _size(_box(frame))):
+        box = _box(frame)
+        inside = [word for word in words if box.holds(word.centre, word.middle)]
+        stub = _stub(box, words, lines_of(inside, numbers), numbers, ruling)
+        area = Area(page, lines_of(inside + stub, numbers), frame)
+        if _is_table(area):
+            taken = {word.order for word in inside + stub}
+            free = [word for word in words if word.order not in taken]
+            area = _with_unruled_ends(area, box, free, numbers)
+            areas.append(replace(area, ruling=replace(frame, horizontals=_horizontals_near(box, ruling))))
+            taken = {word.order for line in area.lines for word in line.words}
+            words = [word for word in free if word.order not in taken]
+    return areas
+
+
+def _frames(ruling: Ruling) -> list[Ruling]:
+    """Groups of rules that meet. Verticals of one height go together without anything to join them."""
+    verticals, horizontals = ruling.verticals, ruling.horizontals
+    leaders = list(range(len(verticals) + len(horizontals)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = index = leaders[leaders[index]]
+        return index
+
+    is_met = set()
+    for index, vertical in enumerate(verticals):
+        first, stop = (bisect(horizontals, (at,)) for at in (vertical.start - _REACH, vertical.end + _REACH))
+        for other in range(first, stop):
+            if horizontals[other].passes(vertical.at, _REACH):
+                leaders[leader(len(verticals) + other)] = leader(index)
+                is_met.add(index)
+    by_height: dict[tuple[int, int], int] = {}
+    for index, vertical in enumerate(verticals):
+        if index not in is_met:
+            leaders[leader(index)] = leader(by_height.setdefault((round(vertical.start), round(vertical.end)), index))
+    frames: dict[int, Ruling] = defaultdict(lambda: Ruling([], [], ruling.shade_edges))
+    for index, rule in enumerate(verticals):
+        frames[leader(index)].verticals.append(rule)
+    for index, rule in enumerate(horizontals, len(verticals)):
+        frames[leader(index)].horizontals.append(rule)
+    return [frame for frame in frames.values() if frame.verticals and frame.horizontals]
+
+
+def _box(frame: Ruling) -> Box:
+    xs = [rule.at for rule in frame.verticals] + [x for rule in frame.horizontals for x in rule[1:]]
+    ys = [rule.at for rule in frame.horizontals] + [y for rule in frame.verticals for y in rule[1:]]
+    return Box(min(xs), min(ys), max(xs), max(ys))
+
+
+def _size(box: Box) -> float:
+    return (box.right - box.left) * (box.bottom - box.top)
+
+
+def _horizontals_near(box: Box, ruling: Ruling) -> list[Rule]:
+    return [rule for rule in ruling.horizontals if rule.end > box.left and rule.start < box.right]
+
+
+def _stub(box: Box, words: list[Word], inside: list[Line], numbers: Mapping[int, int], ruling: Ruling) -> list[Word]:
+    """Labels that stand to the left of the frame, each level with a row in it."""
+    beside = [word for word in words if word.centre < box.left and box.top < word.middle < box.bottom]
+    lines = lines_of(beside, numbers)
+    if len(lines) < 2 or any(rule.at < box.left - 12 and rule.passes(lines[1].middle) for rule in ruling.verticals):
+        return []
+    level = sum(any(abs(line.baseline - row.baseline) < 0.25 * row.size for row in inside) for line in lines)
+    is_labels = sum(len(line.phrases) == 1 and len(line.words) < 8 for line in lines) >= 0.8 * len(lines)
+    return beside if is_labels and level >= 0.8 * len(lines) and level >= 0.5 * len(inside) else []
+
+
+def _is_table(area: Area) -> bool:
+    """Rules stand between the words of many of its lines. In a chart, or a box of prose, they do not."""
+    divided = sum(
+        any(line.words[0].centre < x < line.words[-1].centre for x in area.walls(line)) for line in area.lines
+    )
+    return divided > 0 and divided * 5 >= len(area.lines)
+
+
+def _with_unruled_ends(area: Area, box: Box, free: list[Word], numbers: Mapping[int, int]) -> Area:
+    """A header, a total or a row at a page break may lie outside the rules."""
+    left, right = min(box.left, area.left) - 10, max(box.right, area.right) + 10
+    around = lines_of([word for word in free if word.right > left and word.left < right], numbers)
+    walls = sorted({rule.at for rule in area.ruling.verticals if area.left < rule.at < area.right})
+    lines, reach = list(area.lines), 1.8 * max(pitch(area.lines), 1.3 * area.lines[0].size)
+    has_header = not any(phrase.is_value for phrase in lines[0].phrases[1:])
+    for line in reversed([line for line in around if line.middle < box.top]):
+        if lines[0].baseline - line.baseline > reach or not _is_row(line, walls, needs_values=has_header):
+            break
+        lines.insert(0, line)
+    for line in (line for line in around if line.middle > box.bottom):
+        if line.baseline - lines[-1].baseline > reach or not _is_row(line, walls, needs_values=True):
+            break
+        lines.append(line)
+    return replace(area, lines=lines)
+
+
+def _is_row(line: Line, walls: list[float], needs_values: bool) -> bool:
+    if any(pattern.search(line.text) for pattern in (CAPTION, NOTE, PAGE_NUMBER)):
+        return False
+    places = [(bisect(walls, phrase.left + 1.5), bisect(walls, phrase.right - 1.5)) for phrase in line.phrases]
+    fits = all(first == last for first, last in places[1:]) and all(a[1] < b[0] for a, b in pairwise(places))
+    is_full = len(places) == len(walls) + 1
+    has_values = any(phrase.is_value for phrase in line.phrases[1:])
+    return fits and len(places) >= 2 and (has_values or is_full or not needs_values and len(places) * 2 > len(walls))

@@ -1,0 +1,161 @@
+"""Which columns each text of a header stands over."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from processor.readers.pdf.area import Area
+from processor.readers.pdf.cells import Strip, touched_by
+from processor.readers.pdf.columns import Column, nearest
+from processor.readers.pdf.lines import Line, Phrase
+from processor.readers.pdf.page import Word
+
+
+@dataclass
+class Name:
+    """A cell of the header."""
+
+    first: int
+    last: int
+    lines: list[list[Word]]
+    top: Line
+    level: int = 0  # how many names are below it
+    goes_on: bool = False  # the name below it is its next line
+
+    def covers(self, other: "Name") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+
+def names_of(area: Area, header: list[Strip], columns: list[Column]) -> list[Name]:
+    """From the lowest line upward, since the names of groups are centred over those below them."""
+    names: list[Name] = []
+    for strip in reversed(header):
+        for name in _names_in_line(area, strip, columns, names, header):
+            below = next((other for other in reversed(names) if other.covers(name)), None)
+            is_same_cell = below is not None and _is_same_cell(area, name, below, columns)
+            if below and is_same_cell and area.is_framed:
+                below.lines.insert(0, name.lines[0])
+                below.top = name.top
+            else:
+                name.level = max((other.level + 1 for other in names if other.covers(name)), default=0)
+                name.goes_on = is_same_cell
+                names.append(name)
+    return names
+
+
+def _is_same_cell(area: Area, name: Name, below: Name, columns: list[Column]) -> bool:
+    centre = columns[name.first].centre
+    is_ruled = any(rule.passes(centre) for rule in area.ruling.between(name.top.middle, below.top.middle))
+    return (name.first, name.last) == (below.first, below.last) and not is_ruled
+
+
+def _names_in_line(
+    area: Area, strip: Strip, columns: list[Column], below: list[Name], header: list[Strip]
+) -> list[Name]:
+    spans = [_touched(phrase, columns) for phrase in strip.phrases]
+    for index, phrase in enumerate(strip.phrases):
+        room = range(
+            spans[index - 1][-1] + 1 if index else 0,
+            spans[index + 1][0] if index + 1 < len(spans) else len(columns),
+        )
+        walled = _between_walls(area, strip, phrase, columns, header)
+        spans[index] = walled or _spread(area, strip.line, phrase, spans[index], room, columns, below)
+    if len({phrase.text for phrase in strip.phrases}) == len(spans):
+        spans = _by_repeats(spans, below) or spans
+    names = []
+    for span, group in groupby(zip(spans, strip.phrases, strict=True), key=lambda pair: pair[0]):
+        names.append(Name(span[0], span[-1], [[word for _, phrase in group for word in phrase.words]], strip.line))
+    return names
+
+
+def _touched(phrase: Phrase, columns: list[Column]) -> range:
+    touched = touched_by(phrase, columns) or [nearest(phrase, columns)]
+    return range(touched[0], touched[-1] + 1)
+
+
+def _between_walls(
+    area: Area, strip: Strip, phrase: Phrase, columns: list[Column], header: list[Strip]
+) -> range | None:
+    """The columns of its ruled cell, if it has that to itself. A rule that runs through its words was painted over."""
+    walls = [at for at in area.walls(strip.line) if not phrase.left + 1.5 < at < phrase.right - 1.5]
+    if not any(area.left < at < area.right for at in walls):
+        return None
+    left = max((at for at in walls if at < phrase.centre), default=float("-inf"))
+    right = min((at for at in walls if at > phrase.centre), default=float("inf"))
+    places = [place for place, column in enumerate(columns) if left < column.centre < right]
+    if len(places) > 1 and any(other is not phrase and left < other.centre < right for other in strip.phrases):
+        return None
+    if len(places) > 1 and len(touched_by(phrase, columns)) < 2:
+        # Where rules divide only groups of columns, a text over one of them may be that column's alone.
+        is_group = any(columns[place].right not in {rule.at for rule in area.ruling.verticals} for place in places[:-1])
+        middle = (max(left, area.left) + min(right, area.right)) / 2
+        if is_group and abs(phrase.centre - middle) > strip.line.size:
+            return None
+    return range(places[0], places[-1] + 1) if places else None
+
+
+def _spread(
+    area: Area, line: Line, phrase: Phrase, touched: range, room: range, columns: list[Column], below: list[Name]
+) -> range:
+    under = [name for name in below if name.first <= touched[-1] and touched[0] <= name.last]
+    if not under:
+        is_wide = len(touched) > 1 and all(phrase.overlap(*columns[p]) > 0.3 * _width(columns[p]) for p in touched)
+        return touched if is_wide else range(place := nearest(phrase, columns), place + 1)
+    top = min(under, key=lambda name: name.top.middle)
+    for rule in area.ruling.between(line.middle, top.top.middle):
+        ruled = [place for place, column in enumerate(columns) if rule.passes(column.centre, 2)]
+        is_alone = ruled and ruled[0] >= room.start and ruled[-1] < room.stop
+        if rule.passes(phrase.centre) and is_alone and len(ruled) < len(columns):
+            return range(ruled[0], ruled[-1] + 1)
+        if rule.passes(phrase.centre) and room == range(len(columns)) and touched[0] > 0:
+            return range(1, len(columns))
+    uppermost = [name for name in under if not any(other.covers(name) and other.level > name.level for other in below)]
+    for name in uppermost:
+        others = [other for other in uppermost if other is not name]
+        reach = max((phrase.overlap(other.lines[0][0].left, other.lines[0][-1].right) for other in others), default=0)
+        if _is_aligned(phrase, name.lines[0]) and reach < 0.5 * line.size:
+            return range(name.first, name.last + 1)
+    return _centred(phrase, touched, room, columns, below)
+
+
+def _width(column: Column) -> float:
+    return column.right - column.left
+
+
+def _is_aligned(phrase: Phrase, words: list[Word]) -> bool:
+    left, right = words[0].left, words[-1].right
+    offsets = (phrase.left - left, phrase.right - right, phrase.centre - (left + right) / 2)
+    return min(map(abs, offsets)) < 0.35 * words[0].size
+
+
+def _centred(phrase: Phrase, touched: range, room: range, columns: list[Column], below: list[Name]) -> range:
+    """The columns whose middle is nearest to the text's; of those that are about as near, the fewest."""
+    extents = list(columns)
+    for name in below:
+        if name.first == name.last:
+            words, extent = name.lines[0], extents[name.first]
+            extents[name.first] = Column(min(extent.left, words[0].left), max(extent.right, words[-1].right))
+    firsts = range(max(min(room.start, touched[0]), min(1, touched[0])), touched[0] + 1)
+    lasts = range(touched[-1], max(room.stop, touched[-1] + 1))
+    size = phrase.words[0].size
+
+    def misfit(span: range) -> float:
+        offset = abs((extents[span[0]].left + extents[span[-1]].right) / 2 - phrase.centre)
+        # A text that is clearly out of line with the name below it is no part of that name.
+        return offset * (3 if len(span) == 1 else 1) + 0.5 * size * len(span)
+
+    return min((range(first, last + 1) for first in firsts for last in lasts), key=misfit)
+
+
+def _by_repeats(spans: list[range], below: list[Name]) -> list[range] | None:
+    """Where the names below repeat in sets, and each set has one text above it, that text names the whole set."""
+    lowest = {name.first: " ".join(word.text for word in name.lines[-1]) for name in below if name.level == 0}
+    for skipped in range(min(3, len(spans) - 1)):
+        groups = spans[skipped:]
+        for start in range(max(0, groups[0][0] - 8), groups[0][0] + 1):
+            size = next((n for n in range(2, 13) if lowest.get(start + n) == lowest.get(start, 0)), 0)
+            sets = [range(start + n * size, start + (n + 1) * size) for n in range(len(groups))]
+            texts = {tuple(lowest.get(place) for place in places) for places in sets}
+            is_inside = all(span[0] in places and span[-1] in places for span, places in zip(groups, sets, strict=True))
+            if size and len(texts) == 1 and is_inside and (not skipped or spans[skipped - 1][-1] < start):
+                return spans[:skipped] + sets
+    return None

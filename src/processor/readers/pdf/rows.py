@@ -1,0 +1,223 @@
+"""Group the lines below a header into rows."""
+
+from bisect import bisect
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from statistics import median
+
+from processor.readers.pdf.area import Area
+from processor.readers.pdf.cells import Strip, value_columns
+from processor.readers.pdf.columns import Column
+from processor.readers.pdf.wording import is_placeholder, is_value, starts_midway
+from processor.readers.pdf.wrapping import SURE, UNLIKELY, Setting, spacing_evidence, text_evidence
+
+
+@dataclass
+class Rows:
+    groups: list[list[Strip]]
+    setting: Setting
+    is_each_ruled: bool
+    doubtful: list[Strip] = field(default_factory=list)  # lines that may be a row, or part of the next or last
+
+
+def column_cuts(area: Area, columns: list[Column]) -> list[list[float]]:
+    """For each column, the heights at which a rule crosses it. An underlining is too short."""
+    top, bottom = area.lines[0].middle - 60, area.lines[-1].middle + 60
+    rules = area.ruling.between(top, bottom)
+    return [
+        [rule.at for rule in rules if rule.start < column.left + 4 and rule.end > column.right - 4]
+        for column in columns
+    ]
+
+
+def rows_of(area: Area, strips: list[Strip], columns: list[Column], lone_lines: str | None) -> Rows:
+    places = value_columns([strip for strip in strips if len(strip.filled) > 1])
+    capitalised = frozenset(
+        place
+        for place in range(len(columns))
+        if sum(starts_midway(strip.texts[place]) for strip in strips if strip.texts[0]) * 3
+        < 2 * sum(bool(strip.texts[place]) for strip in strips if strip.texts[0])
+    )
+    setting = Setting(_extents(strips, columns), places, _row_pitch(strips, places), capitalised)
+    starts = _starts(strips, setting)
+    bands = _bands(area, strips, columns)
+    counts = [count for band in bands if (count := len(_records_in(band, starts, setting)))]
+    is_one_row = area.is_framed and (len(starts) < 2 or bool(places))
+    is_each_ruled = (len(bands) > 1 or is_one_row) and sum(count == 1 for count in counts) >= 0.6 * len(counts)
+    rows = Rows([], setting, is_each_ruled)
+    for band in bands:
+        if is_each_ruled and len(_records_in(band, starts, setting)) < 2:
+            rows.groups.append(band)
+        else:
+            _add_rows(rows, band, starts, lone_lines)
+    return rows
+
+
+def _extents(strips: list[Strip], columns: list[Column]) -> list[Column]:
+    extents = []
+    for place, column in enumerate(columns):
+        cells = [strip.cells[place] for strip in strips if strip.cells[place] and place not in strip.reaches]
+        left, right = (min(cell[0].left for cell in cells), max(cell[-1].right for cell in cells)) if cells else column
+        extents.append(Column(left, right))
+    return extents
+
+
+def _bands(area: Area, strips: list[Strip], columns: list[Column]) -> list[list[Strip]]:
+    """The lines between one rule, or edge of shading, and the next."""
+    cuts = column_cuts(area, columns)
+    bands = [strips[:1]]
+    for above, strip in pairwise(strips):
+        top, bottom = above.line.middle, strip.line.middle
+        crossed = sum(bisect(heights, top) != bisect(heights, bottom) for heights in cuts)
+        is_ruled = crossed > 0 if area.is_framed else crossed * 2 >= len(cuts)
+        if is_ruled or area.ruling.crosses(top, bottom, area.left, area.right, shades=True):
+            bands.append([])
+        bands[-1].append(strip)
+    return bands
+
+
+def _values(strip: Strip, places: list[int]) -> set[int]:
+    texts = strip.texts
+    return {place for place in places if texts[place] and (is_value(texts[place]) or is_placeholder(texts[place]))}
+
+
+def _row_pitch(strips: list[Strip], places: list[int]) -> float:
+    steps = {lower: lower.line.baseline - upper.line.baseline for upper, lower in pairwise(strips)}
+    plain = [
+        steps[lower]
+        for upper, lower in pairwise(strips)
+        if all(strip.texts[0] and _values(strip, places) for strip in (upper, lower))
+    ]
+    if len(plain) >= 2:
+        return median(plain)
+    wider = sorted(step for strip, step in steps.items() if strip.texts[0]) or [1.2 * strips[0].line.size]
+    return wider[len(wider) * 3 // 4]
+
+
+def _starts(strips: list[Strip], setting: Setting) -> set[Strip]:
+    """The lines of which no row has two: those with values, and those that begin afresh in several columns."""
+    starts = set()
+    for above, strip in zip([None, *strips], strips, strict=False):
+        values = _values(strip, setting.value_places)
+        if (
+            (
+                values
+                and (values != {0} or len(strip.filled) > 1)
+                and not strip.reaches.get(0, 0) * (len(strip.filled) == 1)
+            )
+            or len(strip.filled) > 1
+            and (above is None or _begins_afresh(above, strip, setting))
+        ):
+            starts.add(strip)
+    return starts
+
+
+def _begins_afresh(above: Strip, strip: Strip, setting: Setting) -> bool:
+    shared = [place for place in strip.filled if above.cells[place]]
+    if len(shared) < len(strip.filled):
+        return bool(strip.texts[0]) and spacing_evidence(above, strip, setting) < 6
+    scores = [text_evidence(above, strip, place, setting) for place in shared]
+    lacks_values = setting.value_places and not any(strip.texts[place] for place in setting.value_places)
+    doubt = (0 if strip.texts[0] else 1) + (1 if lacks_values else 0)
+    return spacing_evidence(above, strip, setting) + sum(scores) / len(scores) + doubt < SURE - 0.4
+
+
+def _records_in(band: list[Strip], starts: set[Strip], setting: Setting) -> list[Strip]:
+    """The lines between two rules that are surely records each. One row may have several lines in any of its cells."""
+    lines = [strip for strip in band if strip in starts]
+    if len(lines) < 2:
+        return lines or band[:1] * any(len(strip.filled) > 1 for strip in band)
+    places = setting.value_places
+    valued = [strip for strip in lines if _values(strip, places) and not _is_bracketed(strip, places)]
+    most = max((len(_values(strip, places)) for strip in valued), default=0)
+    full = [
+        strip
+        for strip in valued
+        if len(values := _values(strip, places)) * 2 > most and (len(values) > 1 or len(strip.filled) > 1)
+    ]
+    if len(full) > 1 and _values(full[0], places) & _values(full[1], places):
+        return full
+    is_listed = len(lines) >= 3 and _is_list(lines, band)
+    return lines if is_listed and not full else lines[:1]
+
+
+def _is_list(lines: list[Strip], band: list[Strip]) -> bool:
+    """Whether these are rows of words that no rules divide, and not the lines of one row's cells."""
+    full = sum(len(strip.filled) >= 0.7 * len(strip.cells) for strip in lines)
+    is_brief = sum(len(strip.texts[-1]) < 30 for strip in lines) >= 0.8 * len(lines)
+    return full >= 0.7 * len(band) or len(lines) >= 6 and is_brief and len(lines) >= 0.3 * len(band)
+
+
+def _is_bracketed(strip: Strip, places: list[int]) -> bool:
+    """As standard errors are, under their estimates."""
+    return not strip.texts[0] and all(strip.texts[place][0] in "([" for place in _values(strip, places))
+
+
+def _add_rows(rows: Rows, band: list[Strip], starts: set[Strip], lone_lines: str | None) -> None:
+    links = [_link(band, index, starts, rows.setting) for index in range(1, len(band))]
+    for first, second in pairwise(index for index, strip in enumerate(band) if strip in starts):
+        between = range(first, second)
+        if _are_one_row(band[first], band[second], rows.setting):
+            links[first:second] = [SURE] * len(between)
+        else:  # the weakest link gives way
+            weakest = min(between, key=lambda index: (links[index], -index))
+            is_tied = sum(links[index] == links[weakest] >= SURE for index in between) > 1
+            links[weakest] = SURE - 0.5 if is_tied and links[weakest] < 4 else min(links[weakest], UNLIKELY)
+    groups, doubtful = [band[:1]], []
+    for index, link in enumerate(links, 1):
+        lone = index if band[index] not in starts else index - 1
+        is_settled = any(other >= SURE for other in links[max(0, lone - 1) : lone + 1]) and link < SURE - 0.5
+        is_doubt = UNLIKELY < link < SURE and not is_settled
+        if link >= SURE or is_doubt and lone_lines == ("above" if lone == index else "below"):
+            groups[-1].append(band[index])
+        else:
+            groups.append([band[index]])
+            doubtful += [band[lone]] if is_doubt and not lone_lines else []
+    rows.groups += groups
+    rows.doubtful += [strip for strip, _ in groupby(doubtful)]
+
+
+def _are_one_row(upper: Strip, lower: Strip, setting: Setting) -> bool:
+    """Cells that are set at different heights."""
+    return lower.line.baseline - upper.line.baseline < 0.8 * lower.line.size and not set(upper.filled) & set(
+        lower.filled
+    )
+
+
+def _link(band: list[Strip], index: int, starts: set[Strip], setting: Setting) -> float:
+    """The evidence that a line and the one above it are of one row."""
+    upper, lower = band[index - 1], band[index]
+    if upper in starts and lower in starts:
+        return 0
+    lone = lower if lower not in starts else upper
+    score = spacing_evidence(upper, lower, setting)
+    if any(last in setting.value_places for last in lone.reaches.values()) and (upper in starts or lower in starts):
+        return score - 5
+    place = lone.filled[0]
+    if not lower.cells[place]:  # a label above its values
+        return score + (3 if place == 0 and not lone.texts[0].endswith(":") and _is_label_usual(band, starts) else -1)
+    if not upper.cells[place]:
+        earlier = next((strip for strip in reversed(band[max(0, index - 3) : index - 1]) if strip.cells[place]), None)
+        is_near = earlier and lower.line.baseline - earlier.line.baseline < 1.5 * lower.line.size
+        return score + (text_evidence(earlier, lower, place, setting) if earlier and is_near else -1)
+    score += text_evidence(upper, lower, place, setting)
+    if place > 0 and place not in setting.value_places:
+        return score + (3 if lone is lower else -1)
+    return score + _indent_evidence(band, index, starts, place)
+
+
+def _is_label_usual(band: list[Strip], starts: set[Strip]) -> bool:
+    """Whether no two rows in a row lack a label, as they would under a section."""
+    return not any(all(strip in starts and not strip.texts[0] for strip in pair) for pair in pairwise(band))
+
+
+def _indent_evidence(band: list[Strip], index: int, starts: set[Strip], place: int) -> float:
+    """A label's second line hangs in from the labels around it. The rows of a section all do."""
+    upper, lower = (band[n].cells[place][0].left for n in (index - 1, index))
+    after = next((strip for strip in band[index + 1 : index + 2] if strip.cells[place]), None)
+    slack = 0.3 * band[index].line.size
+    if lower < upper + slack:
+        return 0
+    if after is None or after.cells[place][0].left < lower - slack:
+        return 1.5
+    return -1.5 if after in starts and band[index] in starts and abs(after.cells[place][0].left - lower) < slack else 0

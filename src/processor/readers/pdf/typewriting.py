@@ -1,0 +1,69 @@
+"""What typists draw with characters: rules of dashes or bars, and dots that lead the eye to a figure."""
+
+import re
+from dataclasses import dataclass, field
+
+from processor.readers.pdf.page import Rule, Word
+from processor.readers.pdf.wording import is_value
+
+_RULE = re.compile(r"[-=_─━═+|]*[-=_─━═]{3}[-=_─━═+|]*")
+_LEADER = re.compile(r"[.…·]{4,}|…{2,}")
+_DOTS = re.compile(r"[.…·]+")
+
+
+@dataclass
+class Untyped:
+    words: list[Word] = field(default_factory=list)
+    horizontals: list[Rule] = field(default_factory=list)
+
+
+def without_typed_drawing(lines: list[list[Word]]) -> Untyped:
+    found = Untyped()
+    for words in lines:
+        if all(_RULE.fullmatch(word.text) for word in words):
+            found.horizontals += [Rule(word.middle, word.left, word.right) for word in words]
+        else:
+            bars = [word for word in words if word.text in ("|", "│")]
+            kept = [word for word in words if word not in bars] if len(bars) > 1 else words
+            found.words += _without_leaders(kept)
+    return found
+
+
+def _without_leaders(words: list[Word]) -> list[Word]:
+    kept: list[Word] = []
+    dots: list[Word] = []
+    for word in (part for whole in words for part in _cut_at_leader(whole)):
+        is_dots = bool(_DOTS.fullmatch(word.text))
+        if dots and (not is_dots or word.left - dots[-1].right > 0.9 * word.size):
+            _add_dots(kept, dots)
+            dots = []
+        (dots if is_dots else kept).append(word)
+    _add_dots(kept, dots)
+    return kept
+
+
+def _add_dots(kept: list[Word], dots: list[Word]) -> None:
+    """Up to three dots on their own are a value that is missing. More are a leader, which is no part of the label."""
+    leader = "".join(word.text for word in dots)
+    is_spaced = len(dots) > 1 and len(leader) == len(dots)
+    follows_label = bool(kept and dots) and dots[0].left - kept[-1].right < dots[0].size and not is_value(kept[-1].text)
+    if not (_LEADER.fullmatch(leader) or is_spaced and follows_label):
+        kept += dots
+    elif kept:
+        label = kept[-1].text.removesuffix(".") if is_spaced else kept[-1].text
+        kept[-1] = kept[-1]._replace(text=label or kept[-1].text, leader=kept[-1].text[len(label) :] + leader)
+
+
+def _cut_at_leader(word: Word) -> list[Word]:
+    if len(word.text) < 4 or not (leader := _LEADER.search(word.text)):
+        return [word]
+    before, after = word.text[: leader.start()], word.text[leader.end() :]
+    # Outside a typewriter font a dot is half as wide as a letter.
+    dots = len(leader[0]) * (1 if word.is_typewritten else 0.5)
+    letter = (word.right - word.left) / (len(before) + dots + len(after))
+    parts = [
+        word._replace(text=before, right=word.left + letter * len(before)),
+        word._replace(text=leader[0], left=word.left + letter * len(before), right=word.right - letter * len(after)),
+        word._replace(text=after, left=word.right - letter * len(after)),
+    ]
+    return [part for part in parts if part.text]
