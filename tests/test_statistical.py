@@ -10,7 +10,7 @@ import pytest
 
 import samples
 from conftest import UNLIMITED
-from processor.readers.statistical import readstat
+from processor.readers.statistical import readstat, records
 
 WRITERS = {"dta": samples.dta, "sav": samples.sav, "xpt": samples.xpt, "sas7bdat": samples.sas7bdat}
 HEADER = ["id", "v"]
@@ -41,6 +41,13 @@ def test_every_stata_release_and_type(project, version, order):
     content = stata(frame, version=version, byteorder=order)
     var_map = [*(f"{name},{name},int," for name in columns), "f,f,float,", "s,s,,"]
     assert project.run({"a.dta": content}, var_map).rows == [["-5", "-5", "-5", "0.1", "PEÑA"], ["", "", "", "", "x"]]
+
+
+@pytest.mark.parametrize("kind", ["dta", "xpt", "sas7bdat"])
+def test_texts_of_a_large_file(project, monkeypatch, kind):
+    monkeypatch.setattr(records, "WORTH_ARROW", 0)
+    rows = [[["", "a b", "007"][n % 3], n] for n in range(3000)]
+    assert project.run({f"a.{kind}": WRITERS[kind](HEADER, rows)}, MAP).rows == [[text, str(n)] for text, n in rows]
 
 
 def test_statas_long_texts(project):

@@ -65,6 +65,11 @@ def test_a_repeated_child_loses_no_value(project):
     assert run(project, text, ["id", "o"]).rows == [["1", '["A", "B"]'], ["2", "C"]]
 
 
+def test_a_record_that_holds_nothing_is_a_blank_row(project):
+    ran = run(project, "<d><p/><p><v>1</v></p><p><v> </v></p><p><x>2</x></p></d>", ["v", "_line"])
+    assert (ran.column("c0"), ran.record["ledger"]["files"][0]["reasons"]) == (["1", ""], {"blank rows": 2})
+
+
 def test_a_list_of_plain_values(project):
     assert run(project, "<ids><id>1</id><id>2</id></ids>", ["id"]).rows == [["1"], ["2"]]
 

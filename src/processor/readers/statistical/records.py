@@ -6,6 +6,7 @@ That is several times as fast as pyreadstat, which also takes no note of a trans
 import mmap
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -16,6 +17,7 @@ import polars as pl
 
 from processor.core.errors import DataError
 from processor.core.texts import decoded
+from processor.readers.fixed_width.slices import WORTH_ARROW, cut_ascii
 from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds
 from processor.readers.zero_tails import refuse_zero_tail
 
@@ -51,7 +53,10 @@ class Records:
                 cut = np.ndarray(rows, field.dtype, block, self.places[place][0], (self.length,))
                 field[first : first + rows] = cut
             first += rows
-        return {place: self._decoded(fields.pop(place)[:first], place) for place in positions}
+        request = self.data_set.request
+        with ThreadPoolExecutor(request.workers if request.is_alone else 1) as pool:
+            columns = pool.map(lambda place: self._decoded(fields.pop(place)[:first], place), positions)
+            return dict(zip(positions, columns, strict=True))
 
     def _blocks(self, most: int) -> Iterator[bytes]:
         step = max(1, _BLOCK // self.length)
@@ -85,18 +90,13 @@ def _texts(codes: np.ndarray, encoding: str | None) -> pl.Series:
     """A text ends at its first NUL. Stata leaves whatever was in memory after it."""
     if ((codes[:, :-1] == 0) & (codes[:, 1:] != 0)).any():
         codes = codes * np.logical_and.accumulate(codes != 0, axis=1)
-    cells = codes.view(f"S{codes.shape[1]}").ravel()
-    if codes.max(initial=0) < 128:
-        return _binary(cells).cast(pl.String)
-    joined = b"\0".join(cells.tolist())
+    width = codes.shape[1]
+    if WORTH_ARROW < codes.size < 1 << 31 and codes.max() < 128:
+        blank_padded = codes | (codes == 0) * np.uint8(ord(" "))
+        return cut_ascii(blank_padded.tobytes(), width, {"": (0, width)}, 1).to_series()
+    joined = b"\0".join(codes.view(f"S{width}").ravel().tolist())
     text = joined.decode(encoding) if encoding else decoded(joined)[0]
-    return pl.Series([text]).str.split("\0").explode().head(len(cells))
-
-
-def _binary(cells: np.ndarray) -> pl.Series:
-    import pyarrow
-
-    return pl.Series(pyarrow.array(cells, pyarrow.binary()))
+    return pl.Series([text]).str.split("\0").explode().head(len(codes))
 
 
 def stata_records(data_set: DataSet) -> Records | None:

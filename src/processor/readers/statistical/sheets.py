@@ -167,7 +167,7 @@ def _from_pages(data_set: DataSet, positions: list[int]) -> dict[int, Values] | 
     earlier = _call(data_set, positions, row_limit=before + 1)
 
     def cell(column: pl.Series, row: int) -> list[Any]:
-        return [value.strip() if isinstance(value, str) else value for value in column[row : row + 1]]
+        return [value.strip() or None if isinstance(value, str) else value for value in column[row : row + 1]]
 
     if any(cell(earlier[place].column, before) != cell(later[place].column, 0) for place in positions):
         return None

@@ -47,6 +47,7 @@ class Element:
     may_be_record: bool = False  # the var_map names something in it, so each one's place is kept
     ordinals: "array[int]" = field(default_factory=lambda: array("I"))
     lines: "array[int]" = field(default_factory=lambda: array("I"))
+    blank: "array[int]" = field(default_factory=lambda: array("I"))  # places among these, of those that hold nothing
     # Of the one that was opened last:
     ordinal: int = 0
     first_piece: int = 0

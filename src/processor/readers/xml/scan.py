@@ -113,10 +113,11 @@ def _listen(parser: expat.XMLParserType, outline: _Outline) -> Callable[[], None
     """Sets the handlers, and returns what to do between pieces. They run for every element, so they are closures."""
     pieces: list[str] = []  # of text
     current, ordinal = outline.document, 0
+    filled = 0  # the ordinal of the last element that had text or attributes
     unread = old = 0  # places in `pieces`: after the last tag, and after the last piece of the file
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal current, ordinal, unread
+        nonlocal current, ordinal, unread, filled
         parent = current
         if len(pieces) > unread:
             if not "".join(pieces[unread:]).isspace():
@@ -129,19 +130,20 @@ def _listen(parser: expat.XMLParserType, outline: _Outline) -> Callable[[], None
         element.count += 1
         element.first_piece = unread
         if attributes:
+            filled = ordinal
             outline.keep_attributes(element, attributes)
         if element.may_be_record or element.count == 1:
             element.ordinals.append(ordinal)
             element.lines.append(parser.CurrentLineNumber)
 
     def end(tag: str) -> None:
-        nonlocal current, unread
+        nonlocal current, unread, filled
         element = current
         text = "".join(pieces[unread:])
         if element.has_text or text and not text.isspace():
             if element.has_text or element.first_piece != unread:  # text and elements are mixed, as in a paragraph
                 text, element.has_text = "".join(pieces[element.first_piece :]), False
-            values = element.text
+            values, filled = element.text, ordinal
             values.is_seen = True
             if values.is_kept:
                 values.texts.append(text)
@@ -151,6 +153,8 @@ def _listen(parser: expat.XMLParserType, outline: _Outline) -> Callable[[], None
                 if keyed.is_kept:
                     keyed.texts.append(text)
                     keyed.ordinals.append(element.ordinal)
+        elif filled < element.ordinal and (element.may_be_record or element.count == 1):
+            element.blank.append(len(element.ordinals) - 1)
         element.keyed_text, unread = None, len(pieces)
         current = element.parent or element
 

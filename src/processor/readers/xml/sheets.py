@@ -1,6 +1,7 @@
 """Choose the element that is the record, and line its values up as columns."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from processor.core.tables import LINE
 from processor.core.texts import trimmed
 from processor.readers.grids import no_cells
 from processor.readers.headers import named_header
-from processor.readers.model import Request, Sheet
+from processor.readers.model import BLANK, Request, Sheet
 from processor.readers.named_columns import positions_to_read
 from processor.readers.xml.outline import Column, Element, columns_of, inherited_columns
 from processor.readers.xml.scan import path_of, scan
@@ -124,8 +125,11 @@ def _sheet(record: _Candidate, request: Request) -> Sheet:
     element = record.element
     columns = [_cells(column, element).alias(str(place)) for place, column in _columns_read(record, request).items()]
     cells = pl.DataFrame([pl.Series(LINE, np.array(element.lines), pl.UInt32), *columns])
+    if element.blank:
+        cells = cells.filter(~pl.int_range(pl.len()).is_in(element.blank.tolist()))
     return Sheet(
         cells=cells.with_columns(trimmed(pl.col(pl.String))),
+        dropped=Counter({BLANK: len(element.blank)}),
         records=element.count,
         name=element.tag,
         names=[column.name for column in record.columns],
