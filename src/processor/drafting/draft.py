@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +17,10 @@ from processor.drafting.families import Member, find_families, member_of
 from processor.drafting.guessing import snake_case
 from processor.drafting.keys import find_merge
 from processor.drafting.looking import layout_documents, look
-from processor.engine.books import Progress
 from processor.sources.files import SourceFile, list_files
 from processor.sources.matching import Folder
+
+Progress = Callable[[str, int, int], None]
 
 _NOT_DATA = (
     ".md",
