@@ -51,6 +51,11 @@ def test_a_total_is_read_with_the_mark_that_its_file_settles(project):
     project.run({"a.csv": "k;x;y\na;1;1.100\nb;2;2.200\nSum;3;3.300\n"}, var_map, parser=parser).failed(1, "`decimal")
 
 
+def test_a_rare_value_far_down_is_turned_with_its_file(project):
+    text = "x\ty\n" + "".join(f"{n},5\t{n}\n" for n in range(300)) + "0,5\t2.125\n"
+    assert project.run({"a.tsv": text}, ["x,x,float,", "y,y,float,"]).column("y")[-2:] == ["299.0", "2125.0"]
+
+
 def test_a_column_that_proves_its_own_mark_keeps_it(project):
     text = "lat;amount\n48.13743;1,5\n48.5;2,25\n47.125;3,75\n47.25;1.000\n"
     ran = project.run({"a.csv": text}, ["lat,lat,float,", "amount,amount,float,"])

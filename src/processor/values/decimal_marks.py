@@ -61,17 +61,25 @@ def choose_mark(texts: pl.Series, percent: bool, is_whole: bool, spelling: Spell
     )
 
 
-def support_for_point(texts: pl.Series, percent: bool, spelling: Spelling) -> Choice | None:
-    """Of a column that a decimal point reads whole. A few values tell whether they prove it or only allow it."""
+def support_for_point(texts: pl.Series, floats: pl.Series | None, percent: bool, spelling: Spelling) -> Choice | None:
+    """Of a column that a decimal point reads whole. A few values tell whether they prove it or only allow it.
+
+    `floats` are its values, if all are bare numbers.
+    """
     if spelling.stored_values:  # only a number that was typed as text has a comma
         texts = texts.filter(contains(texts, ","))
     choice = choose_mark(texts.head(_SAMPLE).drop_nulls(), percent, False, spelling)
-    if len(texts) > _SAMPLE and not (choice and choice.proofs):
+    if len(texts) > _SAMPLE and not (choice and choice.proofs) and _may_be_turnable(texts, floats):
         marked = texts.filter(contains(texts, "[.,]"))
         choice = choose_mark(marked.gather_every(1 + len(marked) // 1000), percent, False, spelling)
     if choice and choice.basis is Basis.PRESUMED and choice.turnable and POINT in choice.turnable.example:
         return replace(choice, basis=Basis.UNCLEAR) if _look_like_thousands(texts) else choice
     return choice
+
+
+def _may_be_turnable(texts: pl.Series, floats: pl.Series | None) -> bool:
+    """A bare 1.250 is small for its length. Testing that takes a tenth of the time of a search for points."""
+    return floats is None or ((texts.str.len_bytes() > 4) & (floats < 1000.0) & (floats > -1000.0)).any()
 
 
 def _look_like_thousands(texts: pl.Series) -> bool:

@@ -58,12 +58,13 @@ class _NumberReader:
         texts, spelling = self.texts, self.spelling
         takes_points = self.known_mark == POINT or not (self.known_mark or spelling.mark_is_open)
         values = None if self.shift else _plainly(texts, self.kind, takes_points)
+        floats = values
         if values is None or values.null_count() > texts.null_count():
-            values = self._with_the_rest(values)
+            values, floats = self._with_the_rest(values), None
         elif self.kind.kind == "int" or spelling.stored_values:
             return values
         if not (self.known_mark or spelling.mark_is_open):
-            self.choice = support_for_point(texts, self.takes_percent, spelling)
+            self.choice = support_for_point(texts, floats, self.takes_percent, spelling)
         return values
 
     def _with_the_rest(self, plain: pl.Series | None) -> pl.Series:
