@@ -18,8 +18,8 @@ ORDER = [
     "engine",
     "record",
     "report",
-    "drafting",
     "api",
+    "drafting",
     "cli",
 ]
 

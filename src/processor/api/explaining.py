@@ -113,7 +113,7 @@ def _executed(planned: _Planned, tools: Tools, where: Mapping[str, str] | None) 
     execution.start(tools, "output" if where is None else "nothing")
     while True:
         found = _Found(where or {}, follows=tools.followed is not None)
-        execution.attempt(found.look_in if where is not None else lambda task, rows: None)
+        execution.attempt(found.look_in if where is not None else lambda task, rows: None, execution.graph.every_task)
         if not execution.settle_by_siblings():
             break
     if execution.accounts.errors:

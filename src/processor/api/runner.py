@@ -3,9 +3,10 @@
 import tempfile
 import time
 import traceback
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -17,26 +18,31 @@ from processor.api.facts import facts_of
 from processor.api.nested import findings_of
 from processor.api.options import Options
 from processor.api.result import Result
+from processor.api.reuse import Memory, Reusable
 from processor.api.staging import StagedOutput
 from processor.config.model import Config
 from processor.config.values import file_name
 from processor.core import problems
 from processor.core.errors import ConfigError, Mistakes, ProcessorError, shown
+from processor.core.ledger import Reuse
 from processor.engine.cache import DiskCache
 from processor.engine.model import Tools
 from processor.engine.scheduling import Scheduler, open_scheduler, open_store
 from processor.outputs.destination import Destination, Publication, open_destination, what_stands
 from processor.outputs.publish import explained
+from processor.outputs.stretches import EarlierOutput
 from processor.outputs.whole_files import write_whole
 from processor.plan.loading import open_config
 from processor.readers.model import NoCache
 from processor.record import files
 from processor.record.causes import in_order
-from processor.record.facts import Failure
+from processor.record.facts import Failure, RunFacts
 from processor.record.model import PUBLISHED, RunRecord, previous_run, runs_folder
 from processor.record.profiles import OutputProfile
 from processor.record.recorder import Recorder
 from processor.report.page import report_page
+
+_LINKS = ".reused"  # in the staging folder: the earlier output's files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +104,7 @@ def _run(config: Config, call: _Call) -> tuple[Result, Execution]:
             run.plan()
             output = run.execute()
             run.judge()
+            assert output
             return run.publish(output), run.execution
 
 
@@ -114,6 +121,9 @@ class _Run:
         self._recorder = Recorder(config, call.run_name, previous_run(folder.path, config.name))
         self.execution = Execution(config, call.scheduler, Watcher(log.write, call.options.progress))
         self._nested_results: list[Result] = []  # whose scratch folders hold this run's inputs
+        self._memory: Memory | None = None
+        self._reuse = Reuse()
+        self._descriptions: Mapping[str, str] = {}
         self._scratch = self._scratch_folder()
         log.write(f"Run {call.run_name} of {shown(config.path)}")
         if destination.finished_run:
@@ -144,23 +154,41 @@ class _Run:
             raise verdict.too_many(self._config, self._problems(), self._listed_in)
         mistakes.raise_any()
 
-    def execute(self) -> StagedOutput:
-        """Write the output in the staging folder."""
+    def execute(self) -> StagedOutput | None:
+        """Write the output in the staging folder. None if that fails, for reasons that are in the accounts."""
         call, execution = self._call, self.execution
         for name, config in execution.nested_configs().items():
             execution.take_config(name, self._run_nested(config))
         cache = DiskCache() if call.options.use_cache else NoCache()
         store = open_store(Path(self._scratch.name), call.scheduler)
         execution.start(Tools(store=store, cache=cache, workers=call.scheduler.workers), self._keeping)
-        while True:
-            with closing(StagedOutput(self._config, self._staging, execution.descriptions)) as output:
-                execution.attempt(output.write)
-                if execution.is_done:
-                    output.open(execution.output_columns)
-            if not execution.settle_by_siblings():
-                break
-            output.discard()
-        execution.close(output.rows)
+        if call.options.use_cache and isinstance(self._config.output.path, Path):
+            self._memory = Memory(self._config, execution.files, call.scheduler, self._staging / _LINKS)
+        while (output := self._attempt()) is None and execution.settle_by_siblings():
+            pass
+        return output
+
+    def _attempt(self) -> StagedOutput | None:
+        """None if a task has failed, or some files must be read again in the way that their siblings show."""
+        execution, graph = self.execution, self.execution.graph
+        reusable = Reusable(earlier=EarlierOutput(self._staging / _LINKS))
+        if self._memory:
+            reusable = self._memory.reusable(graph, execution.nested_fingerprints, self._keeping == "every result")
+            execution.fingerprints = self._memory.fingerprints
+        new_output = [task for task in graph.output if task not in reusable.stretches]
+        unreported = [task for task in graph.every_task if task not in reusable.reports]
+        with ExitStack() as on_failure:
+            output = StagedOutput(execution, reusable, self._staging, self._call.scheduler)
+            on_failure.callback(output.abandon)
+            execution.attempt(output.write, [*new_output, *unreported], reusable.reports)
+            if not execution.is_done:
+                return None
+            output.finish()
+            on_failure.pop_all()
+        execution.close(output.profile.rows)
+        reused_rows = sum(stretch.rows for stretch, _ in reusable.stretches.values())
+        self._reuse = Reuse(files=len(execution.files) - execution.files_read, rows=reused_rows)
+        self._descriptions = output.descriptions
         return output
 
     @property
@@ -185,7 +213,7 @@ class _Run:
 
     def judge(self) -> None:
         execution = self.execution
-        verdict.judge(self._config, facts_of(execution), execution.accounts.errors, self._problems(), self._listed_in)
+        verdict.judge(self._config, self._facts(), execution.accounts.errors, self._problems(), self._listed_in)
 
     def publish(self, output: StagedOutput) -> Result:
         """The record is staged with the table, so that neither is published without the other."""
@@ -193,6 +221,9 @@ class _Run:
         result, contents = self._recorded(output.profile)
         with explained(self._config):
             _write_files(self._staging, contents)
+        if self._memory:
+            written = output.writer.written(self._call.scheduler.threads)
+            self._memory.remember(self.execution.graph, self.execution.reports, output.summaries, written)
         self._destination.publish(
             Publication(
                 run=self._call.run_name,
@@ -208,7 +239,11 @@ class _Run:
         if table := result.run_record.output:
             result.output_paths = self._destination.places(table.files, table.database)
         if self._keeping == "every result":
-            result.output, result.tables = self.execution.output(), self.execution.tables()
+            has_changed = self._memory.inputs_have_changed if self._memory else lambda: False
+            result.output = self.execution.output()
+            result.tables = {
+                name: partial(self.execution.result, name, has_changed) for name in self._config.operations
+            }
         result.scratch = self._scratch, self._nested_results
         return result
 
@@ -246,7 +281,7 @@ class _Run:
 
     def _recorded(self, ending: OutputProfile | Failure) -> tuple[Result, dict[str, bytes | None]]:
         """A Result without its tables, and the files of its record."""
-        facts, found = facts_of(self.execution), self._problems()
+        facts, found = self._facts(), self._problems()
         record = self._recorder.record(facts, found, ending)
         result = Result(
             run_record=record,
@@ -262,6 +297,9 @@ class _Run:
             listing=result.problems,
             findings=facts.findings,
         )
+
+    def _facts(self) -> RunFacts:
+        return facts_of(self.execution, self._descriptions, self._reuse)
 
     def _problems(self) -> pl.DataFrame:
         findings = self.execution.accounts.findings

@@ -1,46 +1,85 @@
-"""The output, as it is written in the staging folder."""
+"""The output, as it is put together in the staging folder from new stretches and reused ones."""
 
 import shutil
-from collections.abc import Mapping
+from collections import deque
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from processor.config.model import Config
-from processor.core.parts import Stream
-from processor.core.tables import Schema
-from processor.outputs.publish import Writers, file_name
+from processor.api.execution import Execution
+from processor.api.reuse import Reusable
+from processor.core.errors import ProcessorError
+from processor.core.parts import Part, Stream
+from processor.core.tables import Table
+from processor.engine.scheduling import Scheduler
+from processor.outputs.publish import file_name
+from processor.outputs.writing import OutputWriter
 from processor.plan.tasks import Task
-from processor.record.profiles import OutputProfile
+from processor.record.profiles import OutputProfile, RowsSummary, summary_of
 
 
 class StagedOutput:
     """It is opened by its first rows, since the data may decide its columns."""
 
-    def __init__(self, config: Config, staging: Path, descriptions: Mapping[str, str]) -> None:
-        self._config, self._staging, self._known_descriptions = config, staging, descriptions
-        self._writers: Writers | None = None
+    def __init__(self, execution: Execution, reusable: Reusable, staging: Path, scheduler: Scheduler) -> None:
+        self._execution, self._reusable, self._staging = execution, reusable, staging
+        self._cluster = scheduler.executor if scheduler.is_cluster else None
+        self._unwritten = deque(execution.graph.output)
+        self._summaries: list[RowsSummary | Future[RowsSummary]] = []
+        self._writer: OutputWriter | None = None
         self.descriptions: dict[str, str] = {}
-        self.profile: OutputProfile
-        self.rows = 0
 
-    def open(self, schema: Schema) -> Writers:
-        self.descriptions.update({name: text for name, text in self._known_descriptions.items() if name in schema})
-        if self._writers is None:
-            self.profile = OutputProfile(schema)
-            self._writers = Writers(self._config, schema, self.descriptions, self._staging)
-        return self._writers
+    @property
+    def writer(self) -> OutputWriter:
+        if self._writer is None:
+            self._writer = OutputWriter(
+                self._execution.config,
+                self._execution.output_columns,
+                self.descriptions,
+                self._staging,
+                earlier=self._reusable.earlier,
+                kept=self._reusable.kept_formats,
+                cluster=self._cluster,
+            )
+        return self._writer
 
     def write(self, task: Task, stream: Stream) -> None:
-        writers = self._writers or self.open(stream.schema)
-        for part in stream.parts:
-            table = part.table(stream.schema).conformed(stream.schema)
-            writers.write(table)
-            self.profile.add(table)
-            self.rows += table.height
+        if task in self._reusable.stretches:  # it was run again only for a report that was not kept
+            return
+        while (due := self._unwritten.popleft()) is not task:
+            self._take_over(due)
+        work = stream, len(self._execution.graph.output)
+        self._summaries.append(self._cluster.submit(summary_of, *work) if self._cluster else summary_of(*work))
+        self.writer.write(stream.parts, self._execution.descriptions([task]))
 
-    def close(self) -> None:
-        if self._writers:
-            self._writers.close()
+    def _take_over(self, task: Task) -> None:
+        execution, (stretch, summary) = self._execution, self._reusable.stretches[task]
 
-    def discard(self) -> None:
-        for path in (self._staging / file_name(self._config, name) for name in self._config.output.formats):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        @cache
+        def rows() -> list[Part]:
+            return execution.store.keep_all(Part.of(Table.of(frame)) for frame in self._reusable.earlier.rows(stretch))
+
+        self.writer.take_over(stretch, execution.descriptions([task]), rows)
+        self._summaries.append(summary)
+        if execution.keeping == "every result":
+            execution.keep_output(task, rows())
+
+    def finish(self) -> None:
+        """For a run whose tasks have all been done."""
+        while self._unwritten:
+            self._take_over(self._unwritten.popleft())
+        self.descriptions.update(self._execution.descriptions(self._execution.graph.output))
+        self.summaries = [each if isinstance(each, RowsSummary) else each.result() for each in self._summaries]
+        self.profile = OutputProfile(self._execution.output_columns, self.summaries)
+        self.writer.close()
+
+    def abandon(self) -> None:
+        if self._writer:
+            with suppress(ProcessorError):
+                self._writer.close()
+        config = self._execution.config
+        for path in (self._staging / file_name(config, name) for name in config.output.formats):
+            if path.is_dir():
+                shutil.rmtree(path)
+            path.unlink(missing_ok=True)

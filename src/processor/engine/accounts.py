@@ -84,7 +84,6 @@ def settled_by_siblings(accounts: Accounts) -> dict[FileKey, Settlement]:
     return {
         FileKey(operation, name): settlement
         for operation, files in accounts.reports.items()
-        if any(report.error and report.evidence for _, report in files)
         for name, settlement in settlements([report.evidence for _, report in files if report.evidence]).items()
     }
 

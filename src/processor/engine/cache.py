@@ -1,4 +1,4 @@
-"""What slow readers have produced, kept between runs. diskcache stores the entries, and evicts the oldest.
+"""What slow readers and earlier runs have produced. diskcache stores the entries, and evicts the oldest.
 
 An entry's key is a hash of the file's content, the reader's settings and the code that read it, so a stale
 one is never found. It starts with a hash of itself, so a damaged one is never used.
@@ -6,23 +6,24 @@ one is never found. It starts with a hash of itself, so a damaged one is never u
 
 import hashlib
 import io
-import json
 import os
 import pickle
-import re
 import shutil
 import sqlite3
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+
+import xxhash
 
 from processor.core import limits
+from processor.core.digests import digest_of
 from processor.core.errors import ConfigError
+from processor.engine.fingerprints import described
 from processor.sources.files import SourceFile
 
 if TYPE_CHECKING:
@@ -32,10 +33,6 @@ T = TypeVar("T")
 
 _SEAL_BYTES = 32
 _WAIT_SECONDS = 5
-_LIBRARIES = (  # whose releases can change what a file is read as
-    *("polars", "numpy", "pyarrow", "pandas", "duckdb", "fastexcel", "olefile", "pyreadstat", "python-docx"),
-    *("pdfplumber", "pdfminer.six", "pypdfium2", "lxml", "beautifulsoup4", "pycountry", "countryinfo"),
-)
 _opening = threading.Lock()
 
 
@@ -60,12 +57,13 @@ def most_bytes() -> int:
 @cache
 def code_version() -> str:
     """A hash of Python, the libraries and the product. A checkout changes without a new version, so its text counts."""
-    digest = hashlib.sha256(sys.version.encode())
-    for library in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            digest.update(f"{library} {metadata.version(library)}\n".encode())
-    for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
-        digest.update(path.read_bytes())
+    digest = xxhash.xxh3_128(sys.version.encode())
+    for folder in filter(os.path.isdir, sys.path):  # an installed library's version is in its folder's name
+        digest.update(os.fsencode(" ".join(sorted(name for name in os.listdir(folder) if name.endswith("-info")))))
+    for folder, folders, names in os.walk(Path(__file__).parent.parent):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        for name in sorted(names):
+            digest.update(Path(folder, name).read_bytes())
     return digest.hexdigest()
 
 
@@ -79,20 +77,26 @@ class DiskCache:
         compute: Callable[[], T],
         suffices: Callable[[T], bool] = lambda value: True,
     ) -> T:
-        entries = _entries()
-        if entries is None:
+        if _entries() is None:
             return compute()
-        content = _content(file)
-        described = json.dumps(settings, sort_keys=True, default=_described)
-        key = hashlib.sha256(f"{code_version()} {content} {described}".encode()).hexdigest()
-        if data := _fetch(entries, key):
-            kept: T = pickle.loads(data)
-            if suffices(kept):
-                return kept
+        content = content_digest(file)
+        key = f"{content} {described(settings, with_places=False)}"
+        kept: T | None = self.fetch(key)
+        if kept is not None and suffices(kept):
+            return kept
         made = compute()
-        if _content(file) == content:  # else it changed while it was read
-            _keep(entries, key, pickle.dumps(made, pickle.HIGHEST_PROTOCOL))
+        if content_digest(file) == content:  # else it changed while it was read
+            self.keep(key, made)
         return made
+
+    def fetch(self, key: str) -> Any:
+        entries = _entries()
+        data = None if entries is None else _fetch(entries, _versioned(key))
+        return pickle.loads(data) if data else None
+
+    def keep(self, key: str, value: object) -> None:
+        if (entries := _entries()) is not None:
+            _keep(entries, _versioned(key), pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
 
     def usage(self) -> Usage:
         with _tolerated():
@@ -104,19 +108,17 @@ class DiskCache:
         _empty(cache_folder())
 
 
-def _content(file: SourceFile) -> str:
+def content_digest(file: SourceFile) -> str:
     with file.open() as stream:
-        return hashlib.file_digest(cast(io.BufferedIOBase, stream), "sha256").hexdigest()
+        return str(hashlib.file_digest(cast(io.BufferedIOBase, stream), cast(Any, xxhash.xxh3_128)).hexdigest())
 
 
-def _described(setting: object) -> object:
-    return (setting.pattern, setting.flags) if isinstance(setting, re.Pattern) else repr(setting)
+def _versioned(key: str) -> str:
+    return digest_of(f"{code_version()} {key}")
 
 
 def _seal(key: str, data: bytes | memoryview) -> bytes:
-    digest = hashlib.sha256(key.encode())
-    digest.update(data)
-    return digest.digest()
+    return digest_of(key + digest_of(data)).encode()
 
 
 def _fetch(entries: "Cache", key: str) -> memoryview | None:

@@ -85,7 +85,7 @@ def _read(file: PlannedFile, work: ReadFiles, tools: Tools, report: FileReport) 
     table = mapped.table if typed.type.lets_formulas_wait else settle(mapped.table, mapper, typed.file_columns)
     _require_keys(table, file, typed, report)
     account.columns = profile(table, mapped.origins, work.key_columns, typed.file_columns)
-    if typed.only_stacks and typed.operation.distinct is None and work.operation_bytes > file.match.file.size:
+    if typed.only_stacks and typed.operation.distinct is None:
         report.row_hashes = sample_of_rows(table, typed)
     if tools.followed and is_same_file(tools.followed.file, file.match.file):
         table = with_followed_record(table, reading, tools.followed, report)

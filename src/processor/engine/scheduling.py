@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import cast
@@ -35,7 +35,12 @@ class Scheduler:
     executor: Executor
     workers: int
     is_cluster: bool
-    closing: ExitStack = field(default_factory=ExitStack)
+    closing: ExitStack
+
+    @cached_property
+    def threads(self) -> Executor:
+        """On this machine."""
+        return self.closing.enter_context(ThreadPoolExecutor(core_count())) if self.is_cluster else self.executor
 
     @cached_property
     def processes(self) -> Executor:
@@ -78,7 +83,7 @@ def open_scheduler(workers: int | None, address: str | None) -> Iterator[Schedul
     if address is None:
         workers = workers or min(core_count(), 16)
         with ThreadPoolExecutor(workers) as threads, ExitStack() as closing:
-            yield Scheduler(threads, workers, False, closing)
+            yield Scheduler(executor=threads, workers=workers, is_cluster=False, closing=closing)
         return
     try:
         from distributed import Client
@@ -92,11 +97,12 @@ def open_scheduler(workers: int | None, address: str | None) -> Iterator[Schedul
                 f"--scheduler: cannot reach {address}: {first_line(error)}. Start it with `dask scheduler`."
             )
         ) from None
-    with client:
+    with client, ExitStack() as closing:
         try:
             client.wait_for_workers(1, timeout=60)
         except TimeoutError:
             raise ConfigError(
                 f"--scheduler: {address} has no workers. Start some with `dask worker {address}`."
             ) from None
-        yield Scheduler(client.get_executor(pure=False), workers or sum(client.nthreads().values()), True)
+        workers = workers or sum(client.nthreads().values())
+        yield Scheduler(executor=client.get_executor(pure=False), workers=workers, is_cluster=True, closing=closing)

@@ -1,12 +1,11 @@
 """Stop for a file that was delivered twice, whose records would be counted twice."""
 
-import hashlib
-import io
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from typing import cast
 
+from processor.core.digests import digest_of
 from processor.core.errors import DataError, listed
+from processor.engine.cache import content_digest
 from processor.engine.fingerprints import described
 from processor.plan.model import PlannedFile, PlannedOperation
 
@@ -40,8 +39,8 @@ def _mapped_from_path(file: PlannedFile) -> Hashable:
     return tuple(of_path[part] for row in file.rows for part in row.parts if part in of_path)
 
 
-def _start(file: PlannedFile) -> bytes:
-    return hashlib.sha256(file.match.file.read(_START_BYTES)).digest()
+def _start(file: PlannedFile) -> str:
+    return digest_of(file.match.file.read(_START_BYTES))
 
 
 def _way_of_reading(file: PlannedFile) -> str:
@@ -49,9 +48,8 @@ def _way_of_reading(file: PlannedFile) -> str:
     return described([file.match.input.parser, file.rows], with_places=False)
 
 
-def _content(file: PlannedFile) -> bytes:
-    with file.match.file.open() as stream:
-        return hashlib.file_digest(cast(io.BufferedIOBase, stream), "sha256").digest()
+def _content(file: PlannedFile) -> str:
+    return content_digest(file.match.file)
 
 
 def _doubled_in_merge(planned: PlannedOperation, sets: list[list[PlannedFile]]) -> list[list[PlannedFile]]:

@@ -1,16 +1,20 @@
 """CSV, in UTF-8, with exact values."""
 
 import io
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from processor.core.tables import Block, Table
+from processor.core.digests import blocks_of
+from processor.core.tables import Block, Schema, Table
 from processor.outputs.model import Format, Target
 from processor.outputs.stored_types import DATETIME_FORMAT
 
 STYLE: dict[str, Any] = {"datetime_format": DATETIME_FORMAT}
+_READ_BYTES = 64 << 20
 _RENDERED_ROWS = 50_000
 
 
@@ -33,6 +37,12 @@ class CsvWriter:
         for piece in table.slices():
             piece.frame(names).write_csv(self._file, **style)
 
+    def copy(self, source: Path, start: int, length: int) -> None:
+        """Records that an earlier run wrote."""
+        for block in blocks_of(source, start, length):
+            while block:
+                block = block[self._file.write(block) :]
+
     @property
     def offset(self) -> int:
         """The bytes written so far, the header's included."""
@@ -40,6 +50,26 @@ class CsvWriter:
 
     def close(self) -> None:
         self._file.close()
+
+
+def read_records(blocks: Iterable[memoryview], schema: Schema) -> Iterator[pl.DataFrame]:
+    """Whole records that this writer wrote, which come cut at any byte."""
+    # A plain header keeps Polars from taking the first bytes for a compressed file's.
+    header = ",".join(["column"] * len(schema)).encode() + b"\n"
+
+    def parsed(records: bytes | bytearray) -> pl.DataFrame:
+        rows = pl.read_csv(header + records, skip_lines=1, has_header=False, schema=dict(schema), null_values=[""])
+        return rows.with_columns(pl.col(pl.String).replace("", None))
+
+    waiting = bytearray()
+    for block in blocks:
+        waiting += block
+        end = waiting.rfind(b"\n") + 1
+        if len(waiting) > _READ_BYTES and end and not waiting.count(b'"', 0, end) % 2:
+            yield parsed(waiting[:end])
+            waiting = waiting[end:]
+    if waiting:
+        yield parsed(waiting)
 
 
 def _is_worth_rendering(table: Table) -> bool:

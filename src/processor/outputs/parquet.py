@@ -10,9 +10,9 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from processor.core.tables import Table
-from processor.outputs.model import Format, Target, Writer
-from processor.outputs.parquet_files import file_options
-from processor.outputs.partitions import PartitionWriter, read_partitions
+from processor.outputs.model import Format, Target
+from processor.outputs.parquet_files import file_options, metadata
+from processor.outputs.partitions import read_partitions
 
 
 class _FileWriter:
@@ -31,7 +31,12 @@ class _FileWriter:
 
         rows = register_io_source(frames, schema=dict(self._target.schema))
         with self._target.path.open("wb") as file:
-            rows.sink_parquet(file, **file_options(self._target))
+            options: dict[str, Any] = file_options(self._target) | {"metadata": self._metadata}
+            rows.sink_parquet(file, **options)
+
+    def _metadata(self, context: object) -> dict[str, str]:
+        """Asked for at the end, when every file has given its descriptions."""
+        return metadata(self._target)
 
     def _put(self, frame: pl.DataFrame | None) -> None:
         while not self._done.done():
@@ -49,14 +54,10 @@ class _FileWriter:
         self._done.result()
 
 
-def _open(target: Target) -> Writer:
-    return PartitionWriter(target) if target.partition_by else _FileWriter(target)
-
-
 def _read(target: Target) -> pl.DataFrame:
     if target.path.is_dir():
         return read_partitions(target.path, target.schema)
     return pl.read_parquet(target.path, columns=list(target.schema), glob=False, hive_partitioning=False)
 
 
-FORMAT = Format(".parquet", _open, read=_read)
+FORMAT = Format(".parquet", _FileWriter, read=_read)

@@ -13,8 +13,12 @@ def file_options(target: Target) -> dict[str, Any]:
     return {
         "compression": "snappy",
         "row_group_size": max(_ROW_GROUP, _ROW_GROUP_CELLS // max(1, len(target.schema))),
-        "metadata": {
-            "description": target.description,
-            "descriptions": json.dumps(dict(target.descriptions), ensure_ascii=False),
-        },
+        "metadata": metadata(target),
+    }
+
+
+def metadata(target: Target) -> dict[str, str]:
+    return {
+        "description": target.description,
+        "descriptions": json.dumps(dict(target.descriptions), ensure_ascii=False),
     }

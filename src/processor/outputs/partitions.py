@@ -1,6 +1,6 @@
 """Partitioned Parquet. Pieces of the table are written independently, and their files are then settled as a whole."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from typing import NamedTuple
 import polars as pl
 
 from processor.core.errors import DataError
-from processor.core.tables import Schema, Table, repeated
+from processor.core.parts import Part
+from processor.core.tables import Schema, repeated
 from processor.outputs import partition_names
 from processor.outputs.model import Target
 from processor.outputs.parquet_files import file_options
@@ -16,10 +17,7 @@ from processor.outputs.partition_names import HIVE_NULL, Values
 from processor.outputs.stored_types import exact_text, retyped
 
 _OPEN_FILES = 64
-# Rows wait until their files would be of a fair size, or until they are too many to hold.
-_PIECE_CELLS = 12_000_000
-_FILE_CELLS = 100_000
-_MOST_CELLS = 48_000_000
+_PIECE_CELLS = 24_000_000  # enough for files of a fair size, and not too many to hold
 
 
 class PartitionFile(NamedTuple):
@@ -28,11 +26,34 @@ class PartitionFile(NamedTuple):
     stem: str
 
 
-def write_partitions(table: Table, stem: str, target: Target) -> list[PartitionFile]:
-    """A file for each partition that the table has rows of. Calls with different stems may run at once."""
-    frame = table.frame(target.schema)
-    if not frame.height:
-        return []
+def write_stretch(parts: Sequence[Part], number: int, target: Target) -> list[PartitionFile]:
+    """The files of one stretch of the output. They are the same however its rows were cut into parts."""
+    pieces = _pieces(parts, target.schema, max(1000, _PIECE_CELLS // len(target.schema)))
+    return [file for place, rows in enumerate(pieces) for file in _write_piece(rows, f"{number:08}.{place:04}", target)]
+
+
+def stretch_number(file: PartitionFile) -> int:
+    return int(file.stem.partition(".")[0])
+
+
+def renumbered(file: PartitionFile, number: int) -> PartitionFile:
+    path, stem = PurePosixPath(file.path), f"{number:08}.{file.stem.partition('.')[2]}"
+    return PartitionFile(str(path.with_name(stem + path.name.removeprefix(file.stem))), file.values, stem)
+
+
+def _pieces(parts: Sequence[Part], schema: Schema, size: int) -> Iterator[pl.DataFrame]:
+    waiting = pl.DataFrame(schema=schema)
+    for table in (table for part in parts for table in part.table(schema).slices()):
+        waiting = pl.concat([waiting, table.typed_frame(schema)])
+        while waiting.height >= size:
+            yield waiting.head(size)
+            waiting = waiting.slice(size)
+    if waiting.height:
+        yield waiting
+
+
+def _write_piece(frame: pl.DataFrame, stem: str, target: Target) -> list[PartitionFile]:
+    """A file for each partition that it has rows of."""
     keys = frame.select(target.partition_by).unique(maintain_order=True)
     every_values = pl.DataFrame([exact_text(column) for column in keys]).rows()
     _refuse_null_marker(every_values, target)
@@ -53,11 +74,14 @@ def settle_partitions(files: Sequence[PartitionFile], target: Target) -> list[Pa
     settled = [_placed(file.values, file.stem, is_hive, target) for file in files]
     for old, new in zip(files, settled, strict=True):
         if old != new:
-            values = dict(zip(target.partition_by, old.values, strict=True))
-            rows = _read_file(target.path / old.path, values, target.schema)
+            rows = read_partition(target.path, old, target.schema, target.partition_by)
             _write([rows.drop(target.partition_by if is_hive else ())], [new], target)
             _remove(old, target.path)
     return settled
+
+
+def read_partition(folder: Path, file: PartitionFile, schema: Schema, partition_by: Sequence[str]) -> pl.DataFrame:
+    return _read_file(folder / file.path, dict(zip(partition_by, file.values, strict=True)), schema)
 
 
 def read_partitions(folder: Path, schema: Schema) -> pl.DataFrame:
@@ -108,33 +132,3 @@ def _remove(file: PartitionFile, folder: Path) -> None:
     with suppress(OSError):  # a folder that holds other files stays
         for parent in PurePosixPath(file.path).parents[:-1]:
             (folder / parent).rmdir()
-
-
-class PartitionWriter:
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._waiting: list[pl.DataFrame] = []
-        self._waiting_cells = 0
-        self._pieces = 0
-        self._partitions: set[tuple[object, ...]] = set()
-        self._files: list[PartitionFile] = []
-
-    def write(self, table: Table) -> None:
-        for piece in table.slices():
-            frame = piece.frame(self._target.schema)
-            self._waiting.append(frame)
-            self._partitions.update(frame.select(self._target.partition_by).unique().rows())
-            self._waiting_cells += piece.height * len(self._target.schema)
-            if self._waiting_cells >= min(max(_PIECE_CELLS, _FILE_CELLS * len(self._partitions)), _MOST_CELLS):
-                self._write_waiting()
-
-    def _write_waiting(self) -> None:
-        waiting, self._waiting, self._waiting_cells = self._waiting, [], 0
-        self._partitions.clear()
-        if waiting:
-            self._files += write_partitions(Table.of(pl.concat(waiting)), f"{self._pieces:08}", self._target)
-            self._pieces += 1
-
-    def close(self) -> None:
-        self._write_waiting()
-        settle_partitions(self._files, self._target)

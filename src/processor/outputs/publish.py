@@ -1,15 +1,15 @@
-"""Write a table in each of its formats, in the hidden folder from which it is published."""
+"""The names and places of a config's outputs, and what to say where they cannot be written."""
 
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
 from processor.config.model import Config
 from processor.core.errors import ConfigError, first_line, hide_credentials, shown
-from processor.core.tables import Schema, Table
+from processor.core.tables import Schema
 from processor.outputs import postgres
 from processor.outputs.model import Target
 from processor.outputs.registry import FORMATS
@@ -55,26 +55,3 @@ def explained(config: Config) -> Iterator[None]:
             f"{config.output.where}: cannot write to {place}: {hide_credentials(first_line(error))}. Close its files "
             "in other programs, check that you may write there and that there is room, or choose another output folder."
         ) from error
-
-
-class Writers:
-    """One table, going to every format at once."""
-
-    def __init__(self, config: Config, schema: Schema, descriptions: Mapping[str, str], staging: Path) -> None:
-        self._config = config
-        self._writers = []
-        with explained(config), ExitStack() as stack:
-            for name in config.output.formats:
-                writer = FORMATS[name].open(target_at(staging / file_name(config, name), config, schema, descriptions))
-                self._writers.append(writer)
-                stack.callback(writer.close)
-            self._closers = stack.pop_all()
-
-    def write(self, table: Table) -> None:
-        with explained(self._config):
-            for writer in self._writers:
-                writer.write(table)
-
-    def close(self) -> None:
-        with explained(self._config):
-            self._closers.close()

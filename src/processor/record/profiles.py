@@ -2,44 +2,68 @@
 
 import datetime
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from processor.core.tables import Schema, Table
+from processor.core.parts import Stream
+from processor.core.tables import Schema
 from processor.core.texts import as_text
 from processor.record.model import Plot
 
 _SAMPLE = 1000
+_SAMPLE_CELLS = 100_000
 _BINS = 16
 
 
+@dataclass(frozen=True, kw_only=True)
+class RowsSummary:
+    """Of one stretch of the output."""
+
+    rows: int
+    filled: Mapping[str, int]
+    sample: pl.DataFrame
+
+
+def summary_of(stream: Stream, stretches: int) -> RowsSummary:
+    """`stretches` is how many the output has, which share the sample between them."""
+    schema, rows = stream.schema, sum(part.height for part in stream.parts)
+    size = max(20, min(_SAMPLE, _SAMPLE_CELLS // len(schema)) // max(1, stretches // 4))
+    chosen, start = _spread(rows, size), 0
+    filled: Counter[str] = Counter()
+    samples = [pl.DataFrame(schema=schema)]
+    for table in (part.table(schema) for part in stream.parts):
+        filled.update(table.filled(schema))
+        within = chosen[(chosen >= start) & (chosen < start + table.height)] - start
+        samples.append(table.gather(pl.Series(within, dtype=pl.UInt32)).typed_frame(schema))
+        start += table.height
+    # Through a copy: a sample of text would otherwise keep every table's text in memory.
+    sample = pl.concat(samples, rechunk=True).with_columns(pl.col(pl.String).str.head(80) + "")
+    return RowsSummary(rows=start, filled=filled, sample=sample)
+
+
+def _spread(count: int, most: int) -> NDArray[np.int64]:
+    """Not exactly every nth, which would keep hitting the same month of a monthly table."""
+    if count <= most:
+        return np.arange(count)
+    edges = np.arange(most + 1) * count // most
+    return edges[:-1] + np.arange(most) * 7919 % np.diff(edges)
+
+
 class OutputProfile:
-    """Takes every nth row of the output, with n doubling as the output grows."""
-
-    def __init__(self, schema: Schema) -> None:
-        self.schema, self.rows = schema, 0
+    def __init__(self, schema: Schema, summaries: Sequence[RowsSummary]) -> None:
+        self.schema, self.rows = schema, sum(summary.rows for summary in summaries)
         self.filled: Counter[str] = Counter()
-        self._sample = pl.DataFrame(schema=schema)
-        self._step, self._most = 1, max(200, min(2 * _SAMPLE, 100_000 // len(schema)))
-
-    def add(self, table: Table) -> None:
-        self.filled.update(table.filled(self.schema))
-        while (self.rows + table.height) // self._step > self._most:
-            self._step *= 2
-            if self._sample.height:
-                self._sample = self._sample.gather_every(2)
-        rows = np.arange(-self.rows % self._step, table.height, self._step)
-        # Not exactly every nth, which would keep hitting the same month of a monthly table.
-        rows = np.minimum(rows + (rows + self.rows) // self._step * 7919 % self._step, table.height - 1).astype(
-            np.uint32
-        )
-        picked = table.gather(pl.Series(rows)).frame(self.schema)
-        # Through a copy: a sample of text would otherwise keep every table's text in memory.
-        picked = picked.with_columns(pl.col(pl.String).str.head(80) + "")
-        self._sample = pl.concat([self._sample, picked], rechunk=True)
-        self.rows += table.height
+        samples = [pl.DataFrame(schema=schema)]
+        for summary in summaries:
+            self.filled.update(summary.filled)
+            share = -(-summary.rows * _SAMPLE // max(1, self.rows))
+            samples.append(summary.sample.gather(_spread(summary.sample.height, share)))
+        self._sample = pl.concat(samples, rechunk=True)
 
     def plot(self, name: str) -> Plot:
         column = self._sample.get_column(name)

@@ -1,0 +1,34 @@
+"""Tell whether bytes are the same as they were, about as fast as they can be read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import xxhash
+
+_BLOCK_BYTES = 1 << 19  # which stay in the processor's cache between the read and the hash
+
+
+def digest_of(data: bytes | memoryview | str) -> str:
+    return xxhash.xxh3_128_hexdigest(data.encode(errors="backslashreplace") if isinstance(data, str) else data)
+
+
+def file_digest(path: Path, start: int = 0, length: int | None = None) -> str | None:
+    """Of a whole file, or of a stretch of it. None if it cannot be read."""
+    digest = xxhash.xxh3_128()
+    try:
+        for block in blocks_of(path, start, length):
+            digest.update(block)
+    except OSError:
+        return None
+    return digest.hexdigest()
+
+
+def blocks_of(path: Path, start: int = 0, length: int | None = None) -> Iterator[memoryview]:
+    """Each is overwritten by the next."""
+    with path.open("rb", buffering=0) as file:
+        remaining = file.seek(0, 2) - start if length is None else length
+        buffer = memoryview(bytearray(max(0, min(_BLOCK_BYTES, remaining))))
+        file.seek(start)
+        while remaining > 0 and (size := file.readinto(buffer[:remaining])):
+            yield buffer[:size]
+            remaining -= size
