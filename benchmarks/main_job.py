@@ -33,9 +33,10 @@ def report_seconds(folder, workload):
     """What the report adds: importing its code and rendering this run's record, in a fresh process."""
     record = folder / "out" / "runs" / workload / "benchmark" / "run.json"
     code = (
-        f"import sys, json, time; sys.path[0] = {str(HERE.parent / 'src')!r}; import processor.api.runner;"
+        f"import sys, json, time; sys.path[0] = {str(HERE.parent / 'src')!r}; import processor.api.execution;"
         f"record = json.load(open({str(record)!r})); start = time.perf_counter();"
-        "from processor.report.page import report_page; report_page()(record); print(time.perf_counter() - start)"
+        "from processor.record.model import typed; from processor.report.page import report_page;"
+        "report_page(typed(record)); print(time.perf_counter() - start)"
     )
     return json.loads(subprocess.run(python("-c", code), capture_output=True, check=True).stdout)
 
@@ -47,34 +48,31 @@ def compare(workload, given):
         commands = {peer: python(HERE / "peers.py", peer, workload, folder) for peer in peers}
         times = side_by_side({"pandas": commands.pop("pandas")}, folder, 1)
         commands |= {"ours": product(config), "library": library(config)}
-
-        def prepare(name):
-            if name == "ours":  # cold is an empty cache, which the run fills
-                shutil.rmtree(folder / "cache", ignore_errors=True)
-
-        times |= side_by_side(commands, folder, given.rounds, prepare)
+        times |= side_by_side(commands, folder, given.rounds)
         suffix = ".parquet" if workload == "exports" else ".csv"
         ours = table(folder / "out" / f"{workload}{suffix}")
         for peer in peers:
             confirm_equal(ours, table(folder / f"peer-{peer}{suffix}", ours), f"{workload} and {peer}")
         best = min(peers[1:], key=lambda peer: times[peer].seconds)
-        own = times["ours"]
+        command = times["ours"]
         row(
             workload,
-            own.seconds,
+            command.seconds,
             times["library"].seconds,
             *(times[peer].seconds if peer in times else "no extension" for peer in ("pandas", "polars", "duckdb")),
-            f"{times['pandas'].seconds / own.seconds:.1f}x",
-            f"{times[best].seconds / own.seconds:.2f}x",
-            f"{own.megabytes:.0f} ({times[best].megabytes:.0f})",
-            f"{report_seconds(folder, workload) / own.seconds:.1%}",
+            f"{times['pandas'].seconds / command.seconds:.1f}x",
+            f"{times[best].seconds / command.seconds:.2f}x",
+            f"{command.megabytes:.0f} ({times[best].megabytes:.0f})",
+            f"{report_seconds(folder, workload) / command.seconds:.1%}",
         )
         if workload == "workbooks":
-            var_map = folder / "var_map.csv"
-            var_map.write_text(
-                var_map.read_text().replace("field_", "renamed_").replace("tax_year,int", "tax_year,string")
-            )
-            again = side_by_side({"again": product(config)}, folder, given.rounds)["again"]
+            once(product(config), folder)
+
+            def edit_var_map(name):
+                text = (folder / "var_map.csv").read_text()
+                (folder / "var_map.csv").write_text(text.replace("field_", "new_field_").replace("year,int", "year,"))
+
+            again = side_by_side({"again": product(config)}, folder, given.rounds, edit_var_map, is_cold=False)["again"]
             ratios = (f"{times[peer].seconds / again.seconds:.1f}x" for peer in ("pandas", best))
             row("workbooks, after a var_map edit", again.seconds, "", "", "", "", *ratios, f"{again.megabytes:.0f}", "")
 

@@ -92,31 +92,25 @@ CASES = {
     )
 }
 
-if __name__ == "__main__":
-    given = options(__doc__, CASES)
-    heading("shape", "command, s", "library, s", "Polars, s", "against it", "peak MB")
+
+def rows_in(path):
+    return pl.scan_csv(path, infer_schema=False).select(pl.len()).collect().item()
+
+
+def compare(title, cases, given):
+    """Each case writes its files, and gives a config and the query of a script that does the same."""
+    heading(title, "command, s", "library, s", "Polars, s", "against it", "peak MB")
     for name in given.cases:
         with scratch() as folder:
-            config, query = CASES[name](folder, np.random.default_rng(given.seed), given.scale)
-            peer = python("-c", f"import polars as pl; {query}.sink_csv('peer.csv')")
-            ours, by_library, theirs = side_by_side(
-                {1: product(config), 2: library(config), 3: peer}, folder, given.rounds
-            ).values()
-            if (
-                len(
-                    {
-                        pl.scan_csv(folder / path).select(pl.len()).collect().item()
-                        for path in ("out/table.csv", "peer.csv")
-                    }
-                )
-                > 1
-            ):
+            config, query = cases[name](folder, np.random.default_rng(given.seed), given.scale)
+            script = python("-c", f"import polars as pl; {query}.sink_csv('peer.csv')")
+            commands = {"command": product(config), "library": library(config), "script": script}
+            ours, by_library, theirs = side_by_side(commands, folder, given.rounds).values()
+            if rows_in(folder / "out/table.csv") != rows_in(folder / "peer.csv"):
                 raise SystemExit(f"{name}: the row counts differ")
-        row(
-            name,
-            ours.seconds,
-            by_library.seconds,
-            theirs.seconds,
-            f"{theirs.seconds / ours.seconds:.2f}x",
-            round(ours.megabytes),
-        )
+        ratio = f"{theirs.seconds / ours.seconds:.2f}x"
+        row(name, ours.seconds, by_library.seconds, theirs.seconds, ratio, round(ours.megabytes))
+
+
+if __name__ == "__main__":
+    compare("shape", CASES, options(__doc__, CASES))

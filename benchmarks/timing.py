@@ -3,6 +3,7 @@
 import argparse
 import compileall
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -61,19 +62,24 @@ def once(command, folder):
     return Measure(seconds, peak / 1e6)
 
 
-def side_by_side(commands, folder, rounds, prepare=lambda name: None):
-    """The median of `rounds` runs of each, taken in turn, so that the machine's moods fall on all alike."""
+def side_by_side(commands, folder, rounds, prepare=lambda name: None, is_cold=True):
+    """The median of `rounds` runs of each, taken in turn, so that the machine's moods fall on all alike.
+
+    A cold run starts with an empty cache, which it fills.
+    """
     runs = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
+            if is_cold:
+                shutil.rmtree(folder / "cache", ignore_errors=True)
             prepare(name)
             try:
                 runs[name].append(once(command, folder))
             except subprocess.CalledProcessError as error:
                 raise SystemExit(f"{name} failed:\n{error.output}") from None
     return {
-        name: Measure(statistics.median(run.seconds for run in own), max(run.megabytes for run in own))
-        for name, own in runs.items()
+        name: Measure(statistics.median(run.seconds for run in measures), max(run.megabytes for run in measures))
+        for name, measures in runs.items()
     }
 
 

@@ -4,38 +4,27 @@ import sys
 from conftest import REPOSITORY
 
 PACKAGE = REPOSITORY / "src" / "processor"
-ORDER = [
-    "core",
-    "config",
-    "values",
-    "sources",
-    "readers",
-    "table_finder",
-    "mapping",
-    "operations",
-    "outputs",
-    "plan",
-    "engine",
-    "record",
-    "report",
-    "api",
-    "drafting",
-    "cli",
-]
+STAGES = re.findall(r"^\| `(\w+)/` \|", (REPOSITORY / "docs/architecture.md").read_text(encoding="utf-8"), re.MULTILINE)
+
+
+def test_the_manual_names_every_stage():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(STAGES)
+    assert {path.name for path in PACKAGE.glob("*.py")} == {"__init__.py", "__main__.py", "parser.py"}
 
 
 def test_a_stage_imports_only_stages_above_it():
-    def place(name):
-        return ORDER.index(name) if name in ORDER else len(ORDER) if name.startswith("__") else -1
-
     imports = {
-        (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), imported)
-        for path in PACKAGE.rglob("*.py")
-        for imported in re.findall(r"(?:from|import) processor\.(\w+)", path.read_text(encoding="utf-8"))
+        (stage, imported, path.name)
+        for stage in STAGES
+        for path in (PACKAGE / stage).rglob("*.py")
+        for imported in re.findall(r"(?:from |import |\")processor\.(\w+)[. ]", path.read_text(encoding="utf-8"))
+        if imported in STAGES
     }
-    assert ("engine", "readers") in imports
-    assert not {(own, imported) for own, imported in imports if place(imported) > place(own)}
+    assert ("engine", "mapping", "reading.py") in imports
+    assert not {found for found in imports if STAGES.index(found[1]) > STAGES.index(found[0])}
 
 
-def test_no_top_module_shadows_a_standard_one():
-    assert not {path.stem for path in PACKAGE.iterdir()} & sys.stdlib_module_names
+def test_no_stage_shadows_a_standard_module_or_a_name_of_the_library():
+    import processor
+
+    assert not set(STAGES) & {*sys.stdlib_module_names, *processor.__all__}

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import samples
+from processor.operations.merge import tables
 
 MAP = ["id,id,string,all", "x,x,int,all", "y,y,int,all"]
 
@@ -39,6 +40,32 @@ def test_joins_and_appends_agree_with_sqlite(project, how, seed):
     assert Counter(map(tuple, ran.rows)) == Counter(tuple(cell or "" for cell in row) for row in expected)
     lefts = [value for value in ran.column("va") if value]
     assert lefts == sorted(lefts)
+
+
+@pytest.mark.parametrize("how", ["left", "right", "inner", "outer", "left, as-of: {left: x, right: y}"])
+def test_a_merge_in_shares_of_its_keys_gives_the_same_as_one_in_memory(project, monkeypatch, how):
+    rng = random.Random(how)
+    files = {
+        f"{name}{part}.csv": samples.delimited(
+            ["id", name], [[rng.choice([*range(30), None]), n * 2 + part] for n in range(20)]
+        )
+        for name in ("xy" if "as-of" in how else "xyz")
+        for part in range(2)
+    }
+    patterns = ", ".join(f"^{name}: " for name in dict.fromkeys(name[0] for name in files))
+    operation = f"m: {{type: merge, key: id, files: {{{patterns}}}, join-type: {how}, checks: {{assert: y > 5}}}}"
+    project.set_up(files, [*MAP, "z,z,int,"], operation, extra="max-problems: unlimited")
+
+    def outcome():
+        ran = project.again("--no-cache")
+        account = ran.record["ledger"]["operations"][0]
+        for join in account["joins"]:
+            join["left"]["sample_keys"] = join["right"]["sample_keys"] = None
+        return ran.table, ran.problems, account
+
+    in_memory = outcome()
+    monkeypatch.setattr(tables, "share_count", lambda inputs: 3)
+    assert outcome() == in_memory
 
 
 def test_a_large_join_that_repeats_rows_is_written_as_a_small_one_is(project):

@@ -76,7 +76,7 @@ def test_the_notebook_runs(project, monkeypatch):
     notebook = nbformat.read("notebooks/cherokee.ipynb", 4)
     nbclient.execute(notebook, cwd="notebooks")
     shown = [kind for cell in notebook.cells for output in cell.get("outputs", ()) for kind in output.get("data", ())]
-    assert shown.count("image/png") == 2 and "text/html" in shown
+    assert shown.count("image/png") == 3 and "text/html" in shown
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,13 @@ def test_the_notebook_runs(project, monkeypatch):
 )
 def test_the_examples(project, config, column, values):
     assert processor.run(REPOSITORY / "configs" / config, output="out").to_polars()[column].to_list() == values
+
+
+def test_the_sales_and_their_assessments(project):
+    result = processor.run(REPOSITORY / "configs/parcel_sales.yaml", output="out")
+    table, (stacked, merged) = result.to_polars(), result.record["ledger"]["operations"]
+    assert table.height == 36 and (table["sold"].dt.year() == table["effective"].dt.year()).all()
+    assert stacked["rows_in"] > 36 and merged["doubts"]["a market price"]["rows"] == 1
 
 
 def test_the_jail_rosters(project):

@@ -5,7 +5,7 @@ import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from processor.core.limits import MB
+from processor.core.machine import free_memory
 from processor.core.tables import SLICE_CELLS, Schema, Table, stack
 
-_SPILL_PAST_MB = 1500
 _BATCH_CELLS = 500_000
 
 
@@ -30,6 +31,7 @@ class OnDisk(NamedTuple):
     path: Path
     start: int
     schema: Schema
+    size: int  # roughly the bytes that it takes in memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +49,10 @@ class Part:
     @property
     def schema(self) -> Schema:
         return self.content.schema
+
+    @property
+    def size(self) -> int:
+        return self.content.size
 
     def table(self, names: Iterable[str] | None = None) -> Table:
         """With those of the named columns that it has, or all."""
@@ -135,7 +141,7 @@ class Store:
             if id(table) not in self._kept and (size := table.size + 1) <= self._room:
                 self._remember(table, None, size)
         if id(table) not in self._kept:
-            self._remember(table, [self._written(piece) for piece in (table.slices() if part.height else [table])], 0)
+            self._remember(table, [self.written(piece) for piece in (table.slices() if part.height else [table])], 0)
         if (pieces := self._kept[id(table)]) is None:
             return [part]
         return [replace(part, content=piece.content, height=piece.height) for piece in pieces]
@@ -158,9 +164,11 @@ class Store:
         with _spilling():
             query.sink_ipc(path := self._new_path())
         schema, height = query.collect_schema(), pl.scan_ipc(path, glob=False).select(pl.len()).collect().item()
-        step = max(1000, SLICE_CELLS // len(schema))
+        step, size = max(1000, SLICE_CELLS // len(schema)), path.stat().st_size
         return [
-            Part(content=OnDisk(path, start, schema), height=min(step, height - start))
+            Part(
+                content=OnDisk(path, start, schema, size * step // max(step, height)), height=min(step, height - start)
+            )
             for start in range(0, max(1, height), step)
         ]
 
@@ -175,12 +183,20 @@ class Store:
             self._kept.pop(table_id, None)
             self._room += size
 
+    def discard(self, parts: Iterable[Part]) -> None:
+        """Free the disk of parts that were `written` for one use."""
+        for part in parts:
+            if isinstance(part.content, OnDisk):
+                with suppress(OSError):  # Windows keeps a file that is mapped
+                    part.content.path.unlink()
+
     def _new_path(self) -> Path:
         return self.folder / f"{uuid.uuid4().hex}.arrow"
 
-    def _written(self, table: Table) -> Part:
+    def written(self, table: Table) -> Part:
+        """On disk, whatever room there is."""
         table.frame().write_ipc(path := self._new_path())
-        return Part(content=OnDisk(path, 0, table.schema), height=table.height)
+        return Part(content=OnDisk(path, 0, table.schema, path.stat().st_size), height=table.height)
 
 
 @contextmanager
@@ -188,7 +204,7 @@ def _spilling() -> Iterator[None]:
     """Let sorts and aggregates spill to disk. Left on, this would make every other query spill too."""
     name = "POLARS_OOC_MEMORY_BUDGET_MB"
     is_ours = name not in os.environ
-    os.environ.setdefault(name, str(_SPILL_PAST_MB))
+    os.environ.setdefault(name, str(max(100, free_memory() // 5 // MB)))
     pl.Config.reload_env_vars()
     try:
         yield

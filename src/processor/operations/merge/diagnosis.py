@@ -1,5 +1,7 @@
 """What a join must stop for, and its entry in the ledger."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -66,7 +68,7 @@ def account_for(
     second = _side(run, right, pairing.right_matched, keeps[1])
     run.account.count_rows("joined onto a matching row", second.matched)
     run.account.count_rows("repeated to match several rows", first.matched - pairing.pairs)
-    relationship = "-to-".join("many" if many else "one" for many in (pairing.repeats_right, pairing.repeats_left))
+    relationship = _relationship(pairing.repeats_left, pairing.repeats_right)
     account = JoinAccount(group=run.group, left=first, right=second, relationship=relationship, rows_out=rows_out)
     run.account.joins.append(account)
     if not left.key:
@@ -74,11 +76,46 @@ def account_for(
     if "expect" not in run.operation.settings and not right.moment and relationship != "one-to-one":
         account.repeats = _inflated_columns(left, right, pairing)
     account.cleaning = cleaning_that_matches(left, right, pairing)
-    if first.rows and second.rows and not first.matched and not account.cleaning:
-        run.findings.warnings.append(
-            f"{run.place}: none of the {first.rows:,} rows of {left.name} match {right.name}. "
-            f"Compare {first.sample_keys[0]} with {second.sample_keys[0]}."
+
+
+def warn_of_no_match(run: OperationRun) -> None:
+    for join in run.account.joins:
+        if join.left.sample_keys and join.right.sample_keys and not join.left.matched and not join.cleaning:
+            run.findings.warnings.append(
+                f"{run.place}: none of the {join.left.rows:,} rows of {join.left.name} match {join.right.name}. "
+                f"Compare {join.left.sample_keys[0]} with {join.right.sample_keys[0]}."
+            )
+
+
+def added_up(shares: Sequence[JoinAccount]) -> JoinAccount:
+    """One join's account, from those of the shares of its keys."""
+
+    def side(sides: list[JoinSide]) -> JoinSide:
+        return JoinSide(
+            name=sides[0].name,
+            rows=sum(each.rows for each in sides),
+            matched=sum(each.matched for each in sides),
+            unmatched=sum(each.unmatched for each in sides),
+            sample_keys=list(dict.fromkeys(key for each in sides for key in each.sample_keys))[:_SAMPLE],
         )
+
+    inflated = [share.repeats for share in shares if share.repeats is not None]
+    return JoinAccount(
+        group=shares[0].group,
+        left=side([share.left for share in shares]),
+        right=side([share.right for share in shares]),
+        relationship=_relationship(
+            repeats_left=any(share.relationship.endswith("many") for share in shares),
+            repeats_right=any(share.relationship.startswith("many") for share in shares),
+        ),
+        rows_out=sum(share.rows_out for share in shares),
+        repeats=list(dict.fromkeys(name for names in inflated for name in names)) if inflated else None,
+        cleaning=next((share.cleaning for share in shares if share.cleaning), None),
+    )
+
+
+def _relationship(repeats_left: bool, repeats_right: bool) -> str:
+    return f"{'many' if repeats_right else 'one'}-to-{'many' if repeats_left else 'one'}"
 
 
 def _side(run: OperationRun, side: JoinInput, is_matched: NDArray[np.bool_], keeps_unmatched: bool) -> JoinSide:

@@ -36,7 +36,9 @@ def _lined_up(
 ) -> tuple[Table, Table]:
     """Both tables, each with a row for each row of the result."""
     first, second = (
-        with_copies(side.table, run.operation.name, side.key, f"{run.group} {side.name}") if repeats else side.table
+        with_copies(side.table, run.operation.name, side.key, f"{run.group} {side.share} {side.name}")
+        if repeats
+        else side.table
         for side, repeats in ((left, pairing.repeats_left), (right, pairing.repeats_right))
     )
     left_rows, right_rows = pairing.rows(keep_left=keeps[0])

@@ -17,6 +17,7 @@ class JoinInput(NamedTuple):
     table: Table
     key: tuple[str, ...]
     moment: str | None  # its column of `as-of`
+    share: str  # of the keys, where the tables are joined a share at a time
 
     def keys(self) -> pl.DataFrame:
         return self.table.frame(self.key) if self.key else pl.DataFrame(height=self.table.height)
