@@ -2,7 +2,6 @@ import os
 import stat
 import sys
 import zipfile
-from importlib import metadata
 
 import pytest
 
@@ -65,10 +64,10 @@ def test_changed_settings_and_layouts_are_seen(project):
 def test_a_damaged_entry_is_not_used(project, private_cache, damage):
     rows = [["first"], *([f"row {n}" * 9] for n in range(2000))]
     project.run({"a.xlsx": samples.xlsx(["a"], rows)}, MAP)
-    (entry,) = private_cache.rglob("*.val")
+    entry = max(private_cache.rglob("*.val"), key=lambda path: path.stat().st_size)
     assert damage(entry.read_bytes()) != entry.read_bytes()
     entry.write_bytes(damage(entry.read_bytes()))
-    assert project.again().rows == rows
+    assert project.run({}, ["a,renamed,,"]).rows == rows
 
 
 def test_a_damaged_index_is_made_anew(project, private_cache):
@@ -76,13 +75,12 @@ def test_a_damaged_index_is_made_anew(project, private_cache):
     private_cache.mkdir(mode=0o700)
     project.write(private_cache / "entries/cache.db", "no database" * 100)
     assert project.again().rows == project.again().rows == [["1"]]
-    project.command("cache").failed(0, "Entries: 1")
+    project.command("cache").failed(0, "Entries: 2")
 
 
 def test_a_new_release_of_a_library_reads_again(project, reads, monkeypatch):
     project.run({"a.xlsx": samples.xlsx(["a"], [[1]])}, MAP)
-    real = metadata.version
-    monkeypatch.setattr(metadata, "version", lambda name: "99" if name == "fastexcel" else real(name))
+    monkeypatch.syspath_prepend(project.write("site/fastexcel-99.dist-info/METADATA", "").parent.parent)
     cache.code_version.cache_clear()
     project.write("map.csv", "old_name,new_name,data_type\na,b,int\n")
     assert (project.again().rows, len(reads)) == ([["1"]], 2)

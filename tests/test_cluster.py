@@ -1,5 +1,6 @@
 import os
 import socket
+from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
@@ -16,7 +17,7 @@ def fragile(path):
 """
 OPERATIONS = r"""
     m: {type: merge, groups: '20\d\d', key: id, files: {/a: , /b: fragile, names: }}
-    g: {type: aggregate, key: [year, name], values: {x: SUM(x), y: MAX(y)}, files: {m: }, sort: [name, year]}
+    g: {type: aggregate, key: [year, name], values: {x: SUM(ALL x), y: MAX(y)}, files: {m: }, sort: [name, year]}
 """
 
 
@@ -44,6 +45,21 @@ def test_a_cluster_gives_the_output_and_ledger_of_a_local_run(project, monkeypat
     assert (remote.table, remote.problems, remote.record["ledger"]) == expected
     assert not flag.exists()
     assert sorted(os.listdir("out")) == ["runs", "t.csv"]
+
+
+def test_workers_write_their_own_partitions(project, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(REPOSITORY / "src"))
+    files = {f"{year}.csv": f"k,n\na,{year}\nb,{year}\n" for year in range(2020, 2024)}
+    project.run(files, ["k,k,,", "n,n,int,"], output="formats: [csv, parquet], partition-by: k")
+
+    def partitions():
+        return {str(path): path.read_bytes() for path in Path("out/t.parquet").rglob("*.parquet")}
+
+    local = partitions()
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        project.again("--no-cache", "--scheduler", cluster.scheduler_address).failed(0)
+        assert any("write_stretch" in name for name in cluster.scheduler.task_prefixes)
+    assert len(local) == 8 and partitions() == local
 
 
 def test_an_address_that_is_no_scheduler(project):
