@@ -49,7 +49,8 @@ def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
         return [(index, cells) for index, cells in rows if not (keep and keep.search(text_of(cells)))]
 
     labelled = _labelled(draft) if is_searched else draft.suspects
-    if len(labelled) > 1:
+    labels = [strongest_label(cells)[0] for cells in grid.rows(labelled[:200])]
+    if sum(Label.NONE < label < Label.SURE for label in labels) > 1:
         draft.categories = categories_in(grid.rows(records[:_CATEGORY_ROWS].tolist()))
         labelled = _without_categories(draft, labelled)
     first, last, found = records[0], _last_record(draft, records), {}

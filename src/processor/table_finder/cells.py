@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 Cells = Sequence[str]
@@ -48,6 +48,8 @@ _LONGEST = 300
 def kind_of(cell: str) -> Kind:
     if not cell:
         return Kind.EMPTY
+    if cell.isdecimal() and len(cell) != 4:
+        return Kind.NUMBER
     found = _KINDS.fullmatch(cell) if len(cell) < 60 else None
     return Kind[found.lastgroup] if found and found.lastgroup else Kind.WORDS
 
@@ -105,7 +107,7 @@ class Profile:
     def places(self, *kinds: Kind) -> list[int]:
         return [place for place, kind in enumerate(self.kinds) if kind in kinds]
 
-    @property
+    @cached_property
     def typed(self) -> list[int]:
         return self.places(Kind.CODE, Kind.PERIOD, Kind.YEAR, Kind.NUMBER)
 
@@ -136,7 +138,10 @@ class Profile:
 
 
 def _usual_kind(column: Cells) -> Kind:
-    kinds = Counter(kind for kind in map(kind_of, column) if kind > Kind.MARKER)
+    found = [*map(kind_of, column)]
+    if found[0] > Kind.MARKER and found.count(found[0]) == len(found):
+        return found[0]
+    kinds = Counter(kind for kind in found if kind > Kind.MARKER)
     if not kinds:
         return Kind.EMPTY
     if kinds[Kind.NUMBER]:

@@ -67,24 +67,35 @@ class Figures:
         names = [header[place] for place in columns]
         texts = pl.concat([column.alias("") for column in columns.values()], rechunk=True)
         shape = (len(columns), len(texts) // len(columns))
-        parsed = _parsed(texts, self.mark)
-        self.values: Floats = parsed["value"].to_numpy().reshape(shape).T
-        self.decimals = parsed["decimals"].to_numpy().reshape(shape).T
-        self._is_percent = parsed["is_percent"].to_numpy().reshape(shape).T
-        self._is_withheld = parsed["is_withheld"].to_numpy().reshape(shape).T
-        self._is_marked = parsed["is_marked"].to_numpy().reshape(shape).T
+        self.values: Floats = np.empty(len(texts))
+        self.decimals = np.zeros(len(texts), np.int8)
+        flags = np.zeros((3, len(texts)), bool)
+        whole = texts.cast(pl.Int64, strict=False)  # most are plain, and need no grammar
+        self.values[:] = whole.to_numpy()
+        if len(rest := (whole.is_null() & texts.is_not_null()).arg_true().to_numpy()):
+            parsed = _parsed(texts.gather(rest), mark)
+            self.values[rest], self.decimals[rest] = parsed["value"].to_numpy(), parsed["decimals"].to_numpy()
+            flags[:, rest] = parsed.select("is_percent", "is_withheld", "is_marked").to_numpy().T
+        self.values, self.decimals = self.values.reshape(shape).T, self.decimals.reshape(shape).T
+        self._is_percent, self._is_withheld, self._is_marked = (flag.reshape(shape).T for flag in flags)
         self._is_rate = np.array([bool(_RATE.search(name.replace("_", " "))) for name in names])
         self._is_id = np.array([bool(_ID.search(name.replace("_", " "))) for name in names])
         self._most_decimals = self.decimals.max(axis=0, initial=0)
         self._noise = 1e-14 * np.nansum(np.abs(self.values), axis=0)
-        self.count(np.zeros(shape[1], bool))
+        self.counts, self.total_size = np.zeros(shape[1], bool), 0
+        self.running: Floats = np.zeros((shape[1] + 1, shape[0] + 1), order="F")  # the last column counts rows
+        self._removed: list[int] = []
+        self._removed_sums = [self.running[0].copy()]
 
     def count(self, counts: Mask) -> None:
+        if not self._removed and np.array_equal(counts, self.counts):
+            return
         self.counts, self.total_size = counts.copy(), int(counts.sum())
-        summed = np.column_stack([np.nan_to_num(self.values), np.ones(len(counts))]) * counts[:, None]
-        self.running: Floats = np.vstack([np.zeros(summed.shape[1]), summed.cumsum(axis=0)])
-        self._removed: list[int] = []
-        self._removed_sums = [self.running[0]]
+        self.running.fill(0)
+        np.copyto(self.running[1:, :-1], self.values, where=counts[:, None] & ~np.isnan(self.values))
+        self.running[1:, -1] = counts
+        self.running.cumsum(axis=0, out=self.running)
+        self._removed, self._removed_sums = [], self._removed_sums[:1]
 
     def remove(self, row: int) -> None:
         """Stop counting a row. It must lie below those removed since the last `count`."""
@@ -102,7 +113,7 @@ class Figures:
         is_equal = np.abs(printed - sums) <= self._slack(row, count)
         agrees = is_equal & (printed != 0) & ~self._is_percent[row] & (count > 0)
         digits = {
-            value * 10.0**places
+            value * 10.0 ** int(places)
             for value, places in zip(np.abs(printed[agrees]), self._most_decimals[agrees], strict=True)
         }
         surprise = (
@@ -130,7 +141,9 @@ class Figures:
             self.decimals[row] > 0, np.minimum(self.decimals[row], self._most_decimals), self._most_decimals
         )
         is_rounded = (self._most_decimals > 0) | self._is_rounded
-        rounding = np.where(is_rounded, units * 10.0**-places, np.fmin(units, 1e-7 * np.abs(self.values[row])))
+        rounding = np.where(
+            is_rounded, units * 10.0 ** -places.astype(float), np.fmin(units, 1e-7 * np.abs(self.values[row]))
+        )
         slack: Floats = rounding + self._tolerance + self._noise
         return slack
 

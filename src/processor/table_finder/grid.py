@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -150,11 +149,6 @@ class Grid:
             for place, rows in sources.items()
             if str(place) in self.frame
         )
-
-
-def grid_of_head(head: Sequence[Row], like: Sheet | None = None) -> Grid:
-    lines = pl.DataFrame({LINE: [row.line for row in head]}, {LINE: pl.UInt32})
-    return Grid(replace(like, cells=lines, ragged=(), tail=()) if like else Sheet(lines, len(head), head=head))
 
 
 def _with_rows(cells: pl.DataFrame, rows: Sequence[Row], is_whole: bool) -> pl.DataFrame:

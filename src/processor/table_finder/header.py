@@ -53,7 +53,9 @@ def first_heading(grid: Grid, request: Request) -> Heading:
     if not grid.height:
         return Heading(named_header([], request), range(0), Profile.of([]))
     head = range(min(grid.height, HEAD_ROWS))
-    named, likely = _naming_row(grid, head, request), _likeliest_row(grid, head) if marked is None else marked
+    if (named := _naming_row(grid, head, request)) == 0:
+        return heading_at(grid, 0, 0, request)
+    likely = _likeliest_row(grid, head) if marked is None else marked
     if named is not None and not (likely < named and _heads_records(grid, likely, named)):
         return heading_at(grid, named, 0, request)
     if likely != marked and _is_record(grid, likely):
@@ -79,6 +81,13 @@ def heading_at(grid: Grid, anchor: int, floor: int, request: Request) -> Heading
     if grid.sheet.pages and grid.is_heading(anchor):
         return _marked(grid, anchor, floor, request)
     profile = profile_below(grid, anchor)
+    if (
+        anchor == floor
+        and anchor + 1 < grid.height
+        and not grid.spans(anchor)
+        and _is_plain_record(grid, anchor + 1, profile)
+    ):
+        return Heading(stacked_header(grid, [anchor], request), range(anchor, anchor + 1), profile)
     top = bottom = anchor
     while bottom - top < _MOST_LEVELS and _is_lower_level(grid, range(top, bottom + 1), profile, request):
         bottom += 1
@@ -100,6 +109,12 @@ def heading_at(grid: Grid, anchor: int, floor: int, request: Request) -> Heading
         if is_labels is None:
             return Heading(header, rows, profile, doubt=below)
     return Heading(header, rows, profile)
+
+
+def _is_plain_record(grid: Grid, index: int, profile: Profile) -> bool:
+    cells = grid.row(index)
+    is_full = profile.sample and profile.sample[0] is cells and bool(cells[0]) and cells[0] != "(1)"
+    return bool(is_full) and has_figures(cells) and not grid.is_heading(index) and all(grid.row(index - 1))
 
 
 def _marked(grid: Grid, anchor: int, floor: int, request: Request) -> Heading:

@@ -43,6 +43,12 @@ _LONGEST = 100
 # Quick first tests, for Python and for Polars. Each passes all that it is meant to find.
 ANY_LABEL = rf"(?i)tota|{_OTHER_WORDS}|^\W*(?:all|both|overall|sum|ensemble)\b|wide\W*$"
 COMMON_LABEL = ["otal", "OTAL", "esamt"]
+WHOLE_LABELS = [
+    case(start + word)
+    for start in ("", "sub", "sub-", "sub ", "grand ", "state ", "county ", "page ")
+    for word in ("total", "totals", "total:", "totals:")
+    for case in (str.lower, str.upper, str.title, str.capitalize)
+]
 SUMMARY_WORD = re.compile(
     rf"tota|{_OTHER_WORDS}|wide|(?:^|\n)\W*(?:all|both|overall|sum|ensemble)\b"
     r"|(?:average|avg|mean|median|min|max|imum|count)\W*(?:\n|$)"

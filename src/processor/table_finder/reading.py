@@ -10,12 +10,12 @@ from processor.core.errors import DataError, listed
 from processor.core.ledger import Findings
 from processor.readers import custom, lines
 from processor.readers.failures import explained
-from processor.readers.headers import columns_to_read, named_header
+from processor.readers.headers import columns_to_read, named_header, naming_row, usual_width
 from processor.readers.model import BLANK, SET_ASIDE, Request, Row, Sheet, TextTable, every_column
 from processor.readers.registry import FORMATS, format_of
 from processor.table_finder.cells import text_of
 from processor.table_finder.choice import TABLE_COLUMN, choose, described, sheets_to_search
-from processor.table_finder.grid import Grid, grid_of_head
+from processor.table_finder.grid import Grid
 from processor.table_finder.header import first_heading
 from processor.table_finder.model import Draft
 from processor.table_finder.records import account_for_sheet, tabulate
@@ -89,15 +89,15 @@ def read_file(request: Request) -> Reading:
 
 
 def _columns_needed(head: Sequence[Row], request: Request) -> list[int] | None:
-    if len(head) < request.head_rows:
+    """As if the table were ordinary. If it is not, it is read again."""
+    if request.parser.header == () and len(head) >= request.head_rows:
+        return columns_to_read(named_header([""] * usual_width(head), request), request)
+    row = naming_row(head, request) if len(head) >= request.head_rows else None
+    if row is None or len(request.parser.header or ()) > 1:
         return None
-    grid = grid_of_head(head)
-    heading = first_heading(grid, request)
-    header = heading.header
-    if not header.score or len(heading.rows) > 1 or odd_ends(grid, heading)[0]:
-        return None
-    positions = columns_to_read(header, request)
-    spare = range(len(header.names), max(len(row.cells) for row in head[heading.rows.start :]))
+    header = named_header(row.cells, request)
+    positions = columns_to_read(header, request) if header.score else None
+    spare = range(len(header.names), max(len(other.cells) for other in head if other.line >= row.line))
     return None if positions is None else [*positions, *spare]
 
 

@@ -54,7 +54,7 @@ def _is_statistic(figures: Figures, row: int, name: str, counts: Mask) -> bool:
     for column in np.flatnonzero(~np.isnan(figures.values[row])) if name in _STATISTICS else ():
         values = figures.values[counts, column]
         if len(values := values[~np.isnan(values)]):
-            slack = 0.5001 * 10.0 ** -figures.decimals[row, column]
+            slack = 0.5001 * 10.0 ** -int(figures.decimals[row, column])
             agreeing += abs(_STATISTICS[name](values) - figures.values[row, column]) <= slack
             compared += 1
     return agreeing * 2 > compared

@@ -25,13 +25,15 @@ from processor.table_finder.header import Heading
 from processor.table_finder.labels import (
     COMMON_LABEL,
     SUMMARY_WORD,
+    WHOLE_LABELS,
     Label,
     label_of,
     statistic_of,
     strongest_label,
 )
 
-LARGE = 50_000  # rows; past this, only the first columns of text are searched
+LARGE = 50_000  # rows; past this, the inside of a table is searched only for the commonest labels
+_FEW_ROWS = 2000  # which Python searches sooner than Polars starts to
 _MOST_GAPS = 500
 
 
@@ -47,7 +49,7 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
     usual: set[tuple[int, str]] = set()
     odd = {index for index in grid.ragged if index >= start}
     if len(heading.header.names) > 1:
-        odd |= {index for index, cells in zip(ends, rows, strict=True) if filled(cells) == 1}
+        odd |= {index for index, cells in zip(ends, rows, strict=True) if "" in cells and filled(cells) == 1}
     names = {cell for cells in grid.rows(heading.rows) for cell in cells if cell and not cell.isdigit()}
     odd |= {index for index, cells in zip(ends, rows, strict=True) if len(names.intersection(cells)) > 1}
     if SUMMARY_WORD.search("\n".join(["\n".join(cells) for cells in rows]).lower()):
@@ -115,12 +117,13 @@ def _naming(grid: Grid, heading: Heading, request: Request, places: Sequence[int
         *(request.wanted or ()),
         *(cell for row in grid.rows(heading.rows) for cell in row),
     }
-    spellings = list({way for name in names if name for way in (name, name.upper(), name.lower(), name.title())})
-    found: list[int] = []
+    spellings = {way for name in names if name for way in (name, name.upper(), name.lower(), name.title())}
+    below: list[int] = []
     for place in places:
-        found += grid.column(place).is_in(spellings).arg_true().to_list()
+        column = grid.column(place).slice(heading.rows.stop)
+        if grid.height > _FEW_ROWS or not spellings.isdisjoint(column.to_list()):
+            below += (column.is_in(list(spellings)).arg_true() + heading.rows.stop).to_list()
     known = {loose(name) for name in names if name}
-    below = [index for index in found if index >= heading.rows.stop]
     if len(grid.places) == 1 or not below:
         return below if len(heading.header.names) > 1 else []
     rows = zip(below, grid.read(below), strict=True)
@@ -149,7 +152,13 @@ def _set_apart(grid: Grid, heading: Heading) -> Iterable[int]:
 def _labelled(grid: Grid, heading: Heading, places: Sequence[int]) -> Iterable[int]:
     for place in places:
         column = grid.column(place).slice(heading.rows.stop)
-        if len(found := column.filter(column.str.contains_any(COMMON_LABEL))):
+        if grid.height <= _FEW_ROWS:
+            text = "\n".join(filter(None, column.to_list()))
+            if not any(word in text for word in COMMON_LABEL):
+                continue
+        # Looking inside each text takes ten times as long, a tenth of the time to read a large file.
+        is_found = column.is_in(WHOLE_LABELS) if grid.height > LARGE else column.str.contains_any(COMMON_LABEL)
+        if len(found := column.filter(is_found)):
             usual = categories_in(grid.rows(grid.head[heading.rows.stop :]))
             texts = [text for text in found.unique() if label_of(text) >= Label.NAMED and (place, text) not in usual]
             yield from (column.is_in(texts).arg_true() + heading.rows.stop).to_list() if texts else ()

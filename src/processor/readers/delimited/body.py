@@ -22,8 +22,18 @@ _QUOTES = (
     "a quote does not close where its field ends",
     'Close the quote, or double it ("") if it is part of the text.',
 )
+_MOST_RUNS = 2000  # that are quicker to join one by one
 _MOST_BLANKS = 100_000  # past which they set nothing apart
 _AS_TEXT = r'^="([^"]*)"$'  # how exports keep a spreadsheet from dropping leading zeros
+
+
+def _joined(block: bytes, found: Records, keep: NDArray[np.bool_]) -> bytes:
+    """The records that `keep` marks."""
+    edges = np.flatnonzero(np.diff(keep, prepend=False, append=False))
+    if len(edges) > _MOST_RUNS:
+        return np.frombuffer(block, np.uint8, found.ends[-1])[np.repeat(keep, found.ends - found.starts)].tobytes()
+    runs = zip(found.starts[edges[::2]].tolist(), found.ends[edges[1::2] - 1].tolist(), strict=True)
+    return b"".join([memoryview(block)[start:end] for start, end in runs])
 
 
 class Body:
@@ -136,9 +146,7 @@ class Body:
         starts, ends, lines, data = found.starts, found.ends, found.lines, block
         if not keep.all():
             starts, ends, lines = starts[keep], ends[keep], lines[keep]
-            breaks = np.flatnonzero(starts[1:] != ends[:-1])
-            runs = zip(starts[np.append(0, breaks + 1)].tolist(), ends[np.append(breaks, -1)].tolist(), strict=True)
-            data = b"".join([memoryview(block)[start:end] for start, end in runs])
+            data = _joined(block, found, keep)
         # Polars guesses at compression and a byte-order mark from the first bytes.
         lead = self.delimiter * (self.width - 1) + b"\n" if data.startswith((b"x", b"\xef")) else b""
         text = pl.col([str(place) for place in self.positions] or "0")
