@@ -1,5 +1,6 @@
 """Real files, against the values that their publishers printed or that another reader computed."""
 
+import re
 import shutil
 
 import polars as pl
@@ -56,7 +57,7 @@ def test_travis_whole_is_the_same_through_either_layout(project, public):
     tables = [processor.run("data.yaml").to_polars()]
     project.write("data.yaml", (project.folder / "data.yaml").read_text().replace(".xlsx", ".pdf"))
     result = processor.run("data.yaml")
-    assert any(own["file"].endswith(".pdf") for own in result.record["inputs"])
+    assert any(file["file"].endswith(".pdf") for file in result.record["inputs"])
     assert result.to_polars().equals(tables[0]) and tables[0]["num_records"].cast(int).sum() == 2_811_073
 
 
@@ -82,13 +83,11 @@ def test_california(project, public):
 
 
 def test_pennsylvania(project, public):
-    parser = "{sheet: Pre-Sentenced, totals: ^Totals, skip: '^N/[AR] =', missing: N/R}"
+    parser = "{sheet: Pre-Sentenced, missing: N/R}"
     ran = read(project, public / "jail_reports/pa_2017.xlsx", ["County Name,county,,", "2017-01-31,held,int,"], parser)
     assert sum(int(cell or 0) for cell in ran.column("held")) == 20_193
     var_map = ["County Name,county,,", "Security Staff P/T,part_time,,"]
-    ran = read(
-        project, public / "jail_reports/pa_2017.xlsx", var_map, "{sheet: Facility, header: [2, 3], skip: ^Totals}"
-    )
+    ran = read(project, public / "jail_reports/pa_2017.xlsx", var_map, "{sheet: Facility}")
     assert ran.rows[1] == ["Allegheny *", "1"]
 
 
@@ -125,7 +124,7 @@ def test_jail_census(run):
     assert (table.height, table["race_raw_text"].null_count()) == (60_046, 0)
     assert [counts(table["race"])[race] for race in ("BLACK", "WHITE", "EXTERNAL_UNKNOWN")] == [35_816, 23_120, 104]
     assert table.filter(race_raw_text="H").select("race", "ethnicity").rows() == [(None, "HISPANIC")] * 392
-    assert [(own["raw"], own["rows"]) for own in result.record["unmapped"]["texts"]] == [("x", 311)]
+    assert [(text["raw"], text["rows"]) for text in result.record["unmapped"]["texts"]] == [("x", 311)]
 
 
 def test_jail_reports(run):
@@ -149,7 +148,6 @@ def test_texas_2003_prints_a_wrong_total(project, public):
         project,
         public / "jail_reports/tx_2003-10.pdf",
         ["Available Beds,beds,int,", "Federal,federal,int,"],
-        "{totals: ^Total}",
     )
     assert len(ran.failed(1, "prints 7042", "sum to 7044", "page 9").problems) == 1
 
@@ -173,3 +171,43 @@ def test_asheville_line_for_line(project, public, run):
         assert (project.folder / "lines.csv").read_text().splitlines() == lines
         assert table.filter(ledger=f"raw/{raw.name}")["account"].to_list() == [line[:6] for line in lines]
     assert set(table.filter(fund="6100")["department_name"]) == {"Water"}
+
+
+def delivery(project, folder, var_map, parser="default", pattern="*"):
+    files = {path.name: path.read_bytes() for path in folder.glob(pattern)}
+    return project.run(files, var_map, parser=parser)
+
+
+def total(cells):
+    return sum(int(cell or 0) for cell in cells)
+
+
+def test_overdose_deaths(project, public):
+    ran = delivery(project, public / "deliveries/overdose_deaths", ["Month Code,month,,", "Deaths,deaths,int,"])
+    assert (len(ran.rows), total(ran.column("deaths"))) == (336, 231_871) and "were checked" in ran.text
+
+
+def test_offenses_by_city(project, public):
+    var_map = ["State,state,,", "City,city,,", "Violent crime,violent,int,"]
+    ran = delivery(project, public / "deliveries/offenses_by_city", var_map, "{fill-down: State}")
+    assert (len(ran.rows), total(ran.column("violent"))) == (9395, 912_149)
+    assert not any(character.isdigit() for state in set(ran.column("state")) for character in state)
+
+
+def test_bundestag_stops_at_the_states_and_gives_the_setting(project, public):
+    folder, var_map = public / "deliveries/bundestag", ["Gebiet,g,,", "DIE LINKE Zweitstimmen Endgültig,votes,int,"]
+    stopped = delivery(project, folder, var_map).failed(1, "Schleswig-Holstein", "equals the sum")
+    setting = re.search("`(totals: .*?)`", stopped.text)[1]
+    ran = delivery(project, folder, var_map, f"{{{setting}}}")
+    assert (len(ran.rows), total(ran.column("votes"))) == (299, 4_297_270)
+
+
+def test_vaccinations(project, public):
+    [table, _] = processor.read(public / "deliveries/vaccinations/vaccinations.xlsx", skip="^HP 2020")
+    assert (table.to_polars().shape, len(table.problems)) == ((51, 253), 0)
+    assert re.search("MMR.*All kindergartners 2009-10$", table.columns[1]) and table.to_polars()[0, 1] == "94.0"
+
+
+def test_a_stray_header_row_in_the_daily_cases(public):
+    [table] = processor.read(public / "deliveries/daily_cases/02-04-2020.csv")
+    assert [row.role for row in table.rows][:3] == ["header", "header", "record"]

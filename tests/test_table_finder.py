@@ -365,3 +365,14 @@ def test_rows_that_are_set_aside_balance(project):
         {"a.csv": 'Deaths "2020\ncounty,n\n\nNorth,\nOak,12\nElm\n"Ash,4\nFir,3,4\n'}, COUNTS, extra=UNLIMITED
     )
     assert (ran.rows, sorted(ran.problem_lines)) == ([["Oak", "12"]], [4, 6, 7, 8])
+
+
+def test_a_total_may_close_a_table_that_began_on_another_sheet(project):
+    files = book(one=HEAD, two=[["amt", "id"], [30, "c"], [60, "Total"]])
+    assert project.run(files, AMOUNTS).column("id") == ["a", "b", "c"]
+
+
+def test_a_total_that_holds_only_with_points_for_thousands_keeps_them_from_being_read_as_fractions(project):
+    files = {"a.csv": "county,n\nOak,1.200\nElm,250\nAsh,3.000\nTotal,4.450\n"}
+    project.run(files, ["n,n,float,"]).failed(1, "`decimal")
+    assert project.run(files, COUNTS, parser="{decimal: ','}").column("n") == ["1200", "250", "3000"]

@@ -8,23 +8,19 @@ operations:
       'ga_.*\.pdf':
         pages: 8-
         capture: 'AS OF: ?(?P<as_of>.+)'
-        totals: Grand Totals
       'fl_.*\.pdf':
         pages: 3-4
         capture: 'Population for (?P<as_of>\w+ \d{4})'
         date-format: "%B %Y"
-        totals: { row: ^Total, columns: [population] }
       'tx_2017.*\.pdf': &texas
         capture: 'Report for (?P<as_of>[\d/]+)'
         date-format: "%m/%d/%Y"
-        totals: ^Total
       'tx_2003.*\.pdf':
         <<: *texas
         # It prints 7,042 available beds, but its rows sum to 7,044.
         totals: { row: ^Total, tolerance: 2 }
       'ky_.*\.pdf':
         skip: Secure (Male|Female) # each facility's rows by sex
-        totals: ^Totals
         replace: { Date: { 12/20/218: 12/20/2018 } }
 output:
   path: ../../output

@@ -101,7 +101,6 @@ class Sheet:
     head: Sequence[Row] = ()  # else the first rows, whole, among which the header is
     is_whole: bool = True  # false where `cells` leaves out columns that were not asked for
     is_hidden: bool = False
-    header_is_found: bool = False  # `head` holds only readings of a header that the reader has found
     tail: Sequence[Row] = ()
     merged: Sequence[Span] | None = None  # None where the format cannot say; the table finder applies them
     marks: pl.DataFrame = field(default_factory=lambda: NO_MARKS)  # raised footnote marks, which `cells` lacks

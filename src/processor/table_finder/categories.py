@@ -38,5 +38,8 @@ def is_category(rows: Sequence[Cells], place: int, text: str) -> bool:
         keys = [cell_at(cells, key) for cells in labelled]
         is_key = key < place or key > place and all(kind_of(cell) is not Kind.NUMBER for cell in keys)
         if is_key and all(keys) and len(set(keys)) > 1:
-            return True
+            values = {cell_at(cells, key) for cells in others}
+            is_own = values <= {""} or all(kind_of(cell) in (Kind.NUMBER, Kind.CODE) for cell in keys)
+            if is_own and key < place or len(values.intersection(keys)) * 2 >= len(set(keys)):
+                return True
     return False

@@ -9,7 +9,7 @@ from processor.core.errors import counted
 from processor.core.texts import loose
 from processor.readers.model import Request
 from processor.table_finder.cells import first_place, text_of
-from processor.table_finder.figures import Comparison
+from processor.table_finder.figures import Comparison, Figures
 from processor.table_finder.labels import label_text
 from processor.table_finder.pasting import setting_for
 from processor.table_finder.scopes import Scopes
@@ -26,6 +26,8 @@ def check_totals(scopes: Scopes, request: Request) -> bool:
         best = figures.explained(row, scopes.best(row))
         if best.differs.any() and draft.in_bulk and len(scopes.totals) < _FEW:
             best = _with_skipped_rows(scopes, row) or best
+        if best.differs.any() and row == scopes.totals[-1]:
+            best = _with_earlier_tables(scopes, row) or best
         checked.update(np.flatnonzero(best.agrees).tolist())
         sums_all |= bool(best.agrees.any()) and best.size >= figures.total_size
         if best.differs.any():
@@ -44,6 +46,25 @@ def _with_skipped_rows(scopes: Scopes, row: int) -> Comparison | None:
     best = figures.explained(row, scopes.best(row))
     scopes.recount()
     return best if best.agrees.any() and not best.differs.any() else None
+
+
+def _with_earlier_tables(scopes: Scopes, row: int) -> Comparison | None:
+    """The last total may close a table that goes on from other sheets or pages."""
+    figures, names = scopes.figures, scopes.draft.heading.header.names
+    carried = np.zeros(len(figures.places) + 1)
+    for draft in reversed(scopes.draft.earlier):
+        places = {name: place for place, name in enumerate(draft.heading.header.names)}
+        columns = {
+            place: draft.grid.column(places.get(names[place], -1))[draft.body.start : draft.stop]
+            for place in figures.places
+        }
+        earlier = Figures(columns, names, figures.mark, is_rounded=False, totals=None)
+        earlier.count(draft.is_record())
+        carried += earlier.running[-1]
+        best = figures.compare(row, range(row), carried)
+        if best.agrees.any() and not best.differs.any():
+            return best
+    return None
 
 
 def _judged_places(scopes: Scopes, best: Comparison, request: Request) -> Collection[int]:

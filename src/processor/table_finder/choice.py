@@ -9,10 +9,10 @@ from processor.core.ledger import Findings
 from processor.core.texts import loose
 from processor.readers.headers import name_hits
 from processor.readers.model import Request, Sheet
+from processor.readers.titles import is_same_title
 from processor.table_finder.cells import Kind, cell_at
 from processor.table_finder.model import Draft
 from processor.table_finder.pasting import pattern_for
-from processor.table_finder.splitting import is_same_title
 
 TABLE_COLUMN = "_table"
 _FULL_SHEET = 65_000  # rows, at which an old workbook must go on to another sheet

@@ -107,8 +107,9 @@ class Figures:
         sums: Floats = self.running[row] - self._removed_sums[bisect_left(self._removed, row)]
         return sums
 
-    def compare(self, row: int, rows: range) -> Comparison:
-        *sums_list, number = self._before(rows.stop) - self._before(rows.start)
+    def compare(self, row: int, rows: range, carried: Floats | float = 0) -> Comparison:
+        """`carried` is added to the rows' sums, and to their number, which comes last."""
+        *sums_list, number = self._before(rows.stop) - self._before(rows.start) + carried
         sums, count, printed = np.array(sums_list), round(number), self.values[row]
         is_equal = np.abs(printed - sums) <= self._slack(row, count)
         agrees = is_equal & (printed != 0) & ~self._is_percent[row] & (count > 0)
@@ -142,7 +143,7 @@ class Figures:
         )
         is_rounded = (self._most_decimals > 0) | self._is_rounded
         rounding = np.where(
-            is_rounded, units * 10.0 ** -places.astype(float), np.fmin(units, 1e-7 * np.abs(self.values[row]))
+            is_rounded, units * 10.0 ** -places.astype(float), np.fmin(units, 1e-6 * np.abs(self.values[row]))
         )
         slack: Floats = rounding + self._tolerance + self._noise
         return slack

@@ -41,12 +41,6 @@ def first_heading(grid: Grid, request: Request) -> Heading:
     sheet, lines = grid.sheet, request.parser.header
     if sheet.names is not None:
         return Heading(named_header(sheet.names, request), range(0), Profile.of(grid.rows(grid.tail[:-1])))
-    if sheet.header_is_found:
-        readings = [named_header(row.cells, request, (row.line,)) for row in sheet.head]
-        start = grid.index_of(sheet.head[0].line + 1)
-        return Heading(
-            max(readings, key=lambda header: header.score), range(start, start), profile_below(grid, start - 1)
-        )
     marked = next((index for index in grid.head if grid.is_heading(index) and filled(grid.row(index)) > 1), None)
     if lines is not None and not (sheet.pages and marked is not None):
         return _declared(grid, lines, request)

@@ -1,6 +1,6 @@
 """A table as it stands in its grid, while its rows are given their roles."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -51,6 +51,7 @@ class Draft:
     are_gaps_telling: bool | None = None
     sections: dict[int, str] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
+    earlier: Sequence["Draft"] = ()  # the file's tables that are read before it
     is_section: bool = False  # it is one of several on its sheet that are read together
     uncorrected: dict[Text, pl.Series] = field(default_factory=dict)  # the body's columns, before `replace`
     typed_total: int | None = None

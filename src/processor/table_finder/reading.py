@@ -25,6 +25,7 @@ from processor.table_finder.splitting import first_draft, split
 from processor.table_finder.suspects import LARGE, all_suspects, odd_ends, odd_inside
 
 CHECKED = "Printed totals were checked against the sums of their rows, and are left out."
+_MOST_CARRIED = 60  # tables that a total may sum
 _EXAMPLE_LENGTH = 200
 
 
@@ -159,7 +160,7 @@ def _read(request: Request, name: str, asked: frozenset[str] | None) -> Reading:
     for grid, group in groupby(chosen, lambda draft: draft.grid):
         of_sheet = list(group)
         for draft in of_sheet:
-            draft.is_section = len(of_sheet) > 1
+            draft.is_section, draft.earlier = len(of_sheet) > 1, chosen[: chosen.index(draft)][-_MOST_CARRIED:]
             give_roles(draft, request, asked)
             _check_partial(draft, request)
         made = [tabulate(draft, request, asked) for draft in of_sheet]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from processor.core.texts import loose
 from processor.readers.headers import name_hits
 from processor.readers.model import Request
+from processor.readers.titles import is_same_title
 from processor.table_finder.cells import (
     Cells,
     cell_at,
@@ -21,7 +22,6 @@ from processor.table_finder.header import Heading, heading_at, is_over_types, pr
 from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.model import COPY, HEADER, REPEAT, TITLE, Draft
 
-_CONTINUED = re.compile(r"\(?\b(?:continued|cont'?d|cont\.|concluded)\)?|\bpage \d+(?: of \d+)?", re.IGNORECASE)
 _CAPTION = re.compile(r"(?:table|exhibit|schedule|appendix|tabelle|tableau|tabla|cuadro)\s+[\dA-Z]", re.IGNORECASE)
 
 
@@ -60,14 +60,6 @@ def split(grid: Grid, heading: Heading, suspects: Sequence[int], request: Reques
         inside = suspects[bisect_left(suspects, draft.body.start) : bisect_left(suspects, draft.stop)]
         draft.suspects = [index for index in inside if index not in draft.verdicts]
     return drafts
-
-
-def is_same_title(first: str, later: str) -> bool:
-    def parts(title: str) -> set[str]:
-        return {loose(text) for line in title.split("\n") if (text := _CONTINUED.sub("", line).strip(" -–—,:."))}
-
-    whole = "".join(loose(line) for line in first.split("\n"))
-    return parts(later) <= parts(first) or bool(_CONTINUED.search(later)) and all(p in whole for p in parts(later))
 
 
 def _heading(current: Draft, index: int, floor: int, request: Request) -> Heading | None:
