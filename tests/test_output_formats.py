@@ -17,6 +17,7 @@ import pytest
 import processor
 import samples
 from processor.core.errors import DataError, Where
+from processor.core.parts import Part
 from processor.core.tables import Table
 from processor.outputs import partitions
 from processor.outputs.delimited import CsvWriter
@@ -152,7 +153,7 @@ def test_any_text_comes_back_from_a_partition(tmp_path):
     for number in range(120):
         value = "".join(chance.choices(pieces, k=chance.randint(1, 5)))
         target = target_in(tmp_path / f"{number}.parquet", "k")
-        partitions.write_partitions(Table.of(pl.DataFrame({"k": [value], "n": [0]})), "a", target)
+        partitions.write_stretch([Part.of(Table.of(pl.DataFrame({"k": [value], "n": [0]})))], 0, target)
         assert_every_reader_gets(target.path, [value])
 
 
@@ -161,7 +162,7 @@ def test_pieces_that_were_written_apart_settle_on_one_style(tmp_path):
     files = [
         file
         for n, k in enumerate(["Oak", "oak", "007"])
-        for file in partitions.write_partitions(Table.of(pl.DataFrame({"k": [k], "n": [n]})), f"piece{n}", target)
+        for file in partitions.write_stretch([Part.of(Table.of(pl.DataFrame({"k": [k], "n": [n]})))], n, target)
     ]
     first, *others = partitions.settle_partitions(files, target)
     assert_every_reader_gets(target.path, ["Oak", "oak", "007"])
@@ -172,8 +173,7 @@ def test_pieces_that_were_written_apart_settle_on_one_style(tmp_path):
 
 
 @pytest.mark.parametrize("partition_by", ["[k, j]", "[k, j, n]"])
-def test_partitions_by_several_columns_in_several_pieces(project, monkeypatch, partition_by):
-    monkeypatch.setattr(partitions, "_MOST_CELLS", 1)
+def test_partitions_by_several_columns_in_several_pieces(project, partition_by):
     config = set_up(
         project,
         {"k": "string", "j": "int", "n": "int"},
@@ -187,7 +187,7 @@ def test_partitions_by_several_columns_in_several_pieces(project, monkeypatch, p
 
 def test_an_empty_table_has_a_partition_folder_that_opens(tmp_path):
     target = target_in(tmp_path / "t.parquet", "k")
-    partitions.PartitionWriter(target).close()
+    partitions.settle_partitions([], target)
     assert_every_reader_gets(target.path, [])
 
 
