@@ -11,6 +11,7 @@ import xlsxwriter
 import xlwt
 from openpyxl.utils.datetime import MAC_EPOCH
 
+import processor
 import samples
 import workbook_writers as writers
 from conftest import UNLIMITED
@@ -298,3 +299,13 @@ def test_a_stray_cell_is_counted_and_adds_no_columns(project, write, height):
     assert ran.column("n") == [str(number) for number in range(height)]
     reasons = ran.record["ledger"]["files"][0]["reasons"]
     assert (reasons["blank rows"], reasons["stray cells far from the table"]) == (999, 1)
+
+
+@pytest.mark.parametrize("lines", [[0], [5, 2000]])
+def test_stray_cells_beside_the_rows_of_a_large_sheet_add_no_columns(project, lines):
+    rows = [["n", "v", *"abcdef"], *([number, "x", *range(6)] for number in range(2600))]
+    for line in lines:
+        rows[line] += [*[None] * 16_375, "stray"]
+    path = project.write("a.xlsx", writers.xlsx(writers.Page(rows)))
+    assert [len(table.columns) for table in processor.read(path)] == [8]
+    assert len(project.run({"a.xlsx": path.read_bytes()}, V).rows) == 2600

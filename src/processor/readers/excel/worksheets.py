@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import polars as pl
 
@@ -20,6 +20,7 @@ from processor.readers.model import NO_MARKS, TAIL_ROWS, Aside, Request, Row, Sh
 
 STRAY = "stray cells far from the table"
 _FAR = 100  # empty columns
+_MOST_STRAYS = 10
 _FEW_CELLS = 20_000  # choosing among so few saves nothing, and may cost a second reading
 
 
@@ -32,7 +33,7 @@ def unread_sheet(name: str, is_hidden: bool, request: Request) -> Sheet | None:
 def sheet_of_blocks(blocks: Iterable[Block], styles: Styles, name: str, is_hidden: bool) -> Sheet:
     request, rest = styles.request, iter(blocks)
     head, first_blocks = _head_if_large(rest, styles)
-    positions = request.columns_needed(head) if head else None
+    positions = request.columns_needed(head) if head and not _has_far_cells(head) else None
     parts: list[BlockRows] = []
     ends: deque[tuple[Block, Lines]] = deque(maxlen=2)
     last_line = 0
@@ -89,12 +90,21 @@ def _places(cells: pl.DataFrame) -> list[int]:
     return sorted(int(name) for name in cells.columns if name != LINE)
 
 
+def _has_far_cells(head: Sequence[Row]) -> bool:
+    """Only all its rows show whether these are strays."""
+    places = sorted({place for row in head for place, cell in enumerate(row.cells) if cell})
+    return any(right - left > _FAR for left, right in pairwise(places))
+
+
 def _without_stray_columns(sheet: Sheet) -> Sheet:
-    """A cell that is alone in its column, far to the right of all others, would add thousands of empty columns."""
+    """A cell or a few, far to the right of all others, would add thousands of empty columns."""
     cells, places = sheet.cells, _places(sheet.cells)
-    strays: list[str] = []
-    while len(places) > 1 and places[-1] - places[-2] > _FAR and cells[str(places[-1])].count() == 1:
-        strays.append(str(places.pop()))
+    most, strays = max(1, min(_MOST_STRAYS, cells.height // 10)), list[str]()
+    for index in reversed([index for index in range(1, len(places)) if places[index] - places[index - 1] > _FAR]):
+        far = [str(place) for place in places[index:]]
+        if sum(cells[name].count() for name in far) > most:
+            break
+        strays, places = strays + far, places[:index]
     if not strays:
         return sheet
     lone = cells.filter(pl.all_horizontal(pl.exclude(LINE, *strays).is_null())).select(LINE, *strays)
