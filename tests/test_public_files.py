@@ -211,3 +211,11 @@ def test_vaccinations(project, public):
 def test_a_stray_header_row_in_the_daily_cases(public):
     [table] = processor.read(public / "deliveries/daily_cases/02-04-2020.csv")
     assert [row.role for row in table.rows][:3] == ["header", "header", "record"]
+
+
+def test_precinct_results(run):
+    result = run("public/precinct_results.yaml", "deliveries/precinct_results")
+    table = result.to_polars()
+    president = table.filter(office="president")
+    assert (table["office"].n_unique(), president.height, president["votes"].sum()) == (6, 432 * 7, 344_360)
+    assert [file["reasons"]["printed total"] for file in result.record["ledger"]["files"]] == [53] * 6

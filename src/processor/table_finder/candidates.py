@@ -138,6 +138,7 @@ def _has_other_words(draft: Draft, index: int, label_place: int) -> bool:
     near = draft.grid.rows(other for other in (index - 1, index + 1) if other in draft.body)
     return any(
         kind_of(cells[place]) > Kind.MARKER
+        and (profile.kinds[place] is Kind.PERIOD or any(map(str.isalpha, cells[place])))
         and not strongest_label([cells[place]])[0]
         and (place > label_place or all(cell_at(other, place) != cells[place] for other in near))
         and len(set(profile.column(place))) > 1

@@ -57,5 +57,5 @@ class Scopes:
         downward = [range(row + 1, stop) for stop in sorted(stops)]
         yield from (*upward[:1], *downward[:1], *upward[1:], *downward[1:])
         # Sections such as Sex and Age each divide the same whole.
-        if len(self.totals) == 1 and len(self._sections) <= _REACH:
+        if len(self.totals) <= 1 and len(self._sections) <= _REACH:
             yield from (range(*ends) for ends in pairwise([*self._sections, self.size]) if row not in range(*ends))

@@ -43,7 +43,9 @@ def find_totals(draft: Draft, declared: Collection[int], request: Request) -> No
         trials.append(trial)
         if not trial.findings.problems:
             break
-    best = trials[-1] if trials[-1].checked and not trials[-1].findings.problems else trials[0]
+    best = min(
+        (trials[0], *(trial for trial in trials if trial.checked)), key=lambda trial: len(trial.findings.problems)
+    )
     draft.verdicts, draft.advice, draft.totals, draft.checked = best.verdicts, best.advice, best.totals, best.checked
     draft.findings.absorb(best.findings)
     draft.has_other_mark = best is not trials[0]
