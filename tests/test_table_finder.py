@@ -106,6 +106,7 @@ PAGES = {
     "county,Men,,Women,\n,2019,2020,2019,2020\nOak,1,2,3,4\nElm,5,7,9,9": "hhrr",
     "county,rain,heat\n,(mm),(C)\nOak,12,13\nElm,25,26": "hhrr",
     "county,rain,heat\n(1),(2),(3)\nOak,12,13\nElm,25,26": "hhrr",
+    "county,n,paid\n,-,$\nOak,12,13\nElm,25,26": "hhrr",
     "a,b,c,d\n,b,c,\nOak,1,2,3": "hhr",
     # Several tables
     THREE + "\nSource: clerks\nPage 2 of 2\ncounty,n\nFir,6\nTotal,90": "hrrrnthrT",
@@ -148,6 +149,7 @@ CLEAN = [
     "a,b,c,d\n1,2,3,4\n5,6,7,8",
     "a,,c\nx,y,z\np,q,r",
     "name,,n\nOak,x,1\nElm,y,2",
+    "name,,n\nOak,x,closed\nElm,y,2\nAsh,z,3",
 ]
 
 

@@ -15,11 +15,15 @@ from processor.config.parser_settings import PARSER_SETTINGS, Parser
 from processor.config.parsers import Parsers
 from processor.config.rules import validated
 from processor.core import problems
-from processor.core.errors import Mistakes, Where
+from processor.core.errors import ConfigError, Mistakes, Where, shown
+from processor.core.machine import core_count
 from processor.core.texts import as_text
-from processor.drafting.looking import look_at
-from processor.readers.model import Role, TextTable
+from processor.engine.cache import DiskCache
+from processor.readers.model import Request, Role, TextTable
 from processor.readers.registry import FORMATS
+from processor.sources.files import SourceFile, unpacked
+from processor.sources.matching import Folder
+from processor.table_finder.reading import read_file
 from processor.table_finder.shown import every_row, printed_places
 
 if TYPE_CHECKING:
@@ -93,11 +97,19 @@ class FoundTable:
 def read(path: str | Path, **settings: Any) -> list[FoundTable]:
     """A file's tables, found as a run finds them. `settings` are a parser's, with _ for -."""
     parser = parser_from(settings, Where("processor.read"))
-    tables = []
-    for look in look_at(Path(path).expanduser(), parser, is_whole=True):
-        if look.error:
-            raise look.error
-        tables += [FoundTable(table, look.file.name) for table in (look.reading.tables if look.reading else ())]
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise ConfigError(f"{shown(path)} is no file. Check the path.")
+    members = unpacked(SourceFile.at(path))
+    beside = [SourceFile.at(other) for other in sorted(path.parent.iterdir()) if other.is_file()]
+    folder, tables = Folder([*beside, *members], path.parent), []
+    code_pages = {file.name.lower(): file for file in (*beside, *members) if file.name.lower().endswith(".cpg")}
+    layouts = [folder.layout_of(file, parser) for file in members]
+    for file, layout in zip(members, layouts, strict=True):
+        if len(members) == 1 or file not in layouts and file.name.lower() not in code_pages:
+            code_page = code_pages.get(file.name.lower()[:-4] + ".cpg")
+            request = Request(file, parser, layout=layout, code_page=code_page, cache=DiskCache(), workers=core_count())
+            tables += [FoundTable(table, file.name) for table in read_file(request).tables]
     return tables
 
 

@@ -141,7 +141,7 @@ def _goes_on(draft: Draft, earlier: Draft, request: Request) -> bool:
         f"{_where(draft, request)}: {described(draft)} has no header, but looks like more rows of "
         f"{described(earlier)}. "
         f"If it is, give the parser `columns: [{', '.join(earlier.heading.header.names)}]`. "
-        f"If not, choose what to read with `{_setting(draft)}`."
+        f"If not, choose what to read with `{choosing_setting(draft)}`."
     )
 
 
@@ -159,7 +159,7 @@ def _begins_with_a_record(draft: Draft, earlier: Draft) -> bool:
     return shared or earlier.grid.height > _FULL_SHEET
 
 
-def _setting(draft: Draft) -> str:
+def choosing_setting(draft: Draft) -> str:
     return "table" if draft.start or not draft.grid.sheet.name else "pages" if draft.grid.sheet.pages else "sheet"
 
 
@@ -195,7 +195,7 @@ def _refuse_renamed(draft: Draft, main: Draft, drafts: Sequence[Draft], request:
         if name not in header.positions and place not in header.used and loose(header.names[place]) not in known
     ]
     if pairs:
-        setting = "table" if draft.grid is main.grid else _setting(draft)
+        setting = "table" if draft.grid is main.grid else choosing_setting(draft)
         raise DataError(
             f"{_where(draft, request)}: {described(draft)} is laid out like {described(main)}, "
             f"but has {listed(pairs, 6)}. "

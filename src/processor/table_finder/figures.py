@@ -67,16 +67,16 @@ class Figures:
         names = [header[place] for place in columns]
         texts = pl.concat([column.alias("") for column in columns.values()], rechunk=True)
         shape = (len(columns), len(texts) // len(columns))
-        self.values: Floats = np.empty(len(texts))
-        self.decimals = np.zeros(len(texts), np.int8)
+        decimals = np.zeros(len(texts), np.int8)
         flags = np.zeros((3, len(texts)), bool)
         whole = texts.cast(pl.Int64, strict=False)  # most are plain, and need no grammar
-        self.values[:] = whole.to_numpy()
+        values = np.array(whole.to_numpy(), np.float64)
         if len(rest := (whole.is_null() & texts.is_not_null()).arg_true().to_numpy()):
             parsed = _parsed(texts.gather(rest), mark)
-            self.values[rest], self.decimals[rest] = parsed["value"].to_numpy(), parsed["decimals"].to_numpy()
+            values[rest], decimals[rest] = parsed["value"].to_numpy(), parsed["decimals"].to_numpy()
             flags[:, rest] = parsed.select("is_percent", "is_withheld", "is_marked").to_numpy().T
-        self.values, self.decimals = self.values.reshape(shape).T, self.decimals.reshape(shape).T
+        self.values: Floats = values.reshape(shape).T
+        self.decimals = decimals.reshape(shape).T
         self._is_percent, self._is_withheld, self._is_marked = (flag.reshape(shape).T for flag in flags)
         self._is_rate = np.array([bool(_RATE.search(name.replace("_", " "))) for name in names])
         self._is_id = np.array([bool(_ID.search(name.replace("_", " "))) for name in names])

@@ -1,6 +1,6 @@
 """The one way in to reading a file's tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -8,21 +8,20 @@ from typing import NamedTuple
 
 from processor.core.errors import DataError, listed
 from processor.core.ledger import Findings
-from processor.readers import custom, lines
-from processor.readers.failures import explained
-from processor.readers.headers import columns_to_read, named_header, naming_row, usual_width
-from processor.readers.model import BLANK, SET_ASIDE, Request, Row, Sheet, TextTable, every_column
-from processor.readers.registry import FORMATS, format_of
+from processor.readers.model import ABOVE, BLANK, SET_ASIDE, Request, Sheet, TextTable, every_column
+from processor.readers.registry import format_of
 from processor.table_finder.cells import text_of
-from processor.table_finder.choice import TABLE_COLUMN, choose, described, sheets_to_search
+from processor.table_finder.choice import TABLE_COLUMN, choose, choosing_setting, described, sheets_to_search
 from processor.table_finder.grid import Grid
 from processor.table_finder.header import first_heading
 from processor.table_finder.model import Draft
 from processor.table_finder.records import account_for_sheet, tabulate
 from processor.table_finder.roles import give_roles
+from processor.table_finder.sheets import columns_needed, read_sheets
 from processor.table_finder.sparse_rows import SECTION_COLUMN
 from processor.table_finder.splitting import first_draft, split
 from processor.table_finder.suspects import LARGE, all_suspects, odd_ends, odd_inside
+from processor.table_finder.unpivot import EMPTY
 
 CHECKED = "Printed totals were checked against the sums of their rows, and are left out."
 _MOST_CARRIED = 60  # tables that a total may sum
@@ -51,25 +50,22 @@ class Reading(NamedTuple):
         for table in tables:
             if line in table.cells.to_series():
                 return None
-        for table in tables:
-            for group in table.left_out:
-                if line in group.lines:
-                    return (
-                        group.reason
-                        if group.role in group.reason or group.role == "skipped"
-                        else f"{group.reason} ({group.role})"
-                    )
-            if aside := next((aside for aside in table.sheet.aside if aside.line == line), None):
-                return aside.reason
-            if line in table.sheet.bad_records["line"]:
-                return SET_ASIDE
-            if line in table.sheet.cells.to_series():
-                return "with no value after `unpivot`"
-        return (
-            f"{BLANK}, the rest of a record of several lines, or past the end"
-            if tables
-            else "on a sheet that is not read"
-        )
+        if reason := next(filter(None, (_reason(table, line) for table in tables)), None):
+            return reason
+        if not tables:
+            return "on a sheet that is not read"
+        if any(line in table.sheet.cells.to_series() for table in tables):
+            return EMPTY
+        return f"{BLANK}, the rest of a record of several lines, or past the end"
+
+
+def _reason(table: TextTable, line: int) -> str | None:
+    for group in table.left_out:
+        if line in group.lines:
+            return f"{group.reason} ({group.role})" if group.reason in (ABOVE, SET_ASIDE) else group.reason
+    if line in table.sheet.bad_records["line"]:
+        return SET_ASIDE
+    return next((aside.reason for aside in table.sheet.aside if aside.line == line), None)
 
 
 class _NeedsEveryColumnError(Exception):
@@ -83,96 +79,60 @@ def read_file(request: Request) -> Reading:
         request = replace(request, wanted=asked - made)
     if not (asked and SECTION_COLUMN in asked):
         try:
-            return _read(replace(request, columns_needed=partial(_columns_needed, request=request)), name, asked)
+            return _read(replace(request, columns_needed=partial(columns_needed, request=request)), name, asked)
         except _NeedsEveryColumnError:
             pass
     return _read(request, name, asked)
 
 
-def _columns_needed(head: Sequence[Row], request: Request) -> list[int] | None:
-    """As if the table were ordinary. If it is not, it is read again."""
-    if request.parser.header == () and len(head) >= request.head_rows:
-        return columns_to_read(named_header([""] * usual_width(head), request), request)
-    row = naming_row(head, request) if len(head) >= request.head_rows else None
-    if row is None or len(request.parser.header or ()) > 1:
-        return None
-    header = named_header(row.cells, request)
-    positions = columns_to_read(header, request) if header.score else None
-    spare = range(len(header.names), max(len(other.cells) for other in head if other.line >= row.line))
-    return None if positions is None else [*positions, *spare]
-
-
-def _sheets(request: Request, name: str) -> list[Sheet]:
-    with explained(request.file, name):
-        if request.parser.function:
-            return custom.read(request, request.parser.function)
-        if request.parser.lines:
-            return lines.read(replace(request, columns_needed=every_column), name, FORMATS[name].read)
-        if FORMATS[name].slow and not request.head_only:
-            return _remembered(request, name)
-        return FORMATS[name].read(request)
-
-
-def _remembered(request: Request, name: str) -> list[Sheet]:
-    def suffices(sheet: Sheet) -> bool:
-        if sheet.names is None:
-            positions = request.columns_needed(sheet.head)
-        else:
-            positions = columns_to_read(named_header(sheet.names, request), request)
-        return positions is not None and {*map(str, positions)} <= {*sheet.cells.columns}
-
-    parser = request.parser
-    return request.cache.remembered(
-        request.file,
-        (name, parser.decimal, parser.encoding, parser.header, parser.format_settings),
-        lambda: FORMATS[name].read(request),
-        lambda sheets: all(sheet.is_whole or suffices(sheet) for sheet in sheets),
-    )
-
-
 def _read(request: Request, name: str, asked: frozenset[str] | None) -> Reading:
     findings = Findings()
-    drafts = [
-        draft
-        for sheet in sheets_to_search(_sheets(request, name), request, findings)
-        for draft in _drafts(sheet, request)
-    ]
-    drafts = [draft for draft in drafts if draft.heading.header.names]
-    drafts = [draft for draft in drafts if draft.grid.sheet.records] or drafts
+    drafts = _tables_in(sheets_to_search(read_sheets(request, name), request, findings), request)
+    chosen = choose(drafts, request, asked or frozenset(), is_one_page=name in ("html", "pdf"))
+    taken = set(chosen)
+    unread = [draft for draft in drafts if draft not in taken]
+    for number, draft in enumerate(chosen):
+        draft.earlier = chosen[max(0, number - _MOST_CARRIED) : number]
+    tables = []
+    beside = {grid: list(group) for grid, group in groupby(unread, lambda draft: draft.grid)}
+    for grid, group in groupby(chosen, lambda draft: draft.grid):
+        tables += _tables_of_sheet(list(group), beside.get(grid, []), request, asked)
+    findings.notes += _notes(chosen, unread, request)
+    return Reading(name, tables, findings)
+
+
+def _tables_in(sheets: Sequence[Sheet], request: Request) -> list[Draft]:
+    drafts = [draft for sheet in sheets for draft in _drafts(sheet, request) if draft.heading.header.names]
     if not drafts:
         raise DataError(
             f"{request.file.name}, line 1: the file is empty, or holds no table. Replace it, or move it away."
         )
-    chosen = choose(drafts, request, asked or frozenset(), is_one_page=name in ("html", "pdf"))
-    if unread := [draft for draft in drafts if draft not in chosen and request.parser.table is None]:
-        setting = (
-            "pages"
-            if unread[0].grid.sheet.pages
-            else "table"
-            if unread[0].grid in {d.grid for d in chosen}
-            else "sheet"
-        )
-        findings.notes.append(
-            f"{request.file.name}: not read, for lack of the var_map's names: {listed(map(described, unread))}. "
-            f"To choose, add `{setting}`."
-        )
-    tables = []
-    for grid, group in groupby(chosen, lambda draft: draft.grid):
-        of_sheet = list(group)
-        for draft in of_sheet:
-            draft.is_section, draft.earlier = len(of_sheet) > 1, chosen[: chosen.index(draft)][-_MOST_CARRIED:]
-            give_roles(draft, request, asked)
-            _check_partial(draft, request)
-        made = [tabulate(draft, request, asked) for draft in of_sheet]
-        account_for_sheet(
-            made, of_sheet, [draft for draft in drafts if draft.grid is grid and draft not in of_sheet], request
-        )
-        tables += made
-    if not request.parser.encoding and any(table.sheet.details.get("encoding") == "windows-1252" for table in tables):
-        findings.notes.append(f"{request.file.name}: it is not UTF-8, so it was read as Windows-1252.")
+    return [draft for draft in drafts if draft.grid.sheet.records] or drafts
+
+
+def _tables_of_sheet(
+    chosen: Sequence[Draft], unread: Sequence[Draft], request: Request, asked: frozenset[str] | None
+) -> list[TextTable]:
+    for draft in chosen:
+        draft.is_section = len(chosen) > 1
+        give_roles(draft, request, asked)
+        if _is_partial(draft.grid.sheet, request) and not _needs_no_more(draft):
+            raise _NeedsEveryColumnError
+    tables = [tabulate(draft, request, asked) for draft in chosen]
+    account_for_sheet(tables, chosen, unread, request)
+    return tables
+
+
+def _notes(chosen: Sequence[Draft], unread: Sequence[Draft], request: Request) -> Iterator[str]:
+    file, parser = request.file.name, request.parser
+    if unread and parser.table is None:
+        setting = "table" if any(draft.grid is unread[0].grid for draft in chosen) else choosing_setting(unread[0])
+        names = listed(map(described, unread))
+        yield f"{file}: not read, for lack of the var_map's names: {names}. To choose, add `{setting}`."
+    if not parser.encoding and any(draft.grid.sheet.details.get("encoding") == "windows-1252" for draft in chosen):
+        yield f"{file}: it is not UTF-8, so it was read as Windows-1252."
     if any(draft.checked or draft.typed_total is not None for draft in chosen):
-        findings.notes.append(CHECKED)
-    return Reading(name, tables, findings)
+        yield CHECKED
 
 
 def _is_partial(sheet: Sheet, request: Request) -> bool:
@@ -182,9 +142,9 @@ def _is_partial(sheet: Sheet, request: Request) -> bool:
 def _drafts(sheet: Sheet, request: Request) -> list[Draft]:
     grid = Grid(sheet)
     heading = first_heading(grid, request)
-    keep = request.parser.keep
-    odd, categories = ([], set()) if keep and not keep.pattern else odd_ends(grid, heading)
-    inside = [] if keep and not keep.pattern else odd_inside(grid, heading, request)
+    keeps_all = request.parser.keep is not None and not request.parser.keep.pattern
+    odd, categories = ([], set()) if keeps_all else odd_ends(grid, heading)
+    inside = [] if keeps_all else odd_inside(grid, heading, request)
     if _is_partial(sheet, request):
         is_odd_inside = any(index not in grid.tail and index not in grid.ragged for index in (*odd, *inside))
         if is_odd_inside or (odd or inside) and grid.height <= LARGE or not heading.header.used <= {*grid.places}:
@@ -196,17 +156,9 @@ def _drafts(sheet: Sheet, request: Request) -> list[Draft]:
     return [draft]
 
 
-def _check_partial(draft: Draft, request: Request) -> None:
-    """A large table may end in a total and notes. Anything more needs all its columns."""
-    if _is_partial(draft.grid.sheet, request) and not draft.is_plain:
-        is_unproven = draft.totals > 1 or draft.totals and not draft.checked
-        is_open = any(index not in draft.verdicts and index not in draft.grid.ragged for index in draft.suspects)
-        if (
-            draft.start
-            or draft.stop < draft.grid.height
-            or is_unproven
-            or is_open
-            or draft.totals
-            and draft.findings.problems
-        ):
-            raise _NeedsEveryColumnError
+def _needs_no_more(draft: Draft) -> bool:
+    """A large table may end in a total and notes. Anything else needs all its columns."""
+    is_alone = draft.start == 0 and draft.stop == draft.grid.height
+    is_proven = not draft.totals or draft.totals == 1 and draft.checked > 0 and not draft.findings.problems
+    is_settled = all(index in draft.verdicts or index in draft.grid.ragged for index in draft.suspects)
+    return is_alone and is_proven and is_settled

@@ -18,8 +18,9 @@ from processor.table_finder.cells import (
     text_of,
 )
 from processor.table_finder.grid import Grid
-from processor.table_finder.header import Heading, heading_at, is_over_types, profile_below
+from processor.table_finder.header import Heading, heading_at
 from processor.table_finder.labels import Label, strongest_label
+from processor.table_finder.levels import is_over_types, profile_below
 from processor.table_finder.model import COPY, HEADER, REPEAT, TITLE, Draft
 
 _CAPTION = re.compile(r"(?:table|exhibit|schedule|appendix|tabelle|tableau|tabla|cuadro)\s+[\dA-Z]", re.IGNORECASE)

@@ -10,6 +10,7 @@ from processor.core.tables import LINE
 from processor.core.texts import as_text, loose
 from processor.readers.model import Request, TextTable
 
+EMPTY = "with no value after `unpivot`"
 _Captured = tuple[str | None, ...]
 _Places = dict[_Captured, dict[str, int]]  # for each row that a record becomes, the place of each key's value
 
@@ -39,7 +40,7 @@ def unpivot(table: TextTable, request: Request) -> None:
     if all(column.null_count() for column in present):
         is_filled = np.any([column.is_not_null().to_numpy() for column in present], axis=0)
         is_filled = is_filled.reshape(len(places), height).T.ravel()
-        table.account.count_rows("with no value after `unpivot`", int((~is_filled).sum()))
+        table.account.count_rows(EMPTY, int((~is_filled).sum()))
         records, columns = records[is_filled], columns[is_filled]
     order, of_record, of_column = map(pl.Series, (columns * np.uint32(height) + records, records, columns))
 

@@ -14,7 +14,6 @@ STAND_IN = b"\x1f"  # for a delimiter of several bytes
 _USUAL = (b",", b"\t", b";", b"|", b"~", b"^")
 _CONTROL = re.compile(rb"[\x01-\x08\x0b\x0e-\x19\x1c-\x1f]")
 _HINT = re.compile(rb'"?sep=([!-~\t])"?\r?\n', re.IGNORECASE)
-_TRIAL_ROWS = 12
 
 
 class Dialect(NamedTuple):
@@ -59,8 +58,8 @@ def _is_spaced(spaced: Dialect, other: Dialect) -> bool:
     """Names and prose have spaces too, so it takes the var_map's names or a column of numbers."""
     if spaced.hits or other.hits:
         return spaced.hits > max(1, other.hits)
-    numbers = (all(row.cells[-1].lstrip("-").replace(".", "").isdigit() for row in spaced.head[1:]),)
-    return other.width < 2 and spaced.agreement == 1 and len(spaced.head) > 2 and all(numbers)
+    ends_in_numbers = all(row.cells[-1].lstrip("-").replace(".", "").isdigit() for row in spaced.head[1:])
+    return other.width < 2 and spaced.agreement == 1 and len(spaced.head) > 2 and ends_in_numbers
 
 
 def dialect_of(block: bytes, delimiter: bytes, request: Request) -> Dialect:
@@ -86,5 +85,4 @@ def single_spaced(block: bytes) -> bytes:
     """Columns that are lined up with spaces have one delimiter between them."""
     if b"  " not in block and b" \n" not in block and b"\n " not in block and b" \r" not in block and block[:1] != b" ":
         return block
-    block = re.sub(rb'(?m)("[^"\n]*")|^ +| +(?=\r?$)|( ) +', rb"\1\2", block)
-    return block
+    return re.sub(rb'(?m)("[^"\n]*")|^ +| +(?=\r?$)|( ) +', rb"\1\2", block)

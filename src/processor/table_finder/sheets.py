@@ -1,0 +1,51 @@
+"""Get a file's sheets from its reader, with as few columns as will do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from processor.readers import custom, lines
+from processor.readers.failures import explained
+from processor.readers.headers import columns_to_read, named_header, naming_row, usual_width
+from processor.readers.model import Request, Row, Sheet, every_column
+from processor.readers.registry import FORMATS
+
+
+def columns_needed(head: Sequence[Row], request: Request) -> list[int] | None:
+    """As if the table were ordinary. If it is not, it is read again."""
+    if request.parser.header == () and len(head) >= request.head_rows:
+        return columns_to_read(named_header([""] * usual_width(head), request), request)
+    row = naming_row(head, request) if len(head) >= request.head_rows else None
+    if row is None or len(request.parser.header or ()) > 1:
+        return None
+    header = named_header(row.cells, request)
+    positions = columns_to_read(header, request) if header.score else None
+    spare = range(len(header.names), max(len(other.cells) for other in head if other.line >= row.line))
+    return None if positions is None else [*positions, *spare]
+
+
+def read_sheets(request: Request, name: str) -> list[Sheet]:
+    with explained(request.file, name):
+        if request.parser.function:
+            return custom.read(request, request.parser.function)
+        if request.parser.lines:
+            return lines.read(replace(request, columns_needed=every_column), name, FORMATS[name].read)
+        if FORMATS[name].slow and not request.head_only:
+            return _remembered(request, name)
+        return FORMATS[name].read(request)
+
+
+def _remembered(request: Request, name: str) -> list[Sheet]:
+    def suffices(sheet: Sheet) -> bool:
+        if sheet.names is None:
+            positions = request.columns_needed(sheet.head)
+        else:
+            positions = columns_to_read(named_header(sheet.names, request), request)
+        return positions is not None and {*map(str, positions)} <= {*sheet.cells.columns}
+
+    parser = request.parser
+    return request.cache.remembered(
+        request.file,
+        (name, parser.decimal, parser.encoding, parser.header, parser.format_settings),
+        lambda: FORMATS[name].read(request),
+        lambda sheets: all(sheet.is_whole or suffices(sheet) for sheet in sheets),
+    )
