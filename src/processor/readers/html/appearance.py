@@ -33,7 +33,8 @@ def as_shown(root: Any) -> Looks:
     for look in ("invisible", "hidden"):
         for element in found[look]:
             _hide(element, looks, keeps_place=look == "invisible")
-    etree.strip_elements(root, _REMOVED, with_tail=False)
+    if found["hidden"]:
+        etree.strip_elements(root, _REMOVED, with_tail=False)
     for code, look in ((RAISED, "raised"), (STRUCK, "struck")):
         for element in dict.fromkeys(found[look]):
             _set_font(element, code)
@@ -48,14 +49,19 @@ def as_shown(root: Any) -> Looks:
 
 def _styled_elements(root: Any) -> dict[str, list[Any]]:
     """By their look."""
-    found: defaultdict[str, list[Any]] = defaultdict(list, hidden=root.xpath("descendant::*[@hidden]"))
+    found: defaultdict[str, list[Any]] = defaultdict(list, hidden=_with_attribute(root, "hidden"))
     for element in root.iter(*_BY_TAG):
         found[_BY_TAG[element.tag]].append(element)
     sheet = StyleSheet("".join(style.text or "" for style in root.iter("style") if style.get("media") != "print"))
-    for element in root.xpath("descendant::*[@class or @style or @id]"):
+    styled = (element for name in ("class", "style", "id") for element in _with_attribute(root, name))
+    for element in dict.fromkeys(styled):
         for look in sheet.looks(element.tag, element.get("class", ""), element.get("id", ""), element.get("style", "")):
             found[look].append(element)
     return found
+
+
+def _with_attribute(root: Any, name: str) -> list[Any]:
+    return [value.getparent() for value in root.xpath(f"descendant::*/@{name}")]
 
 
 def is_plain(coded: str) -> bool:

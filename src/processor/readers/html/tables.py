@@ -24,7 +24,7 @@ def sheet_of_table(table: Any, looks: Looks, name: str, request: Request) -> She
         *table.xpath("tr | *[not(self::thead or self::tfoot)]/tr | form/tbody/tr | tbody/form/tr"),
         *table.xpath("tfoot/tr"),
     ]
-    grid = _Grid(elements, looks, request)
+    grid = _Grid(table, elements, looks, request)
     for line, element in enumerate(elements, 1):
         grid.add_row(line, element)
     sheet = sheet_of_counted_rows(grid.rows, request)
@@ -48,7 +48,9 @@ def _hidden_notes(aside: list[Aside], name: str, request: Request) -> list[str]:
 
 
 class _Grid:
-    def __init__(self, elements: list[Any], looks: Looks, request: Request) -> None:
+    def __init__(self, table: Any, elements: list[Any], looks: Looks, request: Request) -> None:
+        spans = (span for name in ("colspan", "rowspan") for span in table.xpath(f"descendant::*/@{name}"))
+        self._rows_with_spans = {span.getparent().getparent() for span in spans}
         self._looks, self._request, self._height = looks, request, len(elements)
         self._group_ends = {element.getparent(): line for line, element in enumerate(elements, 1)}
         self._shown_lines = [line for line, element in enumerate(elements, 1) if element not in looks.hidden_rows]
@@ -66,7 +68,7 @@ class _Grid:
             self.aside.append(Aside(line, HIDDEN, " ".join(shown_text(_text(cell)).text for cell in element)))
             return
         cells = list(element.iterchildren("td", "th"))
-        texts = self._texts(line, cells)
+        texts = self._texts(line, cells, element in self._rows_with_spans)
         if not any(texts) and self.struck[-1:] == [line]:
             self.aside.append(Aside(line, STRUCK_OUT, ""))
             return
@@ -77,14 +79,16 @@ class _Grid:
             if (self._looks.bold or cells[0].tag == "th") and all(map(self._is_bold_or_empty, cells)):
                 self.bold.append(line)
 
-    def _texts(self, line: int, cells: list[Any]) -> list[str]:
+    def _texts(self, line: int, cells: list[Any], has_spans: bool) -> list[str]:
+        coded_cells = [_text(cell) for cell in cells]
+        if not has_spans and not self._hanging and is_plain("|".join(map(str.strip, coded_cells))):
+            return [" ".join(coded.split()) for coded in coded_cells]
         texts: list[str] = []
-        for cell in cells:
+        for cell, coded in zip(cells, coded_cells, strict=True):
             if self._hanging:
                 self._repeat_hanging(line, texts)
-            coded = _text(cell)
             texts.append(" ".join(coded.split()) if is_plain(coded) else self._noting_fonts(coded, line, len(texts)))
-            if (names := cell.keys()) and ("colspan" in names or "rowspan" in names):
+            if has_spans and (cell.get("colspan") or cell.get("rowspan")):
                 self._span(line, cell, texts)
         self._repeat_hanging(line, texts)
         return texts
