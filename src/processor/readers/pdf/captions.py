@@ -1,7 +1,7 @@
 """A table's title, among the lines above it."""
 
 from processor.readers.pdf.area import Area
-from processor.readers.pdf.lines import Line
+from processor.readers.pdf.lines import Line, Phrase
 from processor.readers.pdf.wording import CAPTION, NOTE, PAGE_NUMBER, starts_midway
 
 _MOST_LINES = 5
@@ -12,7 +12,7 @@ def caption_of(area: Area, outside: list[Line], ceiling: float) -> list[Line]:
     above: list[Line] = []
     below = area.lines[0]
     for whole in reversed(outside):
-        over = [phrase for phrase in whole.phrases if phrase.overlap(area.left - 30, area.right + 30) > 0]
+        over = [phrase for phrase in whole.phrases if _is_over(phrase, area)]
         if not (over and ceiling < whole.middle < area.lines[0].middle):
             continue
         line = Line(whole.number, [word for phrase in over for word in phrase.words])
@@ -23,8 +23,18 @@ def caption_of(area: Area, outside: list[Line], ceiling: float) -> list[Line]:
         if CAPTION.match(line.text) and not _is_prose(line):
             return above
         below = line
-    last_prose = max((index for index, line in enumerate(above) if _is_prose(line)), default=-1)
-    return [line for line in above[last_prose + 1 :] if not PAGE_NUMBER.fullmatch(line.text)]
+    # A title ends where prose does, or where lighter type stands above bold type.
+    ends = [index for index, line in enumerate(above) if _is_prose(line) or _is_lighter(line, above[index + 1 :])]
+    return [line for line in above[max(ends, default=-1) + 1 :] if not PAGE_NUMBER.fullmatch(line.text)]
+
+
+def _is_over(phrase: Phrase, area: Area) -> bool:
+    """A title at the margin may stand to the left of a centred table. A line of prose beside it is longer."""
+    return phrase.overlap(area.left, area.right) > 0 or phrase.right < area.left and len(phrase.words) < 7
+
+
+def _is_lighter(line: Line, below: list[Line]) -> bool:
+    return not line.is_bold and any(other.is_bold and other.size >= line.size for other in below)
 
 
 def _is_prose(line: Line) -> bool:

@@ -46,7 +46,8 @@ def strip_of(line: Line, phrases: list[Phrase], columns: Sequence[Column], walls
                 place = _place_between(phrase, columns, strip)
             else:
                 place = next((place for place in touched if not strip.cells[place]), touched[0])
-                strip.reaches[place] = touched[-1]
+                if place < touched[-1]:
+                    strip.reaches[place] = touched[-1]
             strip.phrases.append(phrase)
             strip.cells[place].append(phrase)
     return strip

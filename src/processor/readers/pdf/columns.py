@@ -30,9 +30,8 @@ class _Text(NamedTuple):
     phrase: Phrase
 
 
-def phrases_of(line: Line, area: Area) -> list[Phrase]:
+def phrases_of(line: Line, walls: Sequence[float]) -> list[Phrase]:
     """A line's phrases, cut where a rule stands between two words. Text that runs over its cell stays whole."""
-    walls = area.walls(line)
     if not walls:
         return line.phrases
     phrases: list[Phrase] = []

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from processor.readers.pdf.cells import Strip
 from processor.readers.pdf.lines import Line
-from processor.readers.pdf.page import UNREADABLE
+from processor.readers.pdf.page import UNREADABLE, Word
 from processor.readers.pdf.pieces import Piece
 from processor.readers.pdf.wording import YEAR, is_figure
 
@@ -50,8 +50,12 @@ def doubts_in_rows(piece: Piece) -> Iterator[Doubt]:
             yield Doubt(TWO_VALUES, strip.line)
         elif not piece.area.is_framed and _may_be_two_cells(strip, strips):
             yield Doubt(TWO_CELLS, strip.line)
-        elif any(UNREADABLE in word.text and len(word.text) > 1 for word in strip.line.words):
+        elif any(UNREADABLE in word.text and not _is_bullet(word, strip) for word in strip.line.words):
             yield Doubt(NO_CHARACTER, strip.line)
+
+
+def _is_bullet(word: Word, strip: Strip) -> bool:
+    return len(word.text) == 1 and any(phrase.words[0] is word and len(phrase.words) > 1 for phrase in strip.phrases)
 
 
 def _has_two_values(strip: Strip, place: int) -> bool:

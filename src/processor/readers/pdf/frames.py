@@ -7,28 +7,32 @@ from dataclasses import replace
 from itertools import pairwise
 
 from processor.readers.pdf.area import Area, Ruling
-from processor.readers.pdf.lines import Line, lines_of, pitch
+from processor.readers.pdf.columns import phrases_of
+from processor.readers.pdf.lines import Line, lines_of, pitch, words_outside
 from processor.readers.pdf.page import Box, Rule, Word
 from processor.readers.pdf.wording import CAPTION, NOTE, PAGE_NUMBER
 
 _REACH = 3.0  # rules that come this near each other meet
+_CELL_SPACING = 6.0  # each row may have a frame of its own
 
 
 def framed_areas(page: int, words: list[Word], ruling: Ruling, numbers: Mapping[int, int]) -> list[Area]:
     """Smaller frames come first, so that a border around the page takes no table's words."""
-    areas = []
+    found = []
     for frame in sorted(_frames(ruling), key=lambda frame: _size(_box(frame))):
         box = _box(frame)
+        if not any(box.left + _REACH < rule.at < box.right - _REACH for rule in frame.verticals):
+            continue
         inside = [word for word in words if box.holds(word.centre, word.middle)]
-        stub = _stub(box, words, lines_of(inside, numbers), numbers, ruling)
-        area = Area(page, lines_of(inside + stub, numbers), frame)
+        stub = _stub(box, words, lines_of(inside, numbers), numbers, ruling) if inside else []
+        area = Area(page, lines_of(inside + stub, numbers), replace(frame, horizontals=_horizontals_near(box, ruling)))
         if _is_table(area):
-            taken = {word.order for word in inside + stub}
-            free = [word for word in words if word.order not in taken]
-            area = _with_unruled_ends(area, box, free, numbers)
-            areas.append(replace(area, ruling=replace(frame, horizontals=_horizontals_near(box, ruling))))
-            taken = {word.order for line in area.lines for word in line.words}
-            words = [word for word in free if word.order not in taken]
+            found.append((area, box))
+            words = words_outside(words, area.lines)
+    areas = []
+    for area, box in found:
+        areas.append(_with_unruled_ends(area, box, words, numbers))
+        words = words_outside(words, areas[-1].lines)
     return areas
 
 
@@ -49,6 +53,9 @@ def _frames(ruling: Ruling) -> list[Ruling]:
             if horizontals[other].passes(vertical.at, _REACH):
                 leaders[leader(len(verticals) + other)] = leader(index)
                 is_met.add(index)
+    for index, (above, below) in enumerate(pairwise(verticals)):
+        if above.at == below.at and below.start - above.end < _CELL_SPACING:
+            leaders[leader(index + 1)] = leader(index)
     by_height: dict[tuple[int, int], int] = {}
     for index, vertical in enumerate(verticals):
         if index not in is_met:
@@ -115,8 +122,9 @@ def _with_unruled_ends(area: Area, box: Box, free: list[Word], numbers: Mapping[
 def _is_row(line: Line, walls: list[float], needs_values: bool) -> bool:
     if any(pattern.search(line.text) for pattern in (CAPTION, NOTE, PAGE_NUMBER)):
         return False
-    places = [(bisect(walls, phrase.left + 1.5), bisect(walls, phrase.right - 1.5)) for phrase in line.phrases]
+    phrases = phrases_of(line, walls) if len(line.phrases) > 1 else line.phrases
+    places = [(bisect(walls, phrase.left + 1.5), bisect(walls, phrase.right - 1.5)) for phrase in phrases]
     fits = all(first == last for first, last in places[1:]) and all(a[1] < b[0] for a, b in pairwise(places))
     is_full = len(places) == len(walls) + 1
-    has_values = any(phrase.is_value for phrase in line.phrases[1:])
+    has_values = any(phrase.is_value for phrase in phrases[1:])
     return fits and len(places) >= 2 and (has_values or is_full or not needs_values and len(places) * 2 > len(walls))

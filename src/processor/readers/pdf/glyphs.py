@@ -17,7 +17,8 @@ _BOLD = re.compile(r"bold|black|heavy|demi|cmbx|[-,]bd", re.IGNORECASE)
 _SOFT_HYPHENS = {2: "-", 0xAD: "-", 0xFFFE: "-"}  # PDFium gives the hyphen at a line's end a code of its own
 _SYMBOL_BULLET = {0xF0B7: "•"}
 _LIGATURES = {0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "ffl"}
-_CHARACTERS = {0: UNREADABLE} | _SOFT_HYPHENS | _SYMBOL_BULLET | _LIGATURES
+_CONTROLS = {code: UNREADABLE for code in range(32) if chr(code) not in "\t\n\r"}  # a glyph's number, for want of more
+_CHARACTERS = _CONTROLS | _SOFT_HYPHENS | _SYMBOL_BULLET | _LIGATURES
 _WATERMARK_SIZE = 24
 
 

@@ -59,7 +59,14 @@ class _HeaderOverValues:
                 break
             else:
                 depth = index + 1
-        return depth
+        # The rest of a row that a page break has cut stands over few of the columns.
+        covered = {
+            p
+            for strip in self.strips[:depth]
+            for first in strip.filled
+            for p in range(first, strip.reaches.get(first, first) + 1)
+        }
+        return depth if len(covered.intersection(self.places)) * 3 >= len(self.places) else 0
 
     def _texts(self, index: int) -> list[str]:
         return [text for place in self.places if (text := self.strips[index].texts[place])]
@@ -76,6 +83,8 @@ class _HeaderOverValues:
         has_label = bool(self.strips[index].texts[0])
         if is_named and has_label and any(strip.texts[0] for strip in self.strips[:index]):
             return True
+        if self._numbers_the_columns(index, values):
+            return False
         if unlike == len(values) and (unlike + words > 1 or self._stands_out(index) or not has_label):
             return False
         if self._stands_out(index) and (unlike + words) * 2 > len(texts):
@@ -84,6 +93,15 @@ class _HeaderOverValues:
         is_off = _is_divided_above(self.area, index + 1) or self._stands_out(index)
         return not (is_counting and is_off and (self._stands_out(index) or not has_label or index > 0 and not is_named))
 
+    def _numbers_the_columns(self, index: int, places: list[int]) -> bool:
+        """As (1), (2) and (3) do, or figures beside a name, where the rows' labels are figures too."""
+        strip = self.strips[index]
+        texts = [strip.texts[place] for place in places]
+        labels = [below.texts[0] for below in self.strips[index + 1 : index + 12] if below.texts[0]]
+        names_labels = is_wording(strip.texts[0]) and len(labels) > 1 and all(map(is_value, labels))
+        is_bracketed = all(text.startswith("(") for text in texts) and is_series(texts)
+        return is_bracketed or names_labels and "total" not in strip.texts[0].lower() and self._stands_out(index)
+
     def _is_unlike_below(self, index: int, place: int) -> bool:
         text = self.strips[index].texts[place]
         below = [other for strip in self.strips[index + 1 : index + 30] if is_value(other := strip.texts[place])]
@@ -91,7 +109,9 @@ class _HeaderOverValues:
             text
         ):  # a count may look like a year, but then its neighbours are of its size, with no commas
             return not any(other.isdigit() and len(other) in (3, 4) for other in below) or self._has_years(index, below)
-        return not is_figure(text) and sum(map(is_figure, below)) * 2 > len(below)
+        if is_figure(text):
+            return len(below) > 1 and "%" in text and not any("%" in other for other in below)
+        return sum(map(is_figure, below)) * 2 > len(below)
 
     def _has_years(self, index: int, below: list[str]) -> bool:
         values = [text for text in self._texts(index) if is_value(text)]

@@ -13,7 +13,7 @@ from processor.readers.pdf.layout import PageLayout
 from processor.readers.pdf.lines import Line
 from processor.readers.pdf.page_breaks import mend_split_row
 from processor.readers.pdf.pieces import Piece, read_piece
-from processor.readers.pdf.wording import CAPTION, PAGE_NUMBER, is_figure, is_value
+from processor.readers.pdf.wording import CAPTION, PAGE_NUMBER, YEAR, is_figure, is_value, is_wording
 from processor.readers.titles import is_same_title
 
 _TABLES_KEPT_OPEN = 4  # a page's head or foot may be laid out as a table, and come between two pieces
@@ -159,13 +159,13 @@ def _without_header(piece: Piece, table: Table, lone_lines: str | None) -> Piece
 
 
 def _is_record_after_all(piece: Piece, first: Piece) -> bool:
-    """A page may begin with a record that has words for its values. Nothing sets that apart as a header."""
+    """A page may begin with a record that is unlike those below it. Nothing else sets that apart as a header."""
     if len(piece.header) > 1 or piece.header[0].line.is_bold or piece.caption and not _has_same_caption(piece, first):
         return False
     places = first.grouping.setting.value_places
     texts = {text for place, text in enumerate(piece.header[0].texts) if place in places and place and text}
     is_unnamed = not {*map(loose, piece.column_names)} & {*map(loose, first.column_names)}
-    return is_unnamed and len(texts) == 1
+    return is_unnamed and (len(texts) == 1 or any(is_figure(text) and not YEAR.fullmatch(text) for text in texts))
 
 
 def _has_same_columns(piece: Piece, other: Piece) -> bool:
@@ -182,7 +182,7 @@ def _fits_columns(piece: Piece, other: Piece) -> bool:
     lines = [strip.line for row in piece.rows for strip in row.strips if len(strip.phrases) > 1] or piece.area.lines
     fitting = 0
     for line in lines:
-        touched = [touched_by(phrase, other.columns) for phrase in phrases_of(line, piece.area)]
+        touched = [touched_by(phrase, other.columns) for phrase in phrases_of(line, piece.area.walls(line))]
         fitting += all(len(places) == 1 for places in touched) and len({*map(tuple, touched)}) == len(touched)
     return fitting >= 0.9 * len(lines)
 
@@ -203,12 +203,25 @@ def _has_same_kinds(piece: Piece, first: Piece) -> bool:
     has_values = sum(map(is_value, texts)) * 4 >= len(texts) and (bool(texts) or not places)
     if piece.area.is_framed and first.area.is_framed:
         return has_values or len(piece.rows) == 1
-    return has_values and fullest * 2 > usual and (bool(places) or fullest == usual or len(piece.rows) > 2)
+    return (
+        has_values
+        and _is_labelled_like(piece, first)
+        and fullest * 2 > usual
+        and (bool(places) or fullest == usual or len(piece.rows) > 2)
+    )
+
+
+def _is_labelled_like(piece: Piece, first: Piece) -> bool:
+    """A chart's axes are lines of figures too, but have no words where a table's rows have."""
+    has_words = len(first.grouping.setting.value_places) < len(first.columns)
+    return not has_words or any(is_wording(text) for row in piece.rows for text in row.texts)
 
 
 def _is_lost(piece: Piece, table: Table) -> bool:
     """With no header or title, and as full of values as the table's records, it is more of them that was misread."""
     if piece.names or not piece.rows or any(CAPTION.match(line.text) for line in piece.caption):
+        return False
+    if not _is_labelled_like(piece, table.pieces[0]):
         return False
     values = max(sum(map(is_value, row.texts)) for row in piece.rows)
     usual = len(table.pieces[0].grouping.setting.value_places)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from processor.readers.pdf.area import Area, Ruling
 from processor.readers.pdf.frames import framed_areas
-from processor.readers.pdf.lines import Line, by_baseline, lines_of, with_raised_marks
+from processor.readers.pdf.lines import Line, by_baseline, lines_of, with_raised_marks, words_outside
 from processor.readers.pdf.page import Page, Word
 from processor.readers.pdf.typewriting import Untyped, without_typed_drawing
 from processor.readers.pdf.unruled import unruled_areas
@@ -37,8 +37,7 @@ class PageLayout:
 
     def areas(self) -> list[Area]:
         """In reading order."""
-        taken = {word.order for area in self.framed for line in area.lines for word in line.words}
-        free = [word for word in self._untyped.words if word.order not in taken]
+        free = words_outside(self._untyped.words, [line for area in self.framed for line in area.lines])
         areas = list(self.framed)
         for lines in zones_of(free, self._ruling, self._numbers):
             barriers = [area.lines[0].middle for area in areas if _is_in_the_way(area, lines)]
@@ -46,8 +45,7 @@ class PageLayout:
         return sorted(areas, key=lambda area: (area.lines[0].number, area.left))
 
     def lines_outside(self, lines: Sequence[Line]) -> list[Line]:
-        taken = {word.order for line in lines for word in line.words}
-        return lines_of([word for word in self._untyped.words if word.order not in taken], self._numbers)
+        return lines_of(words_outside(self._untyped.words, lines), self._numbers)
 
     def line_near(self, word: Word) -> int:
         return min(self.lines, key=lambda line: abs(line.baseline - word.baseline)).number

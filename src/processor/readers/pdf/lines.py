@@ -97,6 +97,11 @@ def lines_of(words: Iterable[Word], numbers: Mapping[int, int]) -> list[Line]:
     return [Line(min(numbers[word.order] for word in group), group) for group in by_baseline(words)]
 
 
+def words_outside(words: Iterable[Word], lines: Iterable[Line]) -> list[Word]:
+    taken = {word.order for line in lines for word in line.words}
+    return [word for word in words if word.order not in taken]
+
+
 def with_raised_marks(words: list[Word]) -> list[Word]:
     """Superscripts and subscripts take the baseline of the word that they touch."""
     by_height = sorted(words, key=lambda word: word.baseline)

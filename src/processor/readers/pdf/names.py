@@ -1,7 +1,6 @@
 """Which columns each text of a header stands over."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
 from processor.readers.pdf.area import Area
 from processor.readers.pdf.cells import Strip, touched_by
@@ -61,9 +60,18 @@ def _names_in_line(
         spans[index] = walled or _spread(area, strip.line, phrase, spans[index], room, columns, below)
     if len({phrase.text for phrase in strip.phrases}) == len(spans):
         spans = _by_repeats(spans, below) or spans
-    names = []
-    for span, group in groupby(zip(spans, strip.phrases, strict=True), key=lambda pair: pair[0]):
-        names.append(Name(span[0], span[-1], [[word for _, phrase in group for word in phrase.words]], strip.line))
+    return _apart(spans, strip)
+
+
+def _apart(spans: list[range], strip: Strip) -> list[Name]:
+    """A column has one name in a line. Texts that both lie in it are that name's words."""
+    names: list[Name] = []
+    for span, phrase in zip(spans, strip.phrases, strict=True):
+        taken = names[-1].last if names else -1
+        if span[-1] <= taken:
+            names[-1].lines[0] += phrase.words
+        else:
+            names.append(Name(max(span[0], taken + 1), span[-1], [list(phrase.words)], strip.line))
     return names
 
 

@@ -63,7 +63,7 @@ def read_piece(area: Area, lone_lines: str | None, columns: list[Column] | None 
     """With `columns`, it goes on with a table that has those, and has `depth` lines of header."""
     titles = [] if columns else _titles(area)
     area = Area(area.page, area.lines[len(titles) :], area.ruling)
-    phrases = [phrases_of(line, area) for line in area.lines]
+    phrases = [phrases_of(line, area.walls(line)) for line in area.lines]
     found = columns or find_columns(area, phrases)
     strips = [strip_of(line, parts, found, area.walls(line)) for line, parts in zip(area.lines, phrases, strict=True)]
     depth = depth if columns else header_depth(area, strips)

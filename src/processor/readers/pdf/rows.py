@@ -8,7 +8,7 @@ from statistics import median
 from processor.readers.pdf.area import Area
 from processor.readers.pdf.cells import Strip, value_columns
 from processor.readers.pdf.columns import Column
-from processor.readers.pdf.wording import is_placeholder, is_value, starts_midway
+from processor.readers.pdf.wording import is_figure, is_placeholder, is_value, is_wording, starts_midway
 from processor.readers.pdf.wrapping import SURE, UNLIKELY, Setting, spacing_evidence, text_evidence
 
 
@@ -136,9 +136,15 @@ def _records_in(band: list[Strip], starts: set[Strip], setting: Setting) -> list
         if len(values := _values(strip, places)) * 2 > most and (len(values) > 1 or len(strip.filled) > 1)
     ]
     if len(full) > 1 and _values(full[0], places) & _values(full[1], places):
-        return full
+        return full if len(full) > 2 or _is_second_record(*full, places) else full[:1]
     is_listed = len(lines) >= 3 and _is_list(lines, band)
     return lines if is_listed and not full else lines[:1]
+
+
+def _is_second_record(first: Strip, second: Strip, places: list[int]) -> bool:
+    """A cell may have a share under its count, or two telephone numbers. A record has figures and a label."""
+    has_label = bool(second.texts[0]) or any(map(is_wording, second.texts))
+    return has_label and any(is_figure(strip.texts[place]) for strip in (first, second) for place in places)
 
 
 def _is_list(lines: list[Strip], band: list[Strip]) -> bool:
@@ -157,7 +163,7 @@ def _add_rows(rows: Rows, band: list[Strip], starts: set[Strip], lone_lines: str
     links = [_link(band, index, starts, rows.setting) for index in range(1, len(band))]
     for first, second in pairwise(index for index, strip in enumerate(band) if strip in starts):
         between = range(first, second)
-        if _are_one_row(band[first], band[second], rows.setting):
+        if _are_one_row(band[first], band[second]) or _has_late_values(band, first, second, rows.setting):
             links[first:second] = [SURE] * len(between)
         else:  # the weakest link gives way
             weakest = min(between, key=lambda index: (links[index], -index))
@@ -177,11 +183,29 @@ def _add_rows(rows: Rows, band: list[Strip], starts: set[Strip], lone_lines: str
     rows.doubtful += [strip for strip, _ in groupby(doubtful)]
 
 
-def _are_one_row(upper: Strip, lower: Strip, setting: Setting) -> bool:
+def _are_one_row(upper: Strip, lower: Strip) -> bool:
     """Cells that are set at different heights."""
     return lower.line.baseline - upper.line.baseline < 0.8 * lower.line.size and not set(upper.filled) & set(
         lower.filled
     )
+
+
+def _has_late_values(band: list[Strip], first: int, second: int, setting: Setting) -> bool:
+    """A row's code and name may begin on one line, and its values stand beside the name's last."""
+    upper, lower = band[first], band[second]
+    places = [place for place in setting.value_places if place]
+    if _values(upper, places) or not _values(lower, places) or lower.texts[0] or not upper.texts[0]:
+        return False
+    is_group = any(not strip.texts[0] and _values(strip, places) for strip in band[second + 1 : second + 2])
+    goes_on = all(upper.cells[place] for place in lower.filled if place not in places)
+    is_close = spacing_evidence(band[second - 1], lower, setting) >= 0 and upper.line.is_bold == lower.line.is_bold
+    return (
+        goes_on and is_close and not is_group and "total" not in lower.line.text.lower() and _is_mostly_labelled(band)
+    )
+
+
+def _is_mostly_labelled(band: list[Strip]) -> bool:
+    return sum(bool(strip.texts[0]) for strip in band) * 3 >= len(band) * 2
 
 
 def _link(band: list[Strip], index: int, starts: set[Strip], setting: Setting) -> float:
@@ -220,4 +244,4 @@ def _indent_evidence(band: list[Strip], index: int, starts: set[Strip], place: i
         return 0
     if after is None or after.cells[place][0].left < lower - slack:
         return 1.5
-    return -1.5 if after in starts and band[index] in starts and abs(after.cells[place][0].left - lower) < slack else 0
+    return -1.5 if band[index] in starts and abs(after.cells[place][0].left - lower) < slack else 0

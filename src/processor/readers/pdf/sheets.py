@@ -18,7 +18,7 @@ from processor.readers.pdf.doubts import Doubt, Kind, doubts_in_header, doubts_i
 from processor.readers.pdf.joining import Table, find_tables
 from processor.readers.pdf.layout import PageLayout
 from processor.readers.pdf.lines import Line, by_baseline, joined, pitch
-from processor.readers.pdf.pieces import Piece
+from processor.readers.pdf.pieces import Piece, TableRow
 
 OUTSIDE = "titles, footers and other text outside the table"
 WRAPPED = "header lines and wrapped text"
@@ -153,6 +153,8 @@ def _add_rows(grid: _Grid, piece: Piece) -> None:
         for place in sorted({*row.across, *row.down}):
             bottom = numbers[min(index + row.down.get(place, 0), len(numbers) - 1)]
             grid.merged.append(Span(number, place, bottom, row.across.get(place, place)))
+    pairs = zip(pairwise(piece.rows), numbers, strict=False)
+    grid.spaced.update(number for (row, below), number in pairs if _stands_out_left(row, below))
     if piece.grouping.is_each_ruled and area.is_framed:  # a rule above every row says nothing of any
         return
     usual = pitch([row.strips[0].line for row in piece.rows]) if piece.rows else 0
@@ -162,6 +164,11 @@ def _add_rows(grid: _Grid, piece: Piece) -> None:
             grid.spaced.add(number)
         if not piece.grouping.is_each_ruled and area.ruling.crosses(gap_start, gap_end, area.left, area.right):
             grid.ruled.add(number)
+
+
+def _stands_out_left(row: TableRow, below: TableRow) -> bool:
+    """A label alone, over an indented one, is set apart as much as by a gap."""
+    return row.filled == [0] and bool(below.cells[0]) and below.cells[0][0][0].left > row.cells[0][0][0].left + 2
 
 
 def _problems(table: Table, request: Request) -> list[pl.DataFrame]:

@@ -8,6 +8,7 @@ from processor.readers.pdf.wording import is_value
 
 _RULE = re.compile(r"[-=_─━═+|]*[-=_─━═]{3}[-=_─━═+|]*")
 _LEADER = re.compile(r"[.…·]{4,}|…{2,}")
+_SHORT_LEADER = re.compile(rf"{_LEADER.pattern}|(?<=[\w)])\.{{2,}}$")  # after a long label, where others have leaders
 _DOTS = re.compile(r"[.…·]+")
 
 
@@ -19,20 +20,21 @@ class Untyped:
 
 def without_typed_drawing(lines: list[list[Word]]) -> Untyped:
     found = Untyped()
+    has_leaders = sum(bool(_LEADER.search(word.text)) for words in lines for word in words[:8]) > 1
     for words in lines:
         if all(_RULE.fullmatch(word.text) for word in words):
             found.horizontals += [Rule(word.middle, word.left, word.right) for word in words]
         else:
             bars = [word for word in words if word.text in ("|", "│")]
             kept = [word for word in words if word not in bars] if len(bars) > 1 else words
-            found.words += _without_leaders(kept)
+            found.words += _without_leaders(kept, _SHORT_LEADER if has_leaders else _LEADER)
     return found
 
 
-def _without_leaders(words: list[Word]) -> list[Word]:
+def _without_leaders(words: list[Word], leader: re.Pattern[str]) -> list[Word]:
     kept: list[Word] = []
     dots: list[Word] = []
-    for word in (part for whole in words for part in _cut_at_leader(whole)):
+    for word in (part for whole in words for part in _cut_at_leader(whole, leader)):
         is_dots = bool(_DOTS.fullmatch(word.text))
         if dots and (not is_dots or word.left - dots[-1].right > 0.9 * word.size):
             _add_dots(kept, dots)
@@ -47,15 +49,16 @@ def _add_dots(kept: list[Word], dots: list[Word]) -> None:
     leader = "".join(word.text for word in dots)
     is_spaced = len(dots) > 1 and len(leader) == len(dots)
     follows_label = bool(kept and dots) and dots[0].left - kept[-1].right < dots[0].size and not is_value(kept[-1].text)
-    if not (_LEADER.fullmatch(leader) or is_spaced and follows_label):
+    is_attached = bool(kept and dots) and dots[0].order == kept[-1].order
+    if not (_LEADER.fullmatch(leader) or is_attached or is_spaced and follows_label):
         kept += dots
     elif kept:
         label = kept[-1].text.removesuffix(".") if is_spaced else kept[-1].text
         kept[-1] = kept[-1]._replace(text=label or kept[-1].text, leader=kept[-1].text[len(label) :] + leader)
 
 
-def _cut_at_leader(word: Word) -> list[Word]:
-    if len(word.text) < 4 or not (leader := _LEADER.search(word.text)):
+def _cut_at_leader(word: Word, pattern: re.Pattern[str]) -> list[Word]:
+    if len(word.text) < 4 or not (leader := pattern.search(word.text)):
         return [word]
     before, after = word.text[: leader.start()], word.text[leader.end() :]
     # Outside a typewriter font a dot is half as wide as a letter.

@@ -229,11 +229,18 @@ def _header_top(lines: list[Line], first: int, body: _Body, ruling: Ruling) -> i
             if not _is_upper_line(lines, index, body, ruling):
                 break
             top = index
-        elif body.is_headed_by(line) and not body.is_crossed_by(line) and _has_names(line, body):
+        elif body.is_headed_by(line) and not body.is_crossed_by(line) and _has_names(line, body) or index == first - 1 and _spans_figures(lines, index, body, ruling):
             top, has_names = index, True
         elif len(line.phrases) > 2 or first - index > 4:
             break
     return top if top < first else _labels_above(lines, first, body, ruling)
+
+
+def _spans_figures(lines: list[Line], index: int, body: _Body, ruling: Ruling) -> bool:
+    """Whether it is the name of a group of columns whose own names are figures, and so were taken for a row."""
+    line, below = lines[index : index + 2]
+    is_underlined = any(rule.start > body.tracks[0].right for rule in ruling.between(line.middle, below.middle))
+    return is_underlined and line.phrases[0].left > body.tracks[0].right and _is_under_rule(lines, index, body, ruling)
 
 
 def _has_names(line: Line, body: _Body) -> bool:
