@@ -166,6 +166,51 @@ def test_a_first_record_of_words_stays_out_of_the_header(read, ruled):
     assert read(Pages().table(rows, ruled=ruled).saved()) == [rows]
 
 
+@either_way
+@pytest.mark.parametrize("place", [0, 2, 7])
+@pytest.mark.parametrize("odd", [["Fir", "closed", "vacant"], ["Page", "12", "3"], ["Schedule 1", "4", "61"]])
+def test_an_odd_record_stays_wherever_it_stands(read, ruled, place, odd):
+    rows = [["Oak", str(number * number + 20), str(90 - number)] for number in range(8)]
+    rows = [["County", "Held", "Beds"], *rows[: place + 1], odd, *rows[place + 1 :]]
+    assert read(Pages().table(rows, ruled=ruled).saved()) == [rows]
+
+
+def test_a_typewritten_report(read):
+    pages = Pages()
+    lines = [
+        "ACCOUNT   DESCRIPTION            BUDGET   PCT",
+        "-------   -----------            ------   ---",
+        "4100-01   SALARIES FULL TIME  12,000.00    92",
+        "4200-02   HOSES AND NOZZLES",
+        "          REPLACEMENT            500.00    20",
+        "4300-01   FUEL                    75.00",
+    ]
+    for number, line in enumerate(lines):
+        pages.text(50, 700 - 12 * number, line, "Courier")
+    assert read(pages.saved())[0][2:] == [
+        ["4200-02", "HOSES AND NOZZLES REPLACEMENT", "500.00", "20"],
+        ["4300-01", "FUEL", "75.00", ""],
+    ]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_scattered_text_and_rules_give_tables_or_a_message(project, seed):
+    rng, pages = random.Random(seed), Pages()
+    for _ in range(2):
+        for _ in range(rng.choice([5, 60])):
+            text = rng.choice(["12", "Oak", "3.4", "of the", "2019", "(1)", "....", "$", "Table 1", "•", "----"])
+            pages.text(rng.randrange(0, 200, rng.choice([1, 40])), rng.randrange(8, 100, 8), text, size=6)
+        for _ in range(rng.choice([0, 5, 30])):
+            pages.canvas.rect(rng.randrange(-2, 200, 40), rng.randrange(6, 100, 8), rng.choice([40, 200]), 16)
+        pages.turn()
+    try:
+        tables = processor.read(project.write("a.pdf", pages.saved()))
+    except processor.DataError as error:
+        assert "cannot be read" not in str(error)
+    else:
+        assert all(len(row.cells) == len(table.columns) for table in tables for row in table.rows)
+
+
 def test_rows_that_fit_no_column_stop_the_run(project):
     rows = [["County", "Held", "Beds", "Staff"], *([name, "10", "25", "7"] for name in ("Oak", "Elm"))]
     later = [[name, "1", "5", "9", "4"] for name in ("Ash", "Fir")]
@@ -183,6 +228,11 @@ def test_figures_in_a_header_are_settled_by_the_var_map(project):
 def test_leaders_are_no_part_of_a_label(read):
     rows = [["County", "Held"], ["Oak . . . . . . . . .", "5"], ["Elm..................", "7"]]
     assert read(Pages().table(rows, ruled=False).saved()) == [[rows[0], ["Oak", "5"], ["Elm", "7"]]]
+
+
+def test_a_ligature_that_its_font_misnames(public):
+    first = processor.read(public / "pdf_tables/us-025.pdf", pages="2")[0]
+    assert "Asian/Pacific Islander" in [row.cells[0] for row in first.rows]
 
 
 def built(story):

@@ -2,7 +2,7 @@
 
 from processor.readers.pdf.area import Area
 from processor.readers.pdf.lines import Line, Phrase
-from processor.readers.pdf.wording import CAPTION, NOTE, PAGE_NUMBER, starts_midway
+from processor.readers.pdf.wording import BARE_NUMBER, CAPTION, NOTE, PAGE_NUMBER, YEAR, starts_midway
 
 _MOST_LINES = 5
 
@@ -25,7 +25,11 @@ def caption_of(area: Area, outside: list[Line], ceiling: float) -> list[Line]:
         below = line
     # A title ends where prose does, or where lighter type stands above bold type.
     ends = [index for index, line in enumerate(above) if _is_prose(line) or _is_lighter(line, above[index + 1 :])]
-    return [line for line in above[max(ends, default=-1) + 1 :] if not PAGE_NUMBER.fullmatch(line.text)]
+    return [line for line in above[max(ends, default=-1) + 1 :] if not _is_page_number(line)]
+
+
+def _is_page_number(line: Line) -> bool:
+    return bool(PAGE_NUMBER.fullmatch(line.text) or BARE_NUMBER.fullmatch(line.text) and not YEAR.fullmatch(line.text))
 
 
 def _is_over(phrase: Phrase, area: Area) -> bool:

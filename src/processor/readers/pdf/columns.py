@@ -23,7 +23,7 @@ class Column(NamedTuple):
         return (self.left + self.right) / 2
 
 
-class _Text(NamedTuple):
+class _PlacedPhrase(NamedTuple):
     left: float
     right: float
     line: int
@@ -53,7 +53,7 @@ def _runs_on(before: Word, word: Word) -> bool:
 def find_columns(area: Area, phrases: list[list[Phrase]]) -> list[Column]:
     rows = _surest_rows(phrases)
     texts = sorted(
-        (_Text(phrase.left, phrase.right, index, phrase) for index in rows for phrase in phrases[index]),
+        (_PlacedPhrase(phrase.left, phrase.right, index, phrase) for index in rows for phrase in phrases[index]),
         key=lambda text: text.left,
     )
     above = phrases[: max(1, rows[0])]
@@ -107,7 +107,7 @@ def _ruled_columns(area: Area, phrases: list[list[Phrase]]) -> list[Column]:
     return kept or columns
 
 
-def _divided(column: Column, texts: list[_Text], above: list[list[Phrase]], has_header: bool) -> list[Column]:
+def _divided(column: Column, texts: list[_PlacedPhrase], above: list[list[Phrase]], has_header: bool) -> list[Column]:
     """Rules may divide only groups of columns."""
     lines = {text.line for text in texts}
     if len(lines) < 2 or len(texts) < 1.4 * len(lines):
@@ -127,9 +127,9 @@ def _divided(column: Column, texts: list[_Text], above: list[list[Phrase]], has_
     return parts
 
 
-def _spaced_columns(texts: list[_Text], lines: int) -> list[Column]:
+def _spaced_columns(texts: list[_PlacedPhrase], lines: int) -> list[Column]:
     """`texts` are sorted from the left."""
-    groups: list[list[_Text]] = []
+    groups: list[list[_PlacedPhrase]] = []
     reach = float("-inf")
     for text in texts:
         if text.left > reach:
@@ -139,10 +139,10 @@ def _spaced_columns(texts: list[_Text], lines: int) -> list[Column]:
     return [column for group in groups for column in _split(group, lines)]
 
 
-def _split(texts: list[_Text], lines: int) -> list[Column]:
+def _split(texts: list[_PlacedPhrase], lines: int) -> list[Column]:
     """A few long texts can bridge the gap between two columns that most lines keep apart."""
     whole = [Column(texts[0].left, max(text.right for text in texts))]
-    by_line: dict[int, list[_Text]] = {}
+    by_line: dict[int, list[_PlacedPhrase]] = {}
     for text in texts:
         by_line.setdefault(text.line, []).append(text)
     starts = sorted(line[1].left for line in by_line.values() if len(line) > 1)
@@ -159,7 +159,7 @@ def nearest(phrase: Phrase, columns: Sequence[Column]) -> int:
     return max(range(len(columns)), key=lambda place: phrase.overlap(*columns[place]))
 
 
-def _with_names(columns: list[Column], texts: list[_Text], header: list[list[Phrase]]) -> list[Column]:
+def _with_names(columns: list[Column], texts: list[_PlacedPhrase], header: list[list[Phrase]]) -> list[Column]:
     """A name over nothing is an empty column, and texts under no name may be part of their neighbour's column."""
     names = [phrase for line in header if len(line) > 1 for phrase in line]
     if not names:
@@ -191,7 +191,7 @@ def _under_names(columns: list[Column], names: list[Phrase]) -> list[Column]:
     return sorted(found)
 
 
-def _without_offsets(columns: list[Column], texts: list[_Text], named: set[int]) -> list[Column]:
+def _without_offsets(columns: list[Column], texts: list[_PlacedPhrase], named: set[int]) -> list[Column]:
     """Neighbours that no line fills both of, with one name at most, are one column with some texts set to one side."""
     lines: list[set[int]] = [set() for _ in columns]
     starts = [column.left for column in columns]

@@ -12,38 +12,38 @@ from processor.readers.pdf.wording import YEAR, is_figure
 _READ_AS_IT_IS = "If it is right as it is read, `keep` it. If not, `skip` it, or read the report with `lines`."
 
 
-class Kind(NamedTuple):
-    cause: str
+class Cause(NamedTuple):
+    text: str
     remedy: str
 
 
-LONE_LINE = Kind(
+LONE_LINE = Cause(
     "a line may be a row of its own, or part of the row above or below",
     "Say which with the parser's `lone-lines: above`, `lone-lines: below` or `lone-lines: apart`, or `skip` it.",
 )
-TWO_VALUES = Kind("two values stand apart in one cell", _READ_AS_IT_IS)
-TWO_CELLS = Kind("a text runs into the next column, and may be two cells", _READ_AS_IT_IS)
-NO_CHARACTER = Kind(
+TWO_VALUES = Cause("two values stand apart in one cell", _READ_AS_IT_IS)
+TWO_CELLS = Cause("a text runs into the next column, and may be two cells", _READ_AS_IT_IS)
+NO_CHARACTER = Cause(
     "its font does not say which characters it shows", "Run the file through OCR, or ask the agency for the original."
 )
-FIGURES_AS_NAMES = Kind(
+FIGURES_AS_NAMES = Cause(
     "a line of figures is read as part of the header",
     "If it is, use one of the names that it gives in the var_map. If it is a record, read the report with `lines`.",
 )
-UNNAMED = Kind(
+UNNAMED = Cause(
     "a column of values has no name of its own, so the header may be misread",
     "Check the columns with `processor peek`, and name them in the var_map or with `columns`.",
 )
 
 
 class Doubt(NamedTuple):
-    kind: Kind
+    kind: Cause
     line: Line
 
 
 def doubts_in_rows(piece: Piece) -> Iterator[Doubt]:
     yield from (Doubt(LONE_LINE, strip.line) for strip in piece.grouping.doubtful)
-    places = piece.grouping.setting.value_places
+    places = piece.value_places
     strips = [strip for row in piece.rows for strip in row.strips]
     for strip in strips:
         if any(_has_two_values(strip, place) for place in places):
@@ -73,7 +73,7 @@ def _may_be_two_cells(strip: Strip, strips: list[Strip]) -> bool:
 
 def doubts_in_header(piece: Piece) -> Iterator[tuple[Doubt, list[int]]]:
     """Each with the columns whose names would settle it."""
-    places = [place for place in piece.grouping.setting.value_places if place]
+    places = [place for place in piece.value_places if place]
     for strip in piece.header:
         plain = [place for place in places if _is_plain_figure(strip.texts[place])]
         if len(plain) * 2 > len(places):

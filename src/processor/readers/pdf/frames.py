@@ -10,7 +10,6 @@ from processor.readers.pdf.area import Area, Ruling
 from processor.readers.pdf.columns import phrases_of
 from processor.readers.pdf.lines import Line, lines_of, pitch, words_outside
 from processor.readers.pdf.page import Box, Rule, Word
-from processor.readers.pdf.wording import CAPTION, NOTE, PAGE_NUMBER
 
 _REACH = 3.0  # rules that come this near each other meet
 _CELL_SPACING = 6.0  # each row may have a frame of its own
@@ -120,7 +119,7 @@ def _with_unruled_ends(area: Area, box: Box, free: list[Word], numbers: Mapping[
 
 
 def _is_row(line: Line, walls: list[float], needs_values: bool) -> bool:
-    if any(pattern.search(line.text) for pattern in (CAPTION, NOTE, PAGE_NUMBER)):
+    if line.is_caption_or_note or line.has_page_number:
         return False
     phrases = phrases_of(line, walls) if len(line.phrases) > 1 else line.phrases
     places = [(bisect(walls, phrase.left + 1.5), bisect(walls, phrase.right - 1.5)) for phrase in phrases]

@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from processor.core.texts import loose
-from processor.readers.pdf.area import Area
 from processor.readers.pdf.captions import caption_of
 from processor.readers.pdf.cells import touched_by
-from processor.readers.pdf.columns import phrases_of
 from processor.readers.pdf.layout import PageLayout
+from processor.readers.pdf.likeness import (
+    fits_columns,
+    has_same_caption,
+    has_same_columns,
+    has_same_kinds,
+    is_as_wide,
+    is_labelled_like,
+)
 from processor.readers.pdf.lines import Line
 from processor.readers.pdf.page_breaks import mend_split_row
 from processor.readers.pdf.pieces import Piece, read_piece
-from processor.readers.pdf.wording import CAPTION, PAGE_NUMBER, YEAR, is_figure, is_value, is_wording
-from processor.readers.titles import is_same_title
+from processor.readers.pdf.wording import CAPTION, YEAR, is_figure, is_value
 
 _TABLES_KEPT_OPEN = 4  # a page's head or foot may be laid out as a table, and come between two pieces
 
@@ -82,7 +87,7 @@ def _is_table(piece: Piece) -> bool:
         return False
     if piece.area.is_framed:
         return rows + bool(piece.names) > 1 or bool(piece.names and piece.rows)
-    return rows >= (1 if piece.names else 2 if piece.grouping.setting.value_places else 3)
+    return rows >= (1 if piece.names else 2 if piece.value_places else 3)
 
 
 def _goes_on(piece: Piece, recent: list[Table], lone_lines: str | None) -> bool:
@@ -121,70 +126,44 @@ def _repeats_header(piece: Piece, first: Piece) -> bool:
 
 def _under_same_header(piece: Piece, table: Table, lone_lines: str | None) -> Piece | None:
     first = table.pieces[0]
-    if piece.area.page == table.last_page or not _has_same_caption(piece, first):
+    if piece.area.page == table.last_page or not has_same_caption(piece, first):
         return None
-    if piece.column_names != first.column_names and _fits_columns(piece, first):
+    if piece.column_names != first.column_names and fits_columns(piece, first):
         piece = _read_again(piece, first, lone_lines, len(piece.header))
     return piece if [*map(loose, piece.column_names)] == [*map(loose, first.column_names)] else None
-
-
-def _has_same_caption(piece: Piece, first: Piece) -> bool:
-    """A running head, in smaller type than the title, is no other title."""
-    smallest = min((line.size for line in first.caption), default=0)
-    later = [line.text for line in piece.caption if line.size > smallest - 0.5 or CAPTION.match(line.text)]
-    return is_same_title("\n".join(line.text for line in first.caption), "\n".join(later))
 
 
 def _without_header(piece: Piece, table: Table, lone_lines: str | None) -> Piece | None:
     last, first = table.pieces[-1], table.pieces[0]
     is_new_page = piece.area.page > table.last_page
-    is_titled = any(CAPTION.match(line.text) for line in piece.caption) and not _has_same_caption(piece, first)
+    is_titled = any(CAPTION.match(line.text) for line in piece.caption) and not has_same_caption(piece, first)
     if is_titled or piece.names and not (is_new_page and _is_record_after_all(piece, first)):
         return None
     if not is_new_page and (
         piece.area.is_framed != last.area.is_framed or piece.area.lines[0].middle < last.area.lines[-1].middle
     ):
         return None
-    if not piece.names and _has_same_columns(piece, last):
+    if not piece.names and has_same_columns(piece, last):
         following = piece
-    elif _fits_columns(piece, last):
+    elif fits_columns(piece, last):
         following = _read_again(piece, last, lone_lines, depth=0)
     else:
         return None
-    if not _has_same_kinds(following, first):
+    if not has_same_kinds(following, first):
         return None
-    if not _has_same_caption(piece, first):
+    if not has_same_caption(piece, first):
         following.sections = piece.caption
     return following
 
 
 def _is_record_after_all(piece: Piece, first: Piece) -> bool:
     """A page may begin with a record that is unlike those below it. Nothing else sets that apart as a header."""
-    if len(piece.header) > 1 or piece.header[0].line.is_bold or piece.caption and not _has_same_caption(piece, first):
+    if len(piece.header) > 1 or piece.header[0].line.is_bold or piece.caption and not has_same_caption(piece, first):
         return False
-    places = first.grouping.setting.value_places
+    places = first.value_places
     texts = {text for place, text in enumerate(piece.header[0].texts) if place in places and place and text}
     is_unnamed = not {*map(loose, piece.column_names)} & {*map(loose, first.column_names)}
     return is_unnamed and (len(texts) == 1 or any(is_figure(text) and not YEAR.fullmatch(text) for text in texts))
-
-
-def _has_same_columns(piece: Piece, other: Piece) -> bool:
-    """Facing pages may have different margins."""
-    if len(piece.columns) != len(other.columns):
-        return False
-    shifts = (0.0, other.columns[0].left - piece.columns[0].left)
-    pairs = list(zip(piece.columns, other.columns, strict=True))
-    return any(all(a.left + shift < b.right and b.left < a.right + shift for a, b in pairs) for shift in shifts)
-
-
-def _fits_columns(piece: Piece, other: Piece) -> bool:
-    """Whether each of its texts lies in one of the other's columns, and no two of a line in the same."""
-    lines = [strip.line for row in piece.rows for strip in row.strips if len(strip.phrases) > 1] or piece.area.lines
-    fitting = 0
-    for line in lines:
-        touched = [touched_by(phrase, other.columns) for phrase in phrases_of(line, piece.area.walls(line))]
-        fitting += all(len(places) == 1 for places in touched) and len({*map(tuple, touched)}) == len(touched)
-    return fitting >= 0.9 * len(lines)
 
 
 def _read_again(piece: Piece, other: Piece, lone_lines: str | None, depth: int) -> Piece:
@@ -194,38 +173,15 @@ def _read_again(piece: Piece, other: Piece, lone_lines: str | None, depth: int) 
     return again
 
 
-def _has_same_kinds(piece: Piece, first: Piece) -> bool:
-    """Whether its rows are about as full as the first piece's, with values in the same columns."""
-    places = first.grouping.setting.value_places
-    usual = max((len(row.filled) for row in first.rows[:20]), default=0)
-    fullest = max((len(row.filled) for row in piece.rows), default=0)
-    texts = [text for row in piece.rows[:20] for place, text in enumerate(row.texts) if place in places and text]
-    has_values = sum(map(is_value, texts)) * 4 >= len(texts) and (bool(texts) or not places)
-    if piece.area.is_framed and first.area.is_framed:
-        return has_values or len(piece.rows) == 1
-    return (
-        has_values
-        and _is_labelled_like(piece, first)
-        and fullest * 2 > usual
-        and (bool(places) or fullest == usual or len(piece.rows) > 2)
-    )
-
-
-def _is_labelled_like(piece: Piece, first: Piece) -> bool:
-    """A chart's axes are lines of figures too, but have no words where a table's rows have."""
-    has_words = len(first.grouping.setting.value_places) < len(first.columns)
-    return not has_words or any(is_wording(text) for row in piece.rows for text in row.texts)
-
-
 def _is_lost(piece: Piece, table: Table) -> bool:
     """With no header or title, and as full of values as the table's records, it is more of them that was misread."""
     if piece.names or not piece.rows or any(CAPTION.match(line.text) for line in piece.caption):
         return False
-    if not _is_labelled_like(piece, table.pieces[0]):
+    if not is_labelled_like(piece, table.pieces[0]):
         return False
     values = max(sum(map(is_value, row.texts)) for row in piece.rows)
-    usual = len(table.pieces[0].grouping.setting.value_places)
-    return _is_as_wide(piece.area, table.pieces[-1].area) and usual > 0 and 0.6 * usual <= values <= 1.5 * usual + 1
+    usual = len(table.pieces[0].value_places)
+    return is_as_wide(piece.area, table.pieces[-1].area) and usual > 0 and 0.6 * usual <= values <= 1.5 * usual + 1
 
 
 def _add_stray_values(layout: PageLayout, tables: list[Table]) -> None:
@@ -240,7 +196,7 @@ def _add_stray_values(layout: PageLayout, tables: list[Table]) -> None:
             continue
         lines = piece.area.lines
         ends = lines[-1:] if piece.names else [lines[0], lines[-1]]
-        columns = [piece.columns[place] for place in piece.grouping.setting.value_places if place]
+        columns = [piece.columns[place] for place in piece.value_places if place]
         table.lost += [
             line
             for line in layout.lines
@@ -249,10 +205,5 @@ def _add_stray_values(layout: PageLayout, tables: list[Table]) -> None:
                 abs(line.baseline - end.baseline) < 2.4 * end.size and abs(line.size - end.size) < 0.5 for end in ends
             )
             and any(is_figure(phrase.text) and touched_by(phrase, columns) for phrase in line.phrases)
-            and not PAGE_NUMBER.search(line.text)
+            and not line.has_page_number
         ]
-
-
-def _is_as_wide(area: Area, other: Area) -> bool:
-    shared = min(area.right, other.right) - max(area.left, other.left)
-    return shared > 0.7 * max(area.right - area.left, other.right - other.left)

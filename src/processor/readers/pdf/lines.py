@@ -9,7 +9,7 @@ from itertools import pairwise
 from statistics import median
 
 from processor.readers.pdf.page import Word
-from processor.readers.pdf.wording import BULLET, is_figure, is_value
+from processor.readers.pdf.wording import BARE_NUMBER, BULLET, CAPTION, NOTE, PAGE_NUMBER, is_figure, is_value
 
 _SPLIT_FIGURE = re.compile(r"[-($]*\d{1,2} (?:\d{1,2}(?:,\d{3})+|,\d{3}(?:,\d{3})*)(?:\.\d+)?\)?")
 _WHOLE_FIGURE = re.compile(r"[-−($]*\d*(?:,\d{3})*\.\d+[%)]*|[-−($]*\d{1,3}(?:,\d{3})+\)?")
@@ -60,6 +60,18 @@ class Line:
     @cached_property
     def phrases(self) -> list[Phrase]:
         return [Phrase(words) for words in _phrases(self.words)]
+
+    @property
+    def has_page_number(self) -> bool:
+        """Within one phrase, since Page is also a county, with figures beside it."""
+        texts = [phrase.text for phrase in self.phrases]
+        return bool(BARE_NUMBER.fullmatch(self.text)) or any(map(PAGE_NUMBER.search, texts))
+
+    @property
+    def is_caption_or_note(self) -> bool:
+        """A record may be labelled `Schedule 1` too, but has values beside it."""
+        is_worded_so = CAPTION.match(self.text) or NOTE.match(self.text)
+        return bool(is_worded_so) and not (len(self.phrases) > 1 and self.phrases[-1].is_value)
 
     @cached_property
     def text(self) -> str:

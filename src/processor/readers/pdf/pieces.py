@@ -45,6 +45,10 @@ class Piece:
     sections: list[Line] = field(default_factory=list)  # its caption, where that is a row of a longer table
     is_below_another: bool = False
 
+    @property
+    def value_places(self) -> list[int]:
+        return self.grouping.setting.value_places
+
     def take_first_row_as_header(self) -> None:
         if not self.names and self.rows:
             self.header = self.rows.pop(0).strips

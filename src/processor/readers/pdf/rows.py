@@ -8,14 +8,25 @@ from statistics import median
 from processor.readers.pdf.area import Area
 from processor.readers.pdf.cells import Strip, value_columns
 from processor.readers.pdf.columns import Column
+from processor.readers.pdf.lines import is_bold
 from processor.readers.pdf.wording import is_figure, is_placeholder, is_value, is_wording, starts_midway
-from processor.readers.pdf.wrapping import SURE, UNLIKELY, Setting, spacing_evidence, text_evidence
+from processor.readers.pdf.wrapping import (
+    SURE,
+    UNLIKELY,
+    Typesetting,
+    link_evidence,
+    overlap_in_height,
+    spacing_evidence,
+    text_evidence,
+)
+
+_TIED = SURE - 0.5  # a line that joins the rows above and below it equally well
 
 
 @dataclass
 class Rows:
     groups: list[list[Strip]]
-    setting: Setting
+    setting: Typesetting
     is_each_ruled: bool
     doubtful: list[Strip] = field(default_factory=list)  # lines that may be a row, or part of the next or last
 
@@ -32,13 +43,8 @@ def column_cuts(area: Area, columns: list[Column]) -> list[list[float]]:
 
 def rows_of(area: Area, strips: list[Strip], columns: list[Column], lone_lines: str | None) -> Rows:
     places = value_columns([strip for strip in strips if len(strip.filled) > 1])
-    capitalised = frozenset(
-        place
-        for place in range(len(columns))
-        if sum(starts_midway(strip.texts[place]) for strip in strips if strip.texts[0]) * 3
-        < 2 * sum(bool(strip.texts[place]) for strip in strips if strip.texts[0])
-    )
-    setting = Setting(_extents(strips, columns), places, _row_pitch(strips, places), capitalised)
+    capitalised = frozenset(place for place in range(len(columns)) if _is_capitalised(strips, place))
+    setting = Typesetting(_extents(strips, columns), places, _row_pitch(strips, places), capitalised)
     starts = _starts(strips, setting)
     bands = _bands(area, strips, columns)
     counts = [count for band in bands if (count := len(_records_in(band, starts, setting)))]
@@ -47,10 +53,23 @@ def rows_of(area: Area, strips: list[Strip], columns: list[Column], lone_lines: 
     rows = Rows([], setting, is_each_ruled)
     for band in bands:
         if is_each_ruled and len(_records_in(band, starts, setting)) < 2:
-            rows.groups.append(band)
+            rows.groups += [band[:1], band[1:]] if not area.is_framed and _opens_with_section(band, starts) else [band]
         else:
             _add_rows(rows, band, starts, lone_lines)
     return rows
+
+
+def _opens_with_section(band: list[Strip], starts: set[Strip]) -> bool:
+    """Where rules or shading mark only the records, a section's label lies in the band of its first."""
+    label = band[0]
+    if len(band) < 2 or label in starts or label.filled != [0] or not band[1].cells[0]:
+        return False
+    return label.texts[0].endswith(":") or label.line.is_bold and not is_bold(band[1].words(0))
+
+
+def _is_capitalised(strips: list[Strip], place: int) -> bool:
+    texts = [strip.texts[place] for strip in strips if strip.texts[0] and strip.texts[place]]
+    return sum(map(starts_midway, texts)) * 3 < 2 * len(texts)
 
 
 def _extents(strips: list[Strip], columns: list[Column]) -> list[Column]:
@@ -94,39 +113,34 @@ def _row_pitch(strips: list[Strip], places: list[int]) -> float:
     return wider[len(wider) * 3 // 4]
 
 
-def _starts(strips: list[Strip], setting: Setting) -> set[Strip]:
+def _starts(strips: list[Strip], setting: Typesetting) -> set[Strip]:
     """The lines of which no row has two: those with values, and those that begin afresh in several columns."""
     starts = set()
     for above, strip in zip([None, *strips], strips, strict=False):
         values = _values(strip, setting.value_places)
-        if (
-            (
-                values
-                and (values != {0} or len(strip.filled) > 1)
-                and not strip.reaches.get(0, 0) * (len(strip.filled) == 1)
-            )
-            or len(strip.filled) > 1
-            and (above is None or _begins_afresh(above, strip, setting))
-        ):
+        if len(strip.filled) == 1:
+            if values - {0}:
+                starts.add(strip)
+        elif values or above is None or _begins_afresh(above, strip, setting):
             starts.add(strip)
     return starts
 
 
-def _begins_afresh(above: Strip, strip: Strip, setting: Setting) -> bool:
+def _begins_afresh(above: Strip, strip: Strip, setting: Typesetting) -> bool:
     shared = [place for place in strip.filled if above.cells[place]]
     if len(shared) < len(strip.filled):
-        return bool(strip.texts[0]) and spacing_evidence(above, strip, setting) < 6
+        return bool(strip.texts[0]) and not overlap_in_height(above, strip)
     scores = [text_evidence(above, strip, place, setting) for place in shared]
     lacks_values = setting.value_places and not any(strip.texts[place] for place in setting.value_places)
     doubt = (0 if strip.texts[0] else 1) + (1 if lacks_values else 0)
     return spacing_evidence(above, strip, setting) + sum(scores) / len(scores) + doubt < SURE - 0.4
 
 
-def _records_in(band: list[Strip], starts: set[Strip], setting: Setting) -> list[Strip]:
+def _records_in(band: list[Strip], starts: set[Strip], setting: Typesetting) -> list[Strip]:
     """The lines between two rules that are surely records each. One row may have several lines in any of its cells."""
     lines = [strip for strip in band if strip in starts]
     if len(lines) < 2:
-        return lines or band[:1] * any(len(strip.filled) > 1 for strip in band)
+        return lines or [strip for strip in band if len(strip.filled) > 1][:1]
     places = setting.value_places
     valued = [strip for strip in lines if _values(strip, places) and not _is_bracketed(strip, places)]
     most = max((len(_values(strip, places)) for strip in valued), default=0)
@@ -136,7 +150,7 @@ def _records_in(band: list[Strip], starts: set[Strip], setting: Setting) -> list
         if len(values := _values(strip, places)) * 2 > most and (len(values) > 1 or len(strip.filled) > 1)
     ]
     if len(full) > 1 and _values(full[0], places) & _values(full[1], places):
-        return full if len(full) > 2 or _is_second_record(*full, places) else full[:1]
+        return full if len(full) > 2 or _is_second_record(full[0], full[1], places) else full[:1]
     is_listed = len(lines) >= 3 and _is_list(lines, band)
     return lines if is_listed and not full else lines[:1]
 
@@ -160,7 +174,7 @@ def _is_bracketed(strip: Strip, places: list[int]) -> bool:
 
 
 def _add_rows(rows: Rows, band: list[Strip], starts: set[Strip], lone_lines: str | None) -> None:
-    links = [_link(band, index, starts, rows.setting) for index in range(1, len(band))]
+    links = [link_evidence(band, index, starts, rows.setting) for index in range(1, len(band))]
     for first, second in pairwise(index for index, strip in enumerate(band) if strip in starts):
         between = range(first, second)
         if _are_one_row(band[first], band[second]) or _has_late_values(band, first, second, rows.setting):
@@ -168,11 +182,11 @@ def _add_rows(rows: Rows, band: list[Strip], starts: set[Strip], lone_lines: str
         else:  # the weakest link gives way
             weakest = min(between, key=lambda index: (links[index], -index))
             is_tied = sum(links[index] == links[weakest] >= SURE for index in between) > 1
-            links[weakest] = SURE - 0.5 if is_tied and links[weakest] < 4 else min(links[weakest], UNLIKELY)
+            links[weakest] = _TIED if is_tied and links[weakest] < 2 * SURE else min(links[weakest], UNLIKELY)
     groups, doubtful = [band[:1]], []
     for index, link in enumerate(links, 1):
         lone = index if band[index] not in starts else index - 1
-        is_settled = any(other >= SURE for other in links[max(0, lone - 1) : lone + 1]) and link < SURE - 0.5
+        is_settled = any(other >= SURE for other in links[max(0, lone - 1) : lone + 1]) and link < _TIED
         is_doubt = UNLIKELY < link < SURE and not is_settled
         if link >= SURE or is_doubt and lone_lines == ("above" if lone == index else "below"):
             groups[-1].append(band[index])
@@ -185,12 +199,10 @@ def _add_rows(rows: Rows, band: list[Strip], starts: set[Strip], lone_lines: str
 
 def _are_one_row(upper: Strip, lower: Strip) -> bool:
     """Cells that are set at different heights."""
-    return lower.line.baseline - upper.line.baseline < 0.8 * lower.line.size and not set(upper.filled) & set(
-        lower.filled
-    )
+    return overlap_in_height(upper, lower) and set(upper.filled).isdisjoint(lower.filled)
 
 
-def _has_late_values(band: list[Strip], first: int, second: int, setting: Setting) -> bool:
+def _has_late_values(band: list[Strip], first: int, second: int, setting: Typesetting) -> bool:
     """A row's code and name may begin on one line, and its values stand beside the name's last."""
     upper, lower = band[first], band[second]
     places = [place for place in setting.value_places if place]
@@ -206,42 +218,3 @@ def _has_late_values(band: list[Strip], first: int, second: int, setting: Settin
 
 def _is_mostly_labelled(band: list[Strip]) -> bool:
     return sum(bool(strip.texts[0]) for strip in band) * 3 >= len(band) * 2
-
-
-def _link(band: list[Strip], index: int, starts: set[Strip], setting: Setting) -> float:
-    """The evidence that a line and the one above it are of one row."""
-    upper, lower = band[index - 1], band[index]
-    if upper in starts and lower in starts:
-        return 0
-    lone = lower if lower not in starts else upper
-    score = spacing_evidence(upper, lower, setting)
-    if any(last in setting.value_places for last in lone.reaches.values()) and (upper in starts or lower in starts):
-        return score - 5
-    place = lone.filled[0]
-    if not lower.cells[place]:  # a label above its values
-        return score + (3 if place == 0 and not lone.texts[0].endswith(":") and _is_label_usual(band, starts) else -1)
-    if not upper.cells[place]:
-        earlier = next((strip for strip in reversed(band[max(0, index - 3) : index - 1]) if strip.cells[place]), None)
-        is_near = earlier and lower.line.baseline - earlier.line.baseline < 1.5 * lower.line.size
-        return score + (text_evidence(earlier, lower, place, setting) if earlier and is_near else -1)
-    score += text_evidence(upper, lower, place, setting)
-    if place > 0 and place not in setting.value_places:
-        return score + (3 if lone is lower else -1)
-    return score + _indent_evidence(band, index, starts, place)
-
-
-def _is_label_usual(band: list[Strip], starts: set[Strip]) -> bool:
-    """Whether no two rows in a row lack a label, as they would under a section."""
-    return not any(all(strip in starts and not strip.texts[0] for strip in pair) for pair in pairwise(band))
-
-
-def _indent_evidence(band: list[Strip], index: int, starts: set[Strip], place: int) -> float:
-    """A label's second line hangs in from the labels around it. The rows of a section all do."""
-    upper, lower = (band[n].cells[place][0].left for n in (index - 1, index))
-    after = next((strip for strip in band[index + 1 : index + 2] if strip.cells[place]), None)
-    slack = 0.3 * band[index].line.size
-    if lower < upper + slack:
-        return 0
-    if after is None or after.cells[place][0].left < lower - slack:
-        return 1.5
-    return -1.5 if band[index] in starts and abs(after.cells[place][0].left - lower) < slack else 0

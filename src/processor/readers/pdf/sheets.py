@@ -14,7 +14,7 @@ from processor.readers.headers import named_header
 from processor.readers.marks import STRUCK_OUT, struck_notes
 from processor.readers.model import Aside, Request, Row, Sheet, Span
 from processor.readers.pdf.cells import text_and_mark
-from processor.readers.pdf.doubts import Doubt, Kind, doubts_in_header, doubts_in_rows
+from processor.readers.pdf.doubts import Cause, Doubt, doubts_in_header, doubts_in_rows
 from processor.readers.pdf.joining import Table, find_tables
 from processor.readers.pdf.layout import PageLayout
 from processor.readers.pdf.lines import Line, by_baseline, joined, pitch
@@ -126,7 +126,7 @@ def _sheet(table: Table, request: Request) -> Sheet:
     )
 
 
-_LOST = Kind(
+_LOST = Cause(
     "text that looks like a row fits none of the table's columns",
     "If it is no data, `skip` it. If it is, read its page apart with `pages`, or the report with `lines`.",
 )
@@ -183,15 +183,15 @@ def _problems(table: Table, request: Request) -> list[pl.DataFrame]:
     if not parser.columns:
         used = named_header(first.column_names, request).positions.values()
         doubts += [doubt for doubt, places in doubts_in_header(first) if not any(place in used for place in places)]
-    by_kind: dict[Kind, list[Doubt]] = {}
+    by_kind: dict[Cause, list[Doubt]] = {}
     for doubt in doubts:
         by_kind.setdefault(doubt.kind, []).append(doubt)
     return [_problem(kind, [doubt.line for doubt in found]) for kind, found in by_kind.items()]
 
 
-def _problem(kind: Kind, lines: Sequence[Line]) -> pl.DataFrame:
+def _problem(kind: Cause, lines: Sequence[Line]) -> pl.DataFrame:
     numbers, texts = pl.Series([line.number for line in lines]), pl.Series([line.text for line in lines])
-    return problems.problems(kind.cause, kind.remedy, line=numbers, raw=texts)
+    return problems.problems(kind.text, kind.remedy, line=numbers, raw=texts)
 
 
 def _count_unseen(sheet: Sheet, layouts: list[PageLayout], request: Request) -> None:

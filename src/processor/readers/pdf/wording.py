@@ -12,7 +12,8 @@ BULLET = re.compile(r"[•·▪■●○◦◆❖➢►✓\ue000-\uf8ff\ufffd]")
 LIST_MARK = re.compile(rf"{BULLET.pattern}|[-–o*†‡§¶]+|\(?(?:\d{{1,2}}|[a-zA-Z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.|\(\W*\)")
 CAPTION = re.compile(r"(?:appendix )?(?:table|tab\.|exhibit|figure|chart|schedule) ?[A-Z]{0,3}[-.]?\d", re.IGNORECASE)
 NOTE = re.compile(r"(?:(?:data )?sources?|notes?|abbreviations?)\s*[:.]", re.IGNORECASE)
-PAGE_NUMBER = re.compile(r"\bpage:? \d+(?: ?(?:of|/) ?\d+)?\b|^\W*\d+(?: ?(?:of|/) ?\d+)?\W*$", re.IGNORECASE)
+PAGE_NUMBER = re.compile(r"\bpage:? \d+(?: ?(?:of|/) ?\d+)?\b", re.IGNORECASE)
+BARE_NUMBER = re.compile(r"\W*\d+(?: ?(?:of|/) ?\d+)?\W*")
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,6 +1,7 @@
 """Whether a line of a table goes on with the line above it, where no rule says. The evidence is weighed here."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from processor.readers.pdf.cells import Strip
 from processor.readers.pdf.columns import Column
@@ -12,7 +13,7 @@ UNLIKELY = 0.5  # this much or less parts them; in between is doubt
 
 
 @dataclass(frozen=True)
-class Setting:
+class Typesetting:
     """How a table is set."""
 
     extents: list[Column]  # how far each column's texts reach
@@ -21,9 +22,14 @@ class Setting:
     capitalised: frozenset[int]  # the columns whose texts mostly start with a capital
 
 
-def spacing_evidence(upper: Strip, lower: Strip, setting: Setting) -> float:
+def overlap_in_height(upper: Strip, lower: Strip) -> bool:
+    """As where a cell is centred beside one of two lines."""
+    return lower.line.baseline - upper.line.baseline < 0.8 * lower.line.size
+
+
+def spacing_evidence(upper: Strip, lower: Strip, setting: Typesetting) -> float:
     step, size = lower.line.baseline - upper.line.baseline, lower.line.size
-    if step < 0.8 * size:  # a cell centred beside one of two lines
+    if overlap_in_height(upper, lower):
         return 6
     if step > 1.25 * setting.row_pitch or step > 1.8 * size:
         return -4
@@ -32,7 +38,7 @@ def spacing_evidence(upper: Strip, lower: Strip, setting: Setting) -> float:
     return -1 if step > 1.45 * size else 0
 
 
-def text_evidence(upper: Strip, lower: Strip, place: int, setting: Setting) -> float:
+def text_evidence(upper: Strip, lower: Strip, place: int, setting: Typesetting) -> float:
     """From the two texts in one column."""
     first, second = upper.texts[place], lower.texts[place]
     above, below = upper.words(place), lower.words(place)
@@ -58,3 +64,42 @@ def text_evidence(upper: Strip, lower: Strip, place: int, setting: Setting) -> f
     room = extent.right - above[-1].right + (0 if is_flush_left else above[0].left - extent.left)
     has_room = below[0].right - below[0].left + (0.6 if below[0].is_typewritten else 0.3) * size < room
     return score + (-2 if has_room else 1 if len(first) > 12 else 0)
+
+
+def link_evidence(band: list[Strip], index: int, starts: set[Strip], setting: Typesetting) -> float:
+    """The evidence that a line and the one above it are of one row."""
+    upper, lower = band[index - 1], band[index]
+    if upper in starts and lower in starts:
+        return 0
+    lone = lower if lower not in starts else upper
+    score = spacing_evidence(upper, lower, setting)
+    if any(last in setting.value_places for last in lone.reaches.values()) and (upper in starts or lower in starts):
+        return score - 5
+    place = lone.filled[0]
+    if not lower.cells[place]:  # a label above its values
+        return score + (3 if place == 0 and not lone.texts[0].endswith(":") and _is_label_usual(band, starts) else -1)
+    if not upper.cells[place]:
+        earlier = next((strip for strip in reversed(band[max(0, index - 3) : index - 1]) if strip.cells[place]), None)
+        is_near = earlier and lower.line.baseline - earlier.line.baseline < 1.5 * lower.line.size
+        return score + (text_evidence(earlier, lower, place, setting) if earlier and is_near else -1)
+    score += text_evidence(upper, lower, place, setting)
+    if place > 0 and place not in setting.value_places:
+        return score + (3 if lone is lower else -1)
+    return score + _indent_evidence(band, index, starts, place)
+
+
+def _is_label_usual(band: list[Strip], starts: set[Strip]) -> bool:
+    """Whether no two rows in a row lack a label, as they would under a section."""
+    return not any(all(strip in starts and not strip.texts[0] for strip in pair) for pair in pairwise(band))
+
+
+def _indent_evidence(band: list[Strip], index: int, starts: set[Strip], place: int) -> float:
+    """A label's second line hangs in from the labels around it. The rows of a section all do."""
+    upper, lower = (band[n].cells[place][0].left for n in (index - 1, index))
+    after = next((strip for strip in band[index + 1 : index + 2] if strip.cells[place]), None)
+    slack = 0.3 * band[index].line.size
+    if lower < upper + slack:
+        return 0
+    if after is None or after.cells[place][0].left < lower - slack:
+        return 1.5
+    return -1.5 if band[index] in starts and abs(after.cells[place][0].left - lower) < slack else 0
