@@ -17,6 +17,7 @@ def workbook_stream(file: SourceFile) -> bytes:
     # olefile trusts the header's counts of the sectors that hold its tables.
     if max(struct.unpack_from("<44xI16xI4xI", data)) > len(data) // 512:
         raise ValueError("it is cut short")
+    container: Any  # its type stubs leave out the directory and the table of sectors
     with olefile.OleFileIO(io.BytesIO(data)) as container:
         if container.exists("EncryptedPackage"):
             raise unreadable.LOCKED_WORKBOOK.error(file)
@@ -29,7 +30,7 @@ def workbook_stream(file: SourceFile) -> bytes:
             raise unreadable.OTHER_COMPOUND.error(file)
         holder = container.root if entry.size < _SMALL_STREAM else entry
         _check_chain(container, holder.isectStart, holder.size)
-        return container.openstream(entry.name).read()
+        return bytes(container.openstream(entry.name).read())
 
 
 def _check_chain(container: Any, sector: int, size: int) -> None:
