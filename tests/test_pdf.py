@@ -99,6 +99,12 @@ def test_a_setting_settles_a_lone_line(project, parser, second):
     assert project.run(files, SMALL_MAP, parser=parser).column("county") == ["North", second, "West"]
 
 
+def test_skip_takes_a_wrapped_line_and_leaves_its_row(project):
+    files = {"a.pdf": drawn([*SMALL[:3], ["annex"], SMALL[3]])}
+    assert project.run(files, SMALL_MAP).column("county") == ["North", "South annex", "West"]
+    assert project.run(files, SMALL_MAP, parser="{skip: annex}").column("county") == ["North", "South", "West"]
+
+
 def test_a_typewritten_table(project):
     lines = [["County        Held   Beds"], ["-" * 25], ["North End    1,200     10"], ["South            7      2"]]
     assert project.run({"a.pdf": drawn(lines, font="Courier")}, SMALL_MAP).rows == [

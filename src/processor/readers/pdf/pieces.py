@@ -4,6 +4,7 @@ from bisect import bisect
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
+from processor.core.regexes import Regex
 from processor.readers.pdf.area import Area
 from processor.readers.pdf.cells import Strip, strip_of, text_and_mark
 from processor.readers.pdf.columns import Column, find_columns, phrases_of
@@ -48,6 +49,19 @@ class Piece:
     @property
     def value_places(self) -> list[int]:
         return self.grouping.setting.value_places
+
+    def part_lines(self, regex: Regex) -> None:
+        """Without rules, a wrapped line that `skip` matches is a row of its own, so that only it is left out."""
+        rows = []
+        for row in self.rows:
+            apart = [strip for strip in row.strips if len(strip.filled) == 1 and regex.search(strip.line.text)]
+            rest = [strip for strip in row.strips if strip not in apart]
+            is_wrapped = len(row.strips[0].filled) > 1  # else the match is the row's label, and means the whole row
+            if apart and is_wrapped and not self.area.is_framed and not self.grouping.is_each_ruled:
+                rows += [_row(rest), *(_row([strip]) for strip in apart)]
+            else:
+                rows.append(row)
+        self.rows = rows
 
     def take_first_row_as_header(self) -> None:
         if not self.names and self.rows:

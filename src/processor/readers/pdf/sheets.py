@@ -105,6 +105,8 @@ def _sheet(table: Table, request: Request) -> Sheet:
     for piece in table.pieces:
         for line in piece.sections:
             grid.spaced.add(grid.add(line, [text_and_mark([line.words]), *[("", "")] * (table.width - 1)]))
+        if request.parser.skip:
+            piece.part_lines(request.parser.skip)
         _add_rows(grid, piece)
     sheet = sheet_of_rows(grid.rows, request)
     inside = sum(len(piece.area.lines) + len(piece.sections) for piece in table.pieces)
