@@ -133,6 +133,32 @@ def test_mistakes_show_before_data_is_read(project, settings, words):
     )
 
 
+@pytest.mark.parametrize(
+    ("settings", "line"),
+    [
+        ("type: merge, key: k, expect: many-to-one", "as-of: {left: sold, right: since}"),
+        ("type: merge, key: k", "prefix: other_"),
+        ("type: append, checks: {unique: k}", "overlap: {key: [k], keep: last}"),
+        ("type: append, checks: {assert: n > 1}", 'warn: {a name: "n > 1"}'),
+    ],
+)
+def test_a_stop_gives_the_line_that_would_settle_it(project, settings, line):
+    files = {"a.csv": "k,sold,n\n1,2020-06-01,1\n", "b.csv": "k,since,n\n1,2020-01-01,2\n1,2021-01-01,3\n"}
+    var_map = ["k,k,,", "sold,sold,date,a", "since,since,date,b", "n,n,int,"]
+    project.run(files, var_map, f"s: {{files: {{a.csv: , b.csv: }}, {settings}}}").failed(1, line)
+
+
+def test_a_merge_with_a_prefix_keeps_its_groups_apart(project):
+    files = {"2020.csv": "k,n\n1,1\n", "2021.csv": "k,n\n1,2\n", "x2020.txt": "k,v\n1,5\n", "x2021.txt": "k,v\n2,6\n"}
+    operations = """
+        by-year: {type: append, groups: [2020, 2021], files: {txt: }, sort: v}
+        lookup: {type: append, files: {by-year: }}
+        m: {type: merge, groups: [2020, 2021], key: k, prefix: p_, files: {csv: , lookup: }}
+        s: {type: aggregate, groups: [2020, 2021], files: {m: }, values: {n: MAX(n), rows: COUNT(*)}}
+    """
+    assert project.run(files, ["k,k,,", "n,n,int,", "v,v,int,"], operations).rows == [["1", "2"], ["2", "2"]]
+
+
 def test_helpers_of_different_tables_do_not_conflict(project):
     files = {"a.csv": "id,x\n14-0029,1\n", "b.csv": "id,y\n14 0029,2\n"}
     var_map = ["id,_raw,,", ",id,,,\"REGEXP_REPLACE(_raw, '\\D', '', 'g')\"", "x,x,int,", "y,y,int,"]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
+import processor
 import samples
 from conftest import REPOSITORY, UNLIMITED
 
@@ -45,6 +46,15 @@ def test_a_cluster_gives_the_output_and_ledger_of_a_local_run(project, monkeypat
     assert (remote.table, remote.problems, remote.record["ledger"]) == expected
     assert not flag.exists()
     assert sorted(os.listdir("out")) == ["runs", "t.csv"]
+
+
+def test_as_of_overlap_and_warn_are_the_same_on_a_cluster(project, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(REPOSITORY / "src"))
+    config = REPOSITORY / "configs/parcel_sales.yaml"
+    local = processor.run(config, output="out")
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        remote = processor.run(config, output="out", cache=False, scheduler=cluster.scheduler_address)
+    assert remote.to_polars().equals(local.to_polars()) and remote.record["ledger"] == local.record["ledger"]
 
 
 def test_workers_write_their_own_partitions(project, monkeypatch):

@@ -48,6 +48,14 @@ def test_a_mistake_gets_its_line_and_remedy(project, old, new, words):
     edited(project, old, new).failed(2, *words)
 
 
+def test_a_pattern_does_not_miss_a_file_by_letter_case_in_silence(project):
+    files, var_map = {"2020.csv": "n\n1\n", "2021.CSV": "n\n2\n", "CSV notes.txt": "n"}, ["n,n,int,"]
+    operation = "s: {{type: append, files: {{'{}': }}}}".format
+    project.run(files, var_map, operation("csv$")).failed(2, "2021.CSV", "(?i)", "(?-i:csv$)")
+    assert project.run(files, var_map, operation("(?i)csv$")).column("n") == ["1", "2"]
+    assert project.run(files, var_map, operation("(?-i:csv$)")).column("n") == ["1"]
+
+
 def test_all_mistakes_are_listed_at_once(project):
     ran = project.run(FILES, ["id,id,itn,all"], extra="colour: red\nenabled: maybe")
     ran.failed(2, 'unknown key "colour"', '"enabled" cannot be', "map.csv, line 2", 'Did you mean "int"')

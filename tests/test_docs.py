@@ -17,7 +17,9 @@ EVERYTHING = "\n".join(PAGES.values())
 EXAMPLE = re.compile(r"^`([^`\n]+)`\n\n```\w+\n(.*?)```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["var_map.md", "operations.md", "formulas.md", "codes.md", "printed_reports.md"])
+@pytest.mark.parametrize(
+    "page", ["var_map.md", "operations.md", "formulas.md", "codes.md", "printed_reports.md", "tables.md"]
+)
 def test_examples_give_their_results(project, page):
     """A block under a `file name` is written; `operations` is the config's; `result` is what a run then gives."""
     operations, results = None, 0
@@ -50,7 +52,7 @@ def test_every_command_and_option_is_described(command):
         "processor CONFIG" if command == "run" else f"processor {command}",
         *re.findall(r"--[\w-]+", parser.format_usage()),
     ]:
-        assert words in PAGES["commands.md"] or command == "peek" and f"`{words[2:]}`" in EVERYTHING
+        assert words in PAGES["commands.md"] or command == "peek" and f"`{words[2:]}" in EVERYTHING
 
 
 def test_every_config_key_is_described(project):

@@ -54,7 +54,7 @@ def test_a_plain_run_imports_nothing_heavy(project):
     )
     imported = {line.split("|")[-1].strip() for line in said.stderr.splitlines()}
     assert said.returncode == 0 and "polars" in imported
-    assert not imported & {"pandas", "pyarrow", "pdfplumber", "httpx", "rich", "distributed", "bs4"}
+    assert not imported & {"pandas", "pyarrow", "pypdfium2", "duckdb", "httpx", "rich", "distributed", "bs4"}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -23,7 +23,7 @@ from processor.api.staging import StagedOutput
 from processor.config.model import Config
 from processor.config.values import file_name
 from processor.core import problems
-from processor.core.errors import ConfigError, Mistakes, ProcessorError, shown
+from processor.core.errors import ConfigError, DataError, Mistakes, ProcessorError, shown
 from processor.core.ledger import Reuse
 from processor.engine.cache import DiskCache
 from processor.engine.model import Tools
@@ -104,7 +104,8 @@ def _run(config: Config, call: _Call) -> tuple[Result, Execution]:
             run.plan()
             output = run.execute()
             run.judge()
-            assert output
+            if output is None:  # a task of another config, which had done well, has failed when it was done again
+                raise DataError("A file changed while it was being read. Run the config again.")
             return run.publish(output), run.execution
 
 

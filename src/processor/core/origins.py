@@ -84,11 +84,10 @@ def with_origin_as_tags(table: Table) -> Table:
     return table.renamed({subject: Tag(subject, columns, rank).name for subject in ORIGIN})
 
 
-def with_origin_of(table: Table, name: str, origin: pl.DataFrame) -> Table:
-    """The column `name` is from `origin`, in the rows where that has a file."""
+def origin_tags(table: Table, name: str, origin: pl.DataFrame) -> list[pl.Series]:
+    """Columns for the table which say that its column `name` is from `origin`, in the rows where that has a file."""
     rank = min((tag.rank for tag in tags_of(table.schema)), default=0) - 1
-    present = [column for column in origin if column.count()]
-    return table.with_columns([column.alias(Tag(column.name, (name,), rank).name) for column in present])
+    return [column.alias(Tag(column.name, (name,), rank).name) for column in origin if column.count()]
 
 
 def made_at(table: Table, place: Where) -> Table:
@@ -154,4 +153,4 @@ def computed_from(table: Table, name: str, inputs: Sequence[str]) -> Table:
         return [*(column for column in tag.columns if column != name), *([name] if inherits else [])]
 
     table = retagged(table, columns_of)
-    return table if origin is None else with_origin_of(table, name, origin)
+    return table if origin is None else table.with_columns(origin_tags(table, name, origin))

@@ -65,6 +65,10 @@ class Table:
     def schema(self) -> dict[str, pl.DataType]:
         return {name: dtype for block in self.blocks for name, dtype in block.frame.schema.items()}
 
+    @cached_property
+    def _homes(self) -> dict[str, Block]:
+        return {name: block for block in self.blocks for name in block.frame.columns}
+
     @property
     def size(self) -> int:
         """Roughly the bytes that it holds."""
@@ -76,10 +80,10 @@ class Table:
     def frame(self, names: Iterable[str] | None = None) -> pl.DataFrame:
         """The named columns that it has, or all."""
         order = list(dict.fromkeys(self.schema if names is None else names))
+        is_named = set(order).__contains__
         found: dict[str, pl.Series] = {}
         for block in self.blocks:
-            have = set(block.frame.columns)
-            if wanted := [name for name in order if name in have]:
+            if wanted := list(filter(is_named, block.frame.columns)):
                 found.update(block.take(wanted).to_dict())
         return pl.DataFrame([found[name] for name in order if name in found])
 
@@ -87,7 +91,7 @@ class Table:
         """In `dtype`, if that is given. A column that it lacks is null."""
         if name not in self.schema:
             return nulls(name, dtype or pl.String(), self.height)
-        column = self.frame([name]).to_series()
+        column = self._homes[name].take([name]).to_series()
         return column if dtype is None or dtype == column.dtype else column.cast(dtype)
 
     def only(self, names: Iterable[str]) -> "Table":

@@ -10,12 +10,12 @@ from processor.core.tables import FOLLOWED, GROUP, Table, is_output, repeated
 from processor.engine.model import Delivery, TaskReport, TaskResult, Tools
 from processor.mapping.country import country_columns
 from processor.plan.model import CONFIG_COLUMN
-from processor.plan.tasks import MakeOutput, TakeConfig
+from processor.plan.tasks import MakeOutput, SplitByGroup, TakeConfig
 
 
-def split_by_group(delivery: Delivery, tools: Tools) -> TaskResult:
+def split_by_group(work: SplitByGroup, delivery: Delivery, tools: Tools) -> TaskResult:
     def pieces(part: Part) -> list[Part]:
-        if GROUP not in part.schema:  # the steps have left its parts apart
+        if not work.is_mixed:
             return [part]
         by_group = part.table().frame().partition_by(GROUP, as_dict=True, include_key=False)
         return [Part.of(Table.of(rows), group, part.files) for (group,), rows in by_group.items()]

@@ -36,7 +36,7 @@ def _result(work: tasks.Work, deliveries: Sequence[Delivery], tools: Tools) -> T
         case tasks.Settle():
             return settle_result(work, deliveries[0], tools)
         case tasks.SplitByGroup():
-            return split_by_group(deliveries[0], tools)
+            return split_by_group(work, deliveries[0], tools)
         case tasks.MakeOutput():
             return make_output(work, deliveries[0], tools)
         case tasks.TakeConfig():

@@ -1,5 +1,6 @@
 """An operation's `checks`."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,9 +26,11 @@ def check_unique(run: OperationRun, parts: Sequence[Part], schema: Schema) -> No
     for names in run.operation.checks.unique:
         key = {str(name): schema[name] for name in names}
         firsts = first_of_equals(parts, key, nulls_are_equal=True)
+        remedy = "Add a column to `unique`, or use `distinct`."
+        if run.operation.type == "append":
+            remedy += f" If the files overlap, add `overlap: {{key: [{', '.join(key)}], keep: last}}`."
         for part, is_shared in by_part(parts, pl.Series(np.bincount(firsts).take(firsts) > 1)):
             if is_shared.any():
-                remedy = "Add a column to `unique`, or use `distinct`."
                 _fail(run, part.table().filter(is_shared), f"unique: {', '.join(key)}", remedy, list(key), [])
 
 
@@ -42,7 +45,8 @@ def check_rows(run: OperationRun, part: Part, schema: Schema) -> None:
         _fail(run, empty, f"not-null: {name}", _MEND_OR_LEAVE_OUT, [str(name)], first_columns)
     for formula in checks.assertions:
         broken = _breaking(run, formula, table, schema)
-        _fail(run, broken, f"assert: {formula.text}", _MEND_OR_LEAVE_OUT, inputs_in(formula, schema), first_columns[:2])
+        remedy = f"{_MEND_OR_LEAVE_OUT} To count them and go on, use `warn: {{a name: {json.dumps(formula.text)}}}`."
+        _fail(run, broken, f"assert: {formula.text}", remedy, inputs_in(formula, schema), first_columns[:2])
     for name, formula in checks.doubts.items():
         broken, doubt = _breaking(run, formula, table, schema), run.account.doubts.setdefault(name, Doubt(formula.text))
         doubt.rows += broken.height

@@ -20,7 +20,8 @@ from processor.plan.loading import open_config
 from processor.plan.model import CONFIG_COLUMN, Plan, PlannedOperation, TypedOperation
 from processor.plan.overwriting import refuse_overwriting
 from processor.sources.downloads import known_files
-from processor.sources.matching import Folder, Selection, select
+from processor.sources.matching import Folder
+from processor.sources.selection import Selection, Selector
 
 _PLACES = {*OF_EVERY_FILE, *OF_FETCHED_FILES} - {"_group", "_granularity"}
 
@@ -39,10 +40,10 @@ def make_plan(config: Config, circumstances: Circumstances, mistakes: Mistakes) 
     outputs = circumstances.outputs_of(config)
     is_empty = circumstances.awaits_files and config.root and not config.root.is_dir()
     folder = Folder([], Path()) if is_empty else Folder.of(config, frozenset(dismissed | outputs))
-    selections = {
-        name: select(operation, folder, TYPES[operation.type].joins, findings, unmatched)
-        for name, operation in config.operations.items()
-    }
+    selector = Selector(folder, findings, unmatched)
+    selections = {name: selector.select(each, TYPES[each.type].joins) for name, each in config.operations.items()}
+    matches = [match for selection in selections.values() for match in selection.matches]
+    selector.mind_near_misses(config, {match.file.name for match in matches})
     # Past a bad row or a pattern without files, columns would seem to be missing that are not.
     columns_are_known = not mistakes.messages and not unmatched.messages
     if circumstances.awaits_files and unmatched.messages:
@@ -50,7 +51,6 @@ def make_plan(config: Config, circumstances: Circumstances, mistakes: Mistakes) 
     else:
         mistakes.messages += unmatched.messages
     refuse_overwriting(config, outputs, mistakes)
-    matches = [match for selection in selections.values() for match in selection.matches]
     files = FilePlanner(config.var_map, matches, fetched)
     _check_var_map(config, files, findings, mistakes)
     nested, nested_columns = _nested_configs(config, circumstances, mistakes)

@@ -106,7 +106,8 @@ class _Builder:
             tasks = reads[given.name][group] or (reads[given.name][None] if takes_ungrouped else [])
         elif given.name in planned.taken_by_group and given.name not in self._results_by_group:
             (whole,) = self._as_needed(planned, given.name, self.results[given.name])
-            return [Edge(self._after(whole, given.name, SplitByGroup()), given.name, group, "its group")]
+            split = SplitByGroup(is_mixed=needs_every_row(self._plan.operations[given.name].operation))
+            return [Edge(self._after(whole, given.name, split), given.name, group, "its group")]
         elif given.name in planned.taken_by_group:
             tasks = self._as_needed(planned, given.name, self._results_by_group[given.name][group])
         elif not takes_ungrouped:

@@ -44,7 +44,9 @@ class Settle:
 
 @dataclass(frozen=True)
 class SplitByGroup:
-    """Deal out a result whose steps have mixed its groups."""
+    """Deal out a result that is one task, for those who take it group by group."""
+
+    is_mixed: bool  # its steps have brought rows of several groups into one part
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,7 +29,7 @@ from processor.sources.files import SourceFile
 
 _MOST_UNMAPPED = 500  # in run.json and the report; the CSV has them all
 _LIBRARIES = (
-    *("polars", "numpy", "yaml", "schema", "pyarrow", "pandas", "duckdb", "fastexcel", "olefile", "pdfplumber"),
+    *("polars", "numpy", "yaml", "schema", "pyarrow", "pandas", "duckdb", "fastexcel", "olefile", "pypdfium2"),
     *("lxml.etree", "pyreadstat", "xlsxwriter", "psycopg", "httpx", "distributed"),
 )
 

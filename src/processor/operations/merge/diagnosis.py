@@ -35,7 +35,20 @@ def check_expectation(run: OperationRun, left: JoinInput, right: JoinInput) -> N
                 f"{expect.where}: {run.place} expects {expect}, but {side.name} repeats {counted(counts.height, 'key')}"
                 f"{f', first at {Where(file, line)}' if file else ''}: {examples}. "
                 "Add a column to `key`, or use `distinct` or `aggregate` on that table first, or change `expect`."
+                + (_as_of_advice(left, right) if side is right else "")
             )
+
+
+def _as_of_advice(left: JoinInput, right: JoinInput) -> str:
+    dates = [
+        [name for name, dtype in side.table.schema.items() if dtype.is_temporal() and name not in side.key]
+        for side in (left, right)
+    ]
+    if not all(dates):
+        return ""
+    return (
+        f" To take the row that was in force, put `as-of: {{left: {dates[0][0]}, right: {dates[1][0]}}}` in its place."
+    )
 
 
 def refuse_runaway(run: OperationRun, left: JoinInput, right: JoinInput, pairing: Pairing) -> None:

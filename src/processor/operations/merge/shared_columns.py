@@ -14,9 +14,9 @@ from processor.core.origins import (
     data_columns,
     only_where,
     origin_of,
+    origin_tags,
     retagged,
     tags_of,
-    with_origin_of,
 )
 from processor.core.tables import FILE, HIDDEN, LINE, Table, is_output, rows_as_text, where
 from processor.core.texts import as_text
@@ -45,21 +45,16 @@ def side_by_side(run: OperationRun, left: JoinInput, right: Table) -> Table:
     shared = [name for name in data_columns(right.schema) if name in left.table.schema]
     choices = _choices(run, shared, left.table, right)
     first, second = (_without_tags(table, shared, table is right) for table in (left.table, right))
-    bookkeeping = [
-        _one_hidden_column(run, name, first, second)
-        for name in second.schema
-        if name.startswith(HIDDEN) and name in first.schema
-    ]
-    table = first.beside(second).with_columns([*bookkeeping, *(choice.values for choice in choices)])
+    hidden = [name for name in second.schema if name.startswith(HIDDEN) and name in first.schema]
+    columns = [_one_hidden_column(run, name, first, second) for name in hidden]
     for choice in choices:
         _mind_conflicts(run, choice, left, right)
+        columns += [choice.values, *_copy_tags(choice, left.table, right)]
         if choice.takes_second.any():
-            origin = only_where(choice.takes_second, origin_of(right, [choice.name]))
-            table = with_origin_of(table, choice.name, origin)
-        table = table.with_columns(_copy_tags(choice, left.table, right))
+            columns += origin_tags(first, choice.name, only_where(choice.takes_second, origin_of(right, [choice.name])))
         if run.tracer:
-            table = table.with_columns([_trace(run, run.tracer, choice, left.table, right)])
-    return table
+            columns.append(_trace(run, run.tracer, choice, left.table, right))
+    return first.beside(second).with_columns(columns)
 
 
 def _choices(run: OperationRun, shared: list[str], left: Table, right: Table) -> list[_Choice]:
@@ -129,7 +124,8 @@ def _mind_conflicts(run: OperationRun, choice: _Choice, left: JoinInput, right: 
     run.findings.problems.append(
         problems.problems(
             f"the tables of {run.operation.name} disagree",
-            "Give the columns different new names, or add `on-conflict: first` or `last` to the operation.",
+            "Add `on-conflict: first` or `last` to the operation. To keep both, give the columns different new names, "
+            "or add `prefix: other_`.",
             file=origin[FILE].fill_null(run.operation.where.file),
             line=origin[LINE],
             column=choice.name,

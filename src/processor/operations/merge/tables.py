@@ -39,7 +39,7 @@ def _with_key(run: OperationRun, given: InputTable) -> InputTable:
     columns, has_rows = schema_of(parts), any(part.height for part in parts)
     for name in key:
         if name not in columns or has_rows and not any(part.table([name]).filled([name])[name] for part in parts):
-            advice = "Give it that column, or change `key`."
+            advice = f"Give it that column; or, if it has another name there, write `key: {{{name}: OTHER_NAME}}`."
             raise missing_key(run.operation, given.name, name, name in columns, advice)
     if moment and moment[0] not in columns:
         raise DataError(f'{moment[0].where}: {given.name} has no column "{moment[0]}". Map it, or change `as-of`.')
