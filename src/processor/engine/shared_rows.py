@@ -26,9 +26,9 @@ def sample_of_rows(table: Table, typed: TypedOperation) -> list[int]:
         hashes = table.frame(cheap).hash_rows().to_numpy()
         chosen = np.flatnonzero(hashes < np.uint64(2**64 // table.height * 20 * _SAMPLE))[: 100 * _SAMPLE]
         table = table.gather(pl.Series(chosen.astype(np.uint32)))
-    distinct = np.unique(table.frame(names).hash_rows().to_numpy())
+    distinct = table.frame(names).hash_rows().unique().sort()
     # Rows that repeat within their own file are no sign of anything.
-    return distinct[:_SAMPLE].tolist() if len(distinct) >= 0.9 * table.height else []
+    return distinct[:_SAMPLE].to_list() if len(distinct) >= 0.9 * table.height else []
 
 
 def shared_row_warnings(operation: str, files: Sequence[FileReport]) -> Iterator[str]:
