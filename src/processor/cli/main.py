@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from processor.cli.terminal import say
 from processor.cli.tuning import tune_process
 from processor.core.errors import ProcessorError, first_line
 
+_INTERRUPTED = 130
 COMMANDS = {
     "peek": "show how a file would be read",
     "init": "draft a config and a var_map for a folder",
@@ -62,7 +64,7 @@ def _explained(error: BaseException) -> tuple[int, str]:
         report = f" Its report is {error.result.folder}/report.html" if error.result else ""
         return error.status, f"The run failed.{outputs}{report}\n\n{error}" if outputs else str(error)
     if _is_interrupt(error):
-        return 130, f"Interrupted.{outputs}"
+        return _INTERRUPTED, f"Interrupted.{outputs}"
     if isinstance(error, MemoryError):
         return 1, f"There is not enough memory. Try --workers 1, or split the work with `groups`.{outputs}"
     if isinstance(error, OSError):
@@ -86,5 +88,9 @@ def console() -> None:
     status = main(sys.argv[1:])
     for number in (signal.SIGINT, signal.SIGTERM):  # all is said, and the status must agree with it
         signal.signal(number, signal.SIG_IGN)
+    if status == _INTERRUPTED:  # a thread that is still reading must not keep the process alive
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
     gc.freeze()  # spares the collections at exit, which are a sixth of the Cherokee example
     sys.exit(status)

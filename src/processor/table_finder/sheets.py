@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from processor.readers import custom, lines
+from processor.readers import custom
 from processor.readers.failures import explained
 from processor.readers.headers import columns_to_read, named_header, naming_row, usual_width
 from processor.readers.model import Request, Row, Sheet, every_column
@@ -28,6 +28,8 @@ def read_sheets(request: Request, name: str) -> list[Sheet]:
         if request.parser.function:
             return custom.read(request, request.parser.function)
         if request.parser.lines:
+            from processor.readers import lines
+
             return lines.read(replace(request, columns_needed=every_column), name, FORMATS[name].read)
         if FORMATS[name].slow and not request.head_only:
             return _remembered(request, name)
