@@ -77,12 +77,25 @@ def _prepare_process(parent: int) -> None:
 
 
 @contextmanager
+def _threads(workers: int) -> Iterator[Executor]:
+    """A run that is interrupted does not wait for a file that is still being read."""
+    threads, is_interrupted = ThreadPoolExecutor(workers), False
+    try:
+        yield threads
+    except KeyboardInterrupt:
+        is_interrupted = True
+        raise
+    finally:
+        threads.shutdown(wait=not is_interrupted, cancel_futures=True)
+
+
+@contextmanager
 def open_scheduler(workers: int | None, address: str | None) -> Iterator[Scheduler]:
     if workers is not None and workers < 1:
         raise ConfigError(f"--workers cannot be {workers}. Give a number of 1 or more.")
     if address is None:
         workers = workers or min(core_count(), 16)
-        with ThreadPoolExecutor(workers) as threads, ExitStack() as closing:
+        with _threads(workers) as threads, ExitStack() as closing:
             yield Scheduler(executor=threads, workers=workers, is_cluster=False, closing=closing)
         return
     try:
