@@ -254,8 +254,8 @@ def test_every_function_in_the_docs_works():
 def test_the_sums_that_a_repeated_row_would_distort():
     text = "SUM(ALL a) + SUM(DISTINCT a) + avg(a * b) + SUM(c) FILTER (WHERE d) OVER (PARTITION BY k, y ORDER BY z)"
     assert parsed(text).summed == (
-        Summed("avg(a * b)", frozenset("ab"), None),
-        Summed("SUM(c)", frozenset("c"), frozenset("ky")),
+        Summed("avg(a * b)", frozenset("ab"), None, None),
+        Summed("SUM(c)", frozenset("c"), "CASE WHEN  d THEN (c) END", frozenset("ky")),
     )
 
 

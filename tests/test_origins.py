@@ -101,6 +101,9 @@ JOINED = "m: {type: merge, key: id, files: {a.csv: , b.csv: }, columns: {double:
         "{type: aggregate, files: {m: }, values: {n: SUM(v)}}",
         "{type: aggregate, files: {m: }, key: id, values: {n: AVG(v + 1)}}",
         "{type: aggregate, files: {m: }, values: {n: SUM(double)}}",
+        "{type: aggregate, files: {m: }, values: {n: SUM(CASE WHEN share < 3 THEN v ELSE 0 END)}}",
+        "{type: aggregate, files: {m: }, values: {n: SUM(CASE WHEN v > 3 THEN 1 END)}}",
+        "{type: aggregate, files: {m: }, values: {n: SUM(v) FILTER (WHERE share < 3)}}",
         "{type: append, files: {m: }, columns: {n: v / SUM(v)}}",
         "{type: append, files: {m: }, include: 'SUM(v) OVER (PARTITION BY id) > 0'}",
     ],
@@ -117,6 +120,8 @@ def test_a_sum_of_values_that_a_join_repeated_stops_the_run(project, operation):
         ("s: {type: aggregate, files: {m: }, values: {n: SUM(ALL v)}}", ["40"]),
         ("s: {type: aggregate, files: {m: }, values: {n: SUM(share), most: MAX(v)}}", ["7"]),
         ("s: {type: aggregate, files: {m: }, values: {n: SUM(v * share) + SUM(part)}}", ["220"]),
+        ("s: {type: aggregate, files: {m: }, values: {n: SUM(CASE WHEN share > 1 THEN v ELSE 0 END)}}", ["30"]),
+        ("s: {type: aggregate, files: {m: }, values: {n: SUM(v) FILTER (WHERE share > 1)}}", ["30"]),
         ("s: {type: aggregate, files: {m: }, key: owner, values: {n: SUM(v)}}", ["30", "10"]),
         (
             "d: {type: append, files: {m: }, distinct: id}\ns: {type: aggregate, files: {d: }, values: {n: SUM(v)}}",

@@ -9,7 +9,7 @@ from processor.core.errors import ConfigError, DataError, ProcessorError
 if TYPE_CHECKING:
     from processor.api.result import Result
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 __all__ = ["ConfigError", "DataError", "ProcessorError", "Result", "load", "read", "run"]
 
 

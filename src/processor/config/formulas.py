@@ -6,6 +6,7 @@ What is known here comes from the text alone, so that reading a config does not 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Self
 
 from processor.config.rules import refusal
@@ -20,6 +21,9 @@ _TOKEN = re.compile(
 )
 _QUERIES = {"select", "from", "with", "table", "values"}
 _SUMS = {"sum", "total", "avg", "mean"}
+_KEYWORDS = {
+    spelled for word in ("case", "then", "else", "end", "null") for spelled in (word, word.upper(), word.title())
+}
 _FRAME_STARTS = {"order", "rows", "range", "groups"}
 
 
@@ -61,7 +65,8 @@ class Summed:
     """A call of SUM or AVG, which a repeated row would distort."""
 
     text: str
-    words: frozenset[str]  # every word of its argument that may name a column
+    words: frozenset[str]  # every word that may name a column whose values it takes
+    choice: str | None  # if CASE or FILTER chooses among the rows: what it takes of each, as a formula
     partition: frozenset[str] | None  # likewise of its window's PARTITION BY; None if it has no OVER
 
 
@@ -167,12 +172,23 @@ def _sums(text: str, found: Sequence[Token]) -> Iterator[Summed]:
         if found[place].plain not in _SUMS or plain_at(found, place + 2) in ("all", "distinct"):
             continue
         end = last = _closing(found, place + 1)
-        if (plain_at(found, last + 1), plain_at(found, last + 2)) == ("filter", "("):
+        argument, taken = found[place + 2 : end], text[found[place + 1].start : found[end].end]
+        outside = _outside_conditions(argument)
+        choice = taken if len(outside) < len(argument) else None
+        if [plain_at(found, last + step) for step in (1, 2, 3)] == ["filter", "(", "where"]:
             last = _closing(found, last + 2)
+            choice = f"CASE WHEN {text[found[end + 3].end : found[last].start]} THEN {taken} END"
         partition = None
         if (plain_at(found, last + 1), plain_at(found, last + 2)) == ("over", "("):
             partition = _partition(found[last + 3 : _closing(found, last + 2)])
-        yield Summed(text[found[place].start : found[end].end], _words(found[place + 2 : end]), partition)
+        words = _words(outside) - _KEYWORDS or _words(argument)  # SUM(CASE WHEN x THEN 1 END) counts x's rows
+        yield Summed(text=text[found[place].start : found[end].end], words=words, choice=choice, partition=partition)
+
+
+def _outside_conditions(found: Sequence[Token]) -> list[Token]:
+    """Without those between WHEN and THEN."""
+    depths = accumulate({"when": 1, "then": -1}.get(token.plain, 0) for token in found)
+    return [token for token, depth in zip(found, depths, strict=True) if not depth]
 
 
 def _partition(window: Sequence[Token]) -> frozenset[str]:
