@@ -1,54 +1,53 @@
-"""Draft a config and a var_map for a folder."""
+"""Draft a config and a var_map for a folder, try them, and mend what stops them."""
 
-import codecs
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from processor.config.functions import Functions
 from processor.config.var_map import VarMap, read_var_map
-from processor.core.errors import ConfigError, Mistakes, counted, first_line, listed, shown
-from processor.core.machine import core_count
-from processor.core.texts import inert_csv
-from processor.drafting import naming, writing
-from processor.drafting.families import Member, find_families, member_of
-from processor.drafting.guessing import snake_case
-from processor.drafting.keys import find_merge
-from processor.drafting.looking import layout_documents, look
-from processor.sources.files import SourceFile, list_files
+from processor.core.errors import ConfigError, Mistakes, counted, listed, shown
+from processor.drafting import writing
+from processor.drafting.guessing import Guess
+from processor.drafting.inventory import take_stock
+from processor.drafting.mending import Trial, mended_types, stops_of
+from processor.drafting.model import Note, Omission, Source
+from processor.drafting.parsers import inputs_of
+from processor.drafting.proposal import Proposal, propose
+from processor.drafting.surveying import Progress, survey_all
+from processor.drafting.var_map_rows import DraftRow, as_csv, guesses_for, rows_for
+from processor.drafting.words import snake_case
+from processor.engine.scheduling import Scheduler, open_scheduler
+from processor.sources.files import list_files
 from processor.sources.matching import Folder
 
-Progress = Callable[[str, int, int], None]
+TryOut = Callable[[Path, Scheduler, Progress], Trial]
 
-_NOT_DATA = (
-    ".md",
-    ".yaml",
-    ".yml",
-    ".toml",
-    ".py",
-    ".ipynb",
-    ".log",
-    ".png",
-    ".jpg",
-    ".docx",
-    ".cpg",
-    ".prj",
-    ".shp",
-    ".shx",
-)
+_MOST_TRIALS = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Draft:
     config: Path
     var_map: Path
     outline: list[str]
     reviews: list[str]
+    trial: Trial
 
 
-def draft(root: Path, into: Path, like: Path | None, progress: Progress) -> Draft:
+@dataclass(frozen=True, kw_only=True)
+class _Job:
+    name: str
+    root: Path
+    config: Path
+    var_map: Path
+    every_path: Collection[str]
+    unread: Sequence[Omission]
+    try_out: Callable[[], Trial]
+
+
+def draft(root: Path, into: Path, like: Path | None, try_out: TryOut, progress: Progress) -> Draft:
     root, into = Path(os.path.abspath(root)), Path(os.path.abspath(into))
     if not root.is_dir():
         raise ConfigError(f"{shown(root)} is no folder. Name the folder that holds the data files.")
@@ -58,90 +57,93 @@ def draft(root: Path, into: Path, like: Path | None, progress: Progress) -> Draf
         raise ConfigError(
             f"{listed(taken)}: already there, and init overwrites nothing. Move it, or give --output DIR."
         )
+    model = _model(like)
+    not_data = frozenset([into / "output", *([Path(os.path.abspath(like))] if like else [])])
+    folder = Folder(list_files(root, not_data), root)
+    candidates, unread = take_stock(folder)
+    with open_scheduler(None, None) as scheduler:
+        sources, unreadable = survey_all(candidates, scheduler, progress)
+        job = _Job(
+            name=name,
+            root=root,
+            config=config,
+            var_map=var_map,
+            every_path=folder.data.keys(),
+            unread=[*unreadable, *unread],
+            try_out=lambda: try_out(config, scheduler, progress),
+        )
+        try:
+            return _drafted(job, sources, model)
+        except BaseException:  # a draft that was not tried to its end must not pass for one
+            for path in (config, var_map):
+                if path.is_file():
+                    path.unlink()
+            raise
+
+
+def _model(like: Path | None) -> VarMap:
     mistakes = Mistakes()
     model = read_var_map(like, Functions(like.parent), mistakes) if like else VarMap()
     mistakes.raise_any()
+    return model
 
-    folder = Folder(
-        list_files(root, frozenset([into / "output", *([Path(os.path.abspath(like))] if like else [])])), root
-    )
-    members, left_out = _survey(folder, progress)
-    if not members:
-        raise ConfigError(
-            "\n  ".join(
-                [
-                    f"{shown(root)} holds no table that can be read. Try `processor peek` on one of its files.",
-                    *left_out[:10],
-                ]
-            )
-        )
-    families = find_families(members)
-    merge = find_merge(families)
-    if merge:
-        families = [*merge.families, *(family for family in families if family not in merge.families)]
-    paths = list(folder.data)
-    borrowed = naming.name_columns(families, merge, model)
-    rows = naming.var_map_rows(
-        families, {family: writing.pattern_for(family.members, paths) for family in families}, borrowed
-    )
-    names = {row["new_name"] for row in rows}
-    if merge and merge.by_year and len(merge.key) == 1 and "file_year" not in names:
-        rows.append(naming.source_row("_group", "file_year", "int", "The year in the file's path"))
-    elif not merge and len(members) > 1 and "from_file" not in names:
-        rows.append(naming.source_row("_file", "from_file", "string", "The file that the row came from"))
 
-    of_files = [text for member in members for text in member.reviews]
-    of_operations: list[str] = []
-    body = list(writing.operations(families, merge, paths, of_operations))
-    text = writing.config_text(
-        name, {"root-path": _relative(root, into), "var-map-path": var_map.name}, body, left_out, of_files
-    )
-    into.mkdir(parents=True, exist_ok=True)
-    # With a byte-order mark, Excel reads accents rightly; without accents it only gets in the way.
-    table = inert_csv(naming.as_frame(rows))
-    for path, content in (
-        (var_map, table if table.isascii() else codecs.BOM_UTF8 + table),
-        (config, text.encode()),
-    ):
-        with path.open("xb") as file:
-            file.write(content)
-    outline = [
-        f"{family.name}: {counted(len(family.members), 'file')}, {counted(len(family.columns), 'column')}"
-        for family in families
-    ]
-    if merge:
-        outline.append(
-            f"merged{' by year' * merge.by_year} on {listed(twins[merge.families[0]].new_name for twins in merge.key)}"
-        )
-    reviews = [
-        *of_files,
-        *of_operations,
-        *(f"{row['new_name']}: {row['review'].removeprefix('REVIEW: ')}" for row in rows if row["review"]),
-    ]
+def _drafted(job: _Job, sources: Sequence[Source], model: VarMap) -> Draft:
+    if not (proposal := propose(sources, model)):
+        advice = f"{shown(job.root)} holds no table that can be read. Try `processor peek` on one of its files."
+        raise ConfigError("\n  ".join([advice, *(f"{each.what}: {each.why}" for each in job.unread[:10])]))
+    job.config.parent.mkdir(parents=True, exist_ok=True)
+    found = _mended(job, proposal)
+    # Where every file could be read and the run still stops, it is the merge that does not hold.
+    if found.trial.has_stopped and found.trial.has_read_every_file and proposal.merge.joins:
+        return _mended(job, propose(sources, model, may_merge=False) or proposal)
+    return found
+
+
+def _mended(job: _Job, proposal: Proposal) -> Draft:
+    guesses = guesses_for(proposal)
+    inputs = {family: inputs_of(family, job.every_path, proposal.decimals) for family in proposal.merge.families}
+    body = list(writing.operations(proposal.merge, inputs))
+    left_out = writing.omission_notes([*proposal.omissions, *job.unread])
+    _write_config(job, left_out, body)
+    rows, trial = _tried(job, proposal, guesses)
+    met = [*stops_of(trial), *(Note(warning, is_doubt=True) for warning in dict.fromkeys(trial.warnings))]
+    _write_config(job, [*met, *left_out], body)
+    notes = [*met, *left_out, *(line[1] for line in body if not isinstance(line, str))]
+    notes += [note._replace(text=f"{row.new_name}: {note.text}") for row in rows for note in row.notes]
     return Draft(
-        config, var_map, [*outline, *(f"left out: {line}" for line in left_out[:10])], list(dict.fromkeys(reviews))
+        config=job.config,
+        var_map=job.var_map,
+        outline=[*_outline(proposal), *(note.text for note in left_out if not note.is_doubt)],
+        reviews=list(dict.fromkeys(note.text for note in notes if note.is_doubt)),
+        trial=trial,
     )
 
 
-def _survey(folder: Folder, progress: Progress) -> tuple[list[Member], list[str]]:
-    documents = layout_documents(list(folder.data.values()))
-    layouts = {document.file.name for document in documents}
+def _tried(job: _Job, proposal: Proposal, guesses: Mapping[str, Guess]) -> tuple[list[DraftRow], Trial]:
+    for _ in range(_MOST_TRIALS):
+        rows = rows_for(proposal, guesses, job.every_path)
+        job.var_map.write_bytes(as_csv(rows))
+        trial = job.try_out()
+        if not (mends := mended_types(trial, rows)):
+            break
+        guesses = {**guesses, **mends}
+    return rows, trial
 
-    def surveyed(file: SourceFile) -> Member | str:
-        if file.plain_name.suffix.lower() in _NOT_DATA:
-            return f"{file.name}: no table"
-        found = look(file, folder, documents)
-        return member_of(found) or (
-            first_line(found.error) if found.error else f"{file.name}: no table was found in it"
-        )
 
-    files = [file for file in folder.data.values() if file.name not in layouts]
-    results = []
-    with ThreadPoolExecutor(min(core_count(), 4)) as pool:
-        for result in pool.map(surveyed, files):
-            results.append(result)
-            progress("Reading", len(results), len(files))
-    return [own for own in results if isinstance(own, Member)], [own for own in results if isinstance(own, str)]
+def _write_config(job: _Job, notes: Sequence[Note], body: Sequence[writing.Line]) -> None:
+    head = {"name": job.name, "root-path": _relative(job.root, job.config.parent), "var-map-path": job.var_map.name}
+    job.config.write_bytes(writing.config_text(head, notes, body).encode())
+
+
+def _outline(proposal: Proposal) -> list[str]:
+    merge = proposal.merge
+    keys = {join.family: listed(column.new_name for column, _ in join.key) for join in merge.joins}
+    return [
+        f"{family.name}: {counted(len(family.paths), 'file')}, {counted(len(family.columns), 'column')}"
+        + (f", merged on {keys[family]}" if family in keys else "")
+        for family in merge.families
+    ]
 
 
 def _relative(path: Path, start: Path) -> str:

@@ -1,180 +1,168 @@
-"""Families: files that are the same table in different years or places, with their columns lined up."""
+"""Families: the tables that are one table in different years, places or sheets."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from functools import cached_property
 
 import polars as pl
 
 from processor.core.texts import loose
-from processor.drafting.guessing import Survey, overlap, snake_case, survey_column
-from processor.drafting.looking import Look
-from processor.mapping.columns import likeness
+from processor.drafting.figures import stacked
+from processor.drafting.model import Column, Piece
+from processor.drafting.paths import Template, stem_of, template_for
+from processor.drafting.reshaping import Unpivot, parts_of_total, period_in, periods_as_columns
+from processor.drafting.words import YEAR, is_respelling, series_of, snake_case
 
-YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
-
-
-@dataclass(eq=False)
-class Member:
-    path: str
-    columns: dict[str, Survey]
-    settings: dict[str, str]  # what its parser needs
-    reviews: list[str]
-
-    @property
-    def year(self) -> str | None:
-        years = set(re.findall(YEAR, self.path))
-        return years.pop() if len(years) == 1 else None
-
-    @property
-    def stem(self) -> str:
-        return snake_case(re.sub(r"\d+", " ", PurePosixPath(self.path).name.split(".")[0]))
+_COMPARED_ROWS = 20_000
+_MOST_RENAMED = 60
 
 
 @dataclass(eq=False)
-class Column:
-    """One thing, under whatever header each file gives it."""
+class Batch:
+    """Pieces with the same headers and the same way of writing values, which are looked at together."""
 
-    headers: dict[Member, str]
-    review: str = ""
-    new_name: str = ""
+    pieces: list[Piece]
 
     @property
-    def name(self) -> str:
-        return list(self.headers.values())[-1]
+    def first(self) -> Piece:
+        return self.pieces[0]
 
-    @property
-    def surveys(self) -> list[Survey]:
-        return [member.columns[header] for member, header in self.headers.items()]
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        return stacked(self.pieces)
 
-    @property
-    def sketch(self) -> frozenset[int]:
-        return max(self.surveys, key=lambda survey: survey.distinct).sketch
+    @cached_property
+    def periods(self) -> Unpivot | None:
+        return periods_as_columns(self.first.cells.columns)
+
+    @cached_property
+    def parts(self) -> Unpivot | None:
+        return None if self.periods else parts_of_total(self.cells, self.first.title)
+
+    @cached_property
+    def essence(self) -> dict[str, str]:
+        """Its headers by their loose names, without what differs from one delivery to the next."""
+        parts = self.parts.captured if self.parts else {}
+        return {
+            found[2] if (found := period_in(header)) else loose(header): header
+            for header in self.first.cells.columns
+            if header not in parts and header != "_section"
+        }
+
+    @cached_property
+    def series(self) -> set[tuple[str, str]]:
+        return {
+            (series_of(stem_of(piece.path)), series_of(piece.sheet) if len(piece.source.pieces) > 1 else "")
+            for piece in self.pieces
+        }
 
 
 @dataclass(eq=False)
 class Family:
-    members: list[Member]
+    pieces: list[Piece]
     name: str = ""
     columns: list[Column] = field(default_factory=list)
+    unpivots: dict[Piece, Unpivot] = field(default_factory=dict)
+    sheet_name: str = "sheet"  # for the column that holds each row's sheet
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(piece.path for piece in self.pieces))
+
+    @cached_property
+    def template(self) -> Template:
+        return template_for(self.paths)
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        return batches_of(self.pieces)
+
+    @property
+    def rows(self) -> int:
+        return sum(piece.rows for piece in self.pieces)
+
+    @property
+    def size(self) -> int:
+        return sum(piece.rows * piece.cells.width for piece in self.pieces)
 
 
-def member_of(look: Look) -> Member | None:
-    """A file's largest table, and the others with its header. None if it is no table."""
-    if look.reading is None:
-        return None
-    tables = look.reading.tables
-    main = max(tables, key=lambda table: table.cells.height * len(table.header.names))
-    alike = [table for table in tables if table.header.names == main.header.names]
-    is_prose = look.reading.format in ("csv", "pdf", "html") and look.file.plain_name.suffix.lower() not in (
-        ".csv",
-        ".tsv",
-    )
-    if is_prose and (len(main.header.names) < 2 or main.cells.height <= main.sheet.bad_records.height):
-        return None
-    settings, reviews = {}, []
-    if look.layout:
-        settings["layout"] = look.layout.name
-    if len(alike) < len(tables):
-        others = ", ".join(table.sheet.name for table in tables if not any(table is own for own in alike))
-        reviews.append(
-            f"{look.file.name}: only {', '.join(table.sheet.name for table in alike)} is read, and not {others}"
-        )
-        if not main.sheet.pages:
-            settings["sheet"] = f"^({'|'.join(re.escape(table.sheet.name) for table in alike)})$"
-    for found in (found for table in alike for found in table.findings.problems):
-        if "is a total" in found["cause"][0]:
-            settings["skip"] = r"(?i)^(grand\s+)?totals?\b"
-            reviews.append(f"{look.file.name}: its total row is skipped; change `skip` to `totals` to check the sums")
+def batches_of(pieces: Sequence[Piece]) -> list[Batch]:
+    alike: dict[object, list[Piece]] = {}
+    for piece in pieces:
+        series = "" if piece.has_header else series_of(stem_of(piece.path))
+        alike.setdefault((tuple(piece.cells.columns), piece.spelling, series), []).append(piece)
+    return [Batch(group) for group in alike.values()]
+
+
+def kindred(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    """Each family's pieces, in the order given."""
+    groups: list[list[Batch]] = []
+    for batch in sorted(batches_of(pieces), key=lambda batch: not batch.first.has_header):
+        scores = [max(_kinship(batch, other) for other in dict.fromkeys([group[0], *group[-3:]])) for group in groups]
+        if any(scores):
+            groups[scores.index(max(scores))].append(batch)
         else:
-            reviews.append(f"{look.file.name}, line {found['line'][0]}: {found['cause'][0]}, which will stop the run")
-    if len(alike) > 1:
-        main.cells = pl.concat([table.cells for table in alike], how="diagonal")
-        main.bad_cells = pl.concat([table.bad_cells for table in alike])
-    surveys = {name: survey_column(main, place) for place, name in enumerate(main.header.names)}
-    return Member(
-        look.file.name,
-        {name: own for name, own in surveys.items() if own.filled or not re.fullmatch(r"column_\d+", name)},
-        settings,
-        reviews,
+            groups.append([batch])
+    place = {piece: number for number, piece in enumerate(pieces)}
+    return [sorted((piece for batch in group for piece in batch.pieces), key=place.__getitem__) for group in groups]
+
+
+def _kinship(one: Batch, other: Batch) -> float:
+    """0 if they are different tables."""
+    is_one_series = bool(one.series & other.series)
+    is_as_wide = one.first.cells.width == other.first.cells.width
+    if not (one.first.has_header and other.first.has_header):
+        return float(is_one_series and is_as_wide)
+    shared = one.essence.keys() & other.essence.keys()
+    if len(shared) == len(one.essence) == len(other.essence):
+        return 2
+    fewer, more = sorted((len(one.essence), len(other.essence)))
+    alike = len(shared) + _respelled(one, other)
+    is_dated = is_one_series and _years(one) != _years(other)
+    if is_dated and (alike * 3 >= fewer or is_as_wide and one.series != {("", "")}):
+        return 1 + alike / more
+    if alike * 2 <= (fewer if is_one_series else more):
+        return 0
+    return 0 if alike < 0.8 * more and _describe_same_things(one, other) else alike / more
+
+
+def _respelled(one: Batch, other: Batch) -> int:
+    gone, come = (
+        [header for name, header in some.essence.items() if name not in rest.essence][:_MOST_RENAMED]
+        for some, rest in ((one, other), (other, one))
     )
+    return sum(any(is_respelling(header, new) for new in come) for header in gone)
 
 
-def find_families(members: Sequence[Member]) -> list[Family]:
-    families: list[Family] = []
-    for member in members:
-        scores = [(_kinship(member, family.members[-1]), family) for family in families]
-        score, family = max(scores, key=lambda pair: pair[0], default=(0, None))
-        if family and score > 0.6:
-            family.members.append(member)
-        else:
-            families.append(Family([member]))
+def _years(batch: Batch) -> set[str]:
+    return {year for piece in batch.pieces for year in re.findall(YEAR, f"{piece.path} {piece.sheet}")}
+
+
+def _describe_same_things(one: Batch, other: Batch) -> bool:
+    """Whether their shared columns name the same rows, so that they belong side by side."""
+    shared = [name for name in one.essence if name in other.essence]
+    if not shared:
+        return False
+    left, right = (
+        batch.first.cells.head(_COMPARED_ROWS)[[batch.essence[name] for name in shared]].hash_rows()
+        for batch in (one, other)
+    )
+    if left.n_unique() < len(left) and right.n_unique() < len(right):
+        return False
+    found = left.unique().is_in(right.implode()).sum()
+    return found > 0 and found * 2 >= min(left.n_unique(), right.n_unique())
+
+
+def name_families(families: Sequence[Family]) -> None:
     taken: Counter[str] = Counter()
     for family in families:
-        name = Counter(member.stem for member in family.members).most_common(1)[0][0].replace("column", "files")
+        shares_files = any(other is not family and family.paths[0] in other.paths for other in families)
+        names = [
+            series_of(piece.sheet if shares_files and piece.sheet else stem_of(piece.path)) for piece in family.pieces
+        ]
+        name, times = Counter(names).most_common(1)[0]
+        name = snake_case(name)[:40].strip("_") if name and times * 2 > len(names) else "records"
         taken[name] += 1
         family.name = name if taken[name] == 1 else f"{name}_{taken[name]}"
-        family.columns = _lined_up(family.members)
-    return families
-
-
-def _kinship(one: Member, other: Member) -> float:
-    names, others = ({loose(name) for name in own.columns} for own in (one, other))
-    shared = len(names & others) / max(len(names), len(others), 1)
-    if one.stem != other.stem:
-        return shared if shared > 0.7 else 0
-    # Under one name, a header may change a lot and still be the same table.
-    return 0.6 + shared + 0.1 * (len(names) == len(others) and one.stem != "column")
-
-
-def _lined_up(members: Sequence[Member]) -> list[Column]:
-    columns: list[Column] = []
-    for member in members:
-        fresh = []
-        for header in member.columns:
-            free = [column for column in columns if member not in column.headers]
-            same = [column for column in free if header in column.headers.values()]
-            same = same or [
-                column for column in free if loose(header) == loose(column.name) and column.name not in member.columns
-            ]
-            if same:
-                same[0].headers[member] = header
-            else:
-                fresh.append(header)
-        pairs = [
-            (_resemblance(column, member, header), column, header)
-            for column in columns
-            if member not in column.headers
-            for header in fresh
-        ]
-        doubts: dict[str, str] = {}
-        for (score, reason), column, header in sorted(pairs, key=lambda pair: -pair[0][0]):
-            # A file that has both headers shows that they are two things.
-            if member in column.headers or header not in fresh or any(header in own.columns for own in column.headers):
-                continue
-            if score >= 0.8:
-                column.review = f'"{header}" in {member.path} is taken to be "{column.name}", by {reason}'
-                column.headers[member] = header
-                fresh.remove(header)
-            elif score >= 0.5:
-                doubts.setdefault(
-                    header, f'"{header}" in {member.path} may be "{column.name}"; if so, give both one new_name'
-                )
-        columns += [Column({member: header}, doubts.get(header, "")) for header in fresh]
-    return columns
-
-
-def _resemblance(column: Column, member: Member, header: str) -> tuple[float, str]:
-    (earlier, name), survey = list(column.headers.items())[-1], member.columns[header]
-    theirs = earlier.columns[name]
-    by_name = likeness(name, header)
-    if survey.filled and theirs.filled and bool(survey.fits) != bool(theirs.fits) and by_name < 0.9:
-        return min(by_name, 0.7), "its name"
-    # A few shared values, such as Y and N, prove little.
-    by_values = overlap(survey.sketch, theirs.sketch) * (1 if min(survey.distinct, theirs.distinct) > 3 else 0.5)
-    in_place = list(earlier.columns).index(name) == list(member.columns).index(header)
-    if by_values >= 0.5:
-        return 0.4 + 0.8 * by_values + 0.2 * by_name, "its values"
-    return max(by_name, 0.5 * in_place) + 0.1 * in_place * (by_name > 0), "its name"

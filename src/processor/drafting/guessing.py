@@ -1,160 +1,213 @@
 """Propose a type that loses nothing, by trying the run's own conversions."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import polars as pl
 
 from processor.config.data_types import STRING, DataType
+from processor.core.errors import listed
 from processor.core.texts import as_text
+from processor.drafting.markers import Markers, markers_among, sentinels_in
+from processor.drafting.model import Column, Note
+from processor.drafting.words import names_a_code, snake_case
 from processor.readers.model import TextTable
-from processor.values.convert import convert
-from processor.values.spelling import Spelling, UnclearError
+from processor.values.clues import COMMA
+from processor.values.convert import ROUNDED_ID, Converted, convert_for_now
+from processor.values.missing import null_words
+from processor.values.spelling import Spelling, contains
 
-SKETCH = 2000
-_ORDERS = [f"%{a}{gap}%{b}{gap}%{year}" for gap in "/-." for a, b in ("md", "dm") for year in "Yy"]
-_CODES = re.compile(
-    r"(^|_)(id|ids|no|num|nbr|number|code|cd|key|zip|zipcode|zip\d|postal|postcode|fips|geoid|ssn|ein|phone|fax|pin|"
-    r"apn|acct|"
-    r"account|parcel|tract|block|lot|bbl|class|district)(_\d+)?$|^(zip|fips|phone)|(par|case|acct|own|owner|prop|"
-    r"geo|object)(id|no|num)$"
+_Texts = Sequence[tuple[pl.Series, Spelling]]  # distinct ones, for each way of writing them
+
+_INT, _FLOAT, _DATE = DataType("int"), DataType("float"), DataType("date")
+_DATE_LIKE = r"^\d{8}$|\d[-/. ]\w+[-/., ]+\d|^\D{3,}\d.*\d"
+# A plus sign, a letter E or 16 digits make a code, which a number would change.
+_CODE_LIKE = r"^\+\d{7}|^\d+[eE]\d|^\d{16}|^\d+ \d\d?(?: |$)|^\d+ \d{4}|^\d{4,} \d"
+_COUNTED = re.compile(r"(^|_)(year|month|day|hour|minute|week|age|count|total|amount|population)s?(_|$)")
+_PLACES = re.compile(r"(^|_)(state|county|city|region|ward|agency|type|group|sex|race|status|flag)$|code|identif")
+_COMPOUNDS = (
+    (r"^[\d.,]+ ?(?:- |\()[\d.,]+ ?%\)?$", True),
+    (r"^-?[\d.,]+ ?(?:[(\[][-\d.,]+ ?(?:[-–,;]|to) ?[-\d.,]+[)\]]|(?:±|\+/-) ?[\d.,]+| \([\d.,]+\))$", False),
 )
-_PLACEHOLDER = r"(?i)^(?:[-–—.*?$ ]+|n/r|#.+[!?A]|\(formula\))$"
+_FIRST_NUMBER = r"extract:^(-?[\d.,]+)"
+_TRUTHS = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
 
 
-@dataclass
-class Survey:
-    """What is remembered of one column of one file."""
-
-    rows: int
-    filled: int
-    distinct: int
-    examples: list[str]
-    sketch: frozenset[int]  # its smallest hashes, by which the overlap of two columns is estimated
-    fits: set[tuple[str, str]] = field(default_factory=set)  # type and format
-    is_unclear: bool = False
-    placeholders: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    implied: int = 0
-    is_rounded: bool = False
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Guess:
-    type: DataType
+    type: DataType = STRING
     format: str = ""
     missing: tuple[str, ...] = ()
-    review: str = ""
+    flags: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    needs_text: bool = False  # the cell says more than its value, so it is kept beside that too
 
 
-def snake_case(name: str) -> str:
-    plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", plain.replace("%", " pct "))
-    return re.sub(r"[\W_]+", "_", spaced).strip("_").lower() or "column"
+class Compound(NamedTuple):
+    example: str
+    is_share: bool  # what follows the number can be worked out again
+
+
+class Survey(NamedTuple):
+    column: Column
+    filled: int
+    examples: list[str]
 
 
 def survey_column(table: TextTable, place: int) -> Survey:
-    sheet = table.sheet
-    column = as_text(table.cells[str(place)]) if str(place) in table.cells else pl.Series(dtype=pl.String)
-    texts = column.drop_nulls().unique(maintain_order=True)
-    survey = Survey(
-        table.cells.height,
-        column.count(),
-        len(texts),
-        texts.head(3).to_list(),
-        frozenset(texts.hash().bottom_k(SKETCH)),
+    texts, sheet = as_text(table.cells[str(place)]), table.sheet
+    column = Column(
+        headers=[table.header.names[place]],
+        texts=[(texts, Spelling(mark_is_open=sheet.mark_is_open, stored_values=sheet.stored_values))],
+        implied=sheet.implied.get(place, 0),
     )
-    survey.errors = table.bad_cells.filter(pl.col("column") == str(place))["raw"].unique(maintain_order=True).to_list()
-    is_placeholder = texts.str.contains(_PLACEHOLDER)
-    survey.placeholders, texts = texts.filter(is_placeholder).to_list(), texts.filter(~is_placeholder)
-    spelling = Spelling(mark_is_open=sheet.mark_is_open, stored_values=sheet.stored_values)
-    survey.is_rounded = (
-        sheet.may_hold_rounded_ids
-        and convert(texts, STRING, (), replace(spelling, may_hold_rounded_ids=True)).bad_rows is not None
-    )
-    if not texts.str.contains("[.,]").any():
-        survey.implied = sheet.implied.get(place, 0)
-
-    def fits(kind: str, own: str = "") -> bool:
-        for some in (texts.head(20), texts):  # most fail at once
-            try:
-                converted = convert(some, DataType(kind), (own,) if own else (), spelling)
-            except UnclearError:
-                if len(some) < len(texts):
-                    continue
-                survey.is_unclear = True
-                return False
-            if converted.bad_rows is not None or converted.counts.get("time of day left out"):
-                return False
-        return converted.values[0].count() > 0
-
-    # Leading zeros, a plus sign, a letter E or 16 digits make a code, which a number would change.
-    if texts.str.contains(r"\d").any():
-        is_code = texts.str.contains(r"^-?0\d|^\+|^\d+[eE]\d|^\d{16}|^\d+ \d").any() or survey.is_rounded
-        tried = [] if is_code and not survey.implied else [("int", ""), ("float", "")]
-        tried += [("float", "percent")] if texts.str.ends_with("%").all() else []
-        if texts.str.contains(r"^\d{8}$|\d[-/. ]\w+[-/., ]+\d|^\D{3,}\d.*\d").any():
-            tried += [("date", ""), ("datetime", "")]
-        survey.fits = {pair for pair in tried if fits(*pair)}
-        if survey.is_unclear or {("date", ""), ("datetime", "")} & survey.fits:
-            survey.fits |= {("date", own) for own in _ORDERS if own[2] in texts[0] and fits("date", own)}
-    elif texts.str.contains("(?i)^(yes|no|y|n|true|false)$").all() and len(texts):
-        survey.fits = {("bool", "")}
-    return survey
+    return Survey(column, texts.count(), examples_of(column))
 
 
-def guess_type(name: str, surveys: Sequence[Survey], preferred: DataType | None = None) -> Guess:
-    errors = tuple(dict.fromkeys(text for survey in surveys for text in survey.errors))
-    missing = tuple(dict.fromkeys([*errors, *(text for survey in surveys for text in survey.placeholders)]))
-    filled = [survey for survey in surveys if survey.distinct > len(survey.placeholders)]
-    fits = set.intersection(*(survey.fits for survey in filled)) if filled else set()
-    word = snake_case(name)
-    if preferred == STRING or preferred is None and _CODES.search(word):
-        fits = set()
-    # Eight digits are a date only under a name that says so.
-    if not re.search(r"date|dt\b|dob|day", word) and all(
-        text.isdigit() for survey in filled for text in survey.examples
+def guess_type(name: str, surveys: Sequence[Survey]) -> Guess:
+    return guess([survey.column for survey in surveys], name)
+
+
+def examples_of(column: Column) -> list[str]:
+    found = (text for texts, _ in column.texts[:5] for text in texts.drop_nulls().head(50).to_list())
+    return list(dict.fromkeys(found))[:3]
+
+
+def guess(columns: Sequence[Column], name: str, preferred: DataType | None = None) -> Guess:
+    """One type for all of the columns, which have one new name."""
+    if fixed := columns[0].fixed_type:
+        return Guess(type=DataType(fixed[0]), format=fixed[1])
+    errors = tuple(dict.fromkeys(text for column in columns for text in column.errors))
+    groups = _distinct(columns)
+    texts = pl.concat([texts for texts, _ in groups]) if groups else pl.Series(dtype=pl.String)
+    found = Guess() if preferred == STRING or texts.is_empty() else _by_values(texts, groups, columns, name)
+    if preferred and (preferred.kind, found.type.kind) in (("float", "int"), ("datetime", "date")):
+        found = replace(found, type=preferred)
+    if found.type != STRING:
+        return replace(found, flags=tuple(dict.fromkeys([*found.flags, *errors])))
+    if any(spelling.may_hold_rounded_ids and contains(some, ROUNDED_ID).any() for some, spelling in groups):
+        doubt = Note("a spreadsheet may have rounded some of these, as in 1.23E+11", is_doubt=True)
+        found = replace(found, format="verbatim", notes=(doubt,))
+    return replace(found, missing=errors)
+
+
+def _distinct(columns: Sequence[Column]) -> _Texts:
+    by_spelling: dict[Spelling, list[pl.Series]] = {}
+    for texts, spelling in (pair for column in columns for pair in column.texts):
+        by_spelling.setdefault(spelling, []).append(texts)
+    groups = [(pl.concat(some).drop_nulls().unique(maintain_order=True), way) for way, some in by_spelling.items()]
+    groups = [(texts.filter(~null_words(texts, _INT)), spelling) for texts, spelling in groups if len(texts)]
+    return [(texts, spelling) for texts, spelling in groups if len(texts)]
+
+
+def _by_values(texts: pl.Series, groups: _Texts, columns: Sequence[Column], name: str) -> Guess:
+    if not contains(texts, r"\d").any():
+        words = {text.lower() for text in texts.head(10)}
+        is_truth = len(texts) <= 10 and (words in _TRUTHS or words <= {"true", "false"})
+        return Guess(type=DataType("bool")) if is_truth else Guess()
+    if found := _as_date(texts, groups, snake_case(name)):
+        return found
+    if _is_code(texts, columns, name):
+        return Guess()
+    if compound := compound_in(texts):
+        first = [(some.str.extract(r"^(-?[\d.,]+)"), spelling) for some, spelling in groups]
+        if kind := _number_type([(some.drop_nulls(), spelling) for some, spelling in first]):
+            why = Note(f'the first number of cells such as "{compound.example}"')
+            marks = tuple(texts.filter(~contains(texts, r"^-?[\d.,]*\d")))
+            return Guess(type=kind, format=_FIRST_NUMBER, flags=marks, notes=(why,), needs_text=not compound.is_share)
+    return _as_number(texts, groups, columns, name)
+
+
+def compound_in(texts: pl.Series) -> Compound | None:
+    """Whether most cells hold a count with its share, or an estimate with its interval."""
+    figures = texts.filter(contains(texts, r"^-?[\d.,]*\d"))
+    for pattern, is_share in _COMPOUNDS if len(figures) >= len(texts) - 5 else ():
+        fits = contains(figures, pattern)
+        if fits.sum() * 2 > len(figures) and (fits | contains(figures, r"^-?[\d.,]+$")).all():
+            return Compound(figures.filter(fits)[0], is_share)
+    return None
+
+
+def _is_code(texts: pl.Series, columns: Sequence[Column], name: str) -> bool:
+    if any(column.implied for column in columns):
+        return False
+    if (
+        names_a_code(name)
+        and not contains(texts, r"^\$?\d{1,3}(?:,\d{3})+$").any()
+        or contains(texts, _CODE_LIKE).any()
     ):
-        fits = {pair for pair in fits if not pair[0].startswith("date")}
-    null_note = f"{' and '.join(missing)} taken to mean null" if missing else ""
-    if implied := max((survey.implied for survey in filled), default=0):
-        if ("float", "") in fits:
-            return Guess(
-                DataType("float"),
-                f"implied:{implied}",
-                missing,
-                f"the layout declares {implied} decimals that the values do not show",
-            )
-    orders = sorted(pair for pair in fits if pair[0] == "date" and pair[1])
-    choices = [
-        ("date", ""),
-        ("datetime", ""),
-        *orders[: len(orders) == 1],
-        ("int", ""),
-        ("float", "percent"),
-        ("float", ""),
-        ("bool", ""),
-    ]
-    if preferred and preferred.kind in ("float", "datetime"):
-        choices.insert(0, (preferred.kind, ""))
-    if chosen := next((pair for pair in choices if pair in fits), None):
-        return Guess(DataType(chosen[0]), chosen[1], missing, null_note)
-    if any(survey.is_rounded for survey in surveys):
-        return Guess(STRING, "verbatim", errors, "a spreadsheet may have rounded some of these, as in 1.23E+11")
-    unclear = (
-        "its day and month order, or its decimal mark, is unclear: give it a type and a format"
-        if any(survey.is_unclear for survey in surveys)
-        else ""
+        return True
+    if not contains(texts, r"^-?0\d+$").any():
+        return False
+    words = [snake_case(text) for text in (name, columns[0].label) if text]
+    if any(names_a_code(text) or _PLACES.search(text) for text in words):
+        return True
+    is_counted = any(_COUNTED.search(text) for text in words)
+    return not (is_counted or all(column.is_zero_padded for column in columns) or contains(texts, r"\.").any())
+
+
+def _as_date(texts: pl.Series, groups: _Texts, name: str) -> Guess | None:
+    """Whether the order of day and month is clear shows only in a run, where other columns and files may settle it."""
+    is_named = bool(re.search(r"date|datum|dt(_|$)|dob|day|month|time", name))
+    fits = contains(texts, _DATE_LIKE)
+    is_month = "month" in name and not names_a_code(name) and contains(texts, r"^\d{4}[-/]\d\d$").all()
+    # Eight digits are a date only under a name that says so.
+    if not is_month and (fits.sum() * 2 < len(texts) or not is_named and contains(texts, r"^[\d,]+(\.\d+)?$").any()):
+        return None
+    words = texts.filter(~contains(texts, r"\d"))
+    if len(words) > 8 or not any(_tried(some.head(20), _DATE, spelling).values[0].count() for some, spelling in groups):
+        return None
+    dated = [(some.filter(contains(some, r"\d")), spelling) for some, spelling in groups]
+    converted = [_tried(some, _DATE, spelling) for some, spelling in dated if len(some)]
+    if misfits := [text for each in converted if each.raw is not None for text in each.raw]:
+        if len(misfits) * 2 > len(texts) or not is_named and len(misfits) * 10 > len(texts):
+            return None
+        return Guess(notes=(Note(f"kept as text, since not every value is a date: {_quoted(misfits)}", True),))
+    has_times = any(each.counts.get("time of day left out") for each in converted)
+    notes = (Note(f"dates, with {_quoted(words.to_list())} kept in the flag column"),) if len(words) else ()
+    return Guess(type=DataType("datetime") if has_times else _DATE, flags=tuple(words), notes=notes)
+
+
+def _as_number(texts: pl.Series, groups: _Texts, columns: Sequence[Column], name: str) -> Guess:
+    if contains(texts.head(300), r"^\W{0,2}\d").sum() * 10 < min(300, len(texts)):
+        return Guess()
+    is_share = contains(texts, r"\d ?%$")
+    formats = ("percent",) if is_share.any() and (is_share | ~contains(texts, r"\d")).all() else ()
+    converted = [_tried(some, _FLOAT, spelling, formats) for some, spelling in groups]
+    misfits = list(dict.fromkeys(text for each in converted if each.raw is not None for text in each.raw))
+    markers = markers_among(misfits, len(texts) - len(misfits), snake_case(name)) if misfits else Markers()
+    if markers is None:
+        doubt = Note(f"kept as text, since not every value is a number: {_quoted(misfits)}", is_doubt=True)
+        return Guess(notes=(doubt,) if len(misfits) * 10 <= len(texts) and not _PLACES.search(name) else ())
+    numbers = [(markers.taken_from(some), spelling) for some, spelling in groups]
+    kind = _FLOAT if formats else _number_type(numbers)
+    if kind is None:
+        return Guess()
+    markers = markers.plus(sentinels_in(pl.concat([some for some, _ in numbers])))
+    found = Guess(type=kind, format="".join(formats), missing=markers.blanks, flags=markers.flags, notes=markers.notes)
+    if (implied := max(column.implied for column in columns)) and not contains(texts, "[.,]").any():
+        doubt = Note(f"the layout declares {implied} decimals that the values do not show", is_doubt=True)
+        return replace(found, type=_FLOAT, format=f"implied:{implied}", notes=(*found.notes, doubt))
+    return found
+
+
+def _number_type(groups: _Texts) -> DataType | None:
+    """A point or a comma that marks decimals makes a float, even in 94.0."""
+    groups = [(texts, spelling) for texts, spelling in groups if len(texts)]
+    has_decimals = any(
+        contains(texts, r",\d" if spelling.settled == COMMA else r"\.\d").any() for texts, spelling in groups
     )
-    return Guess(STRING, "", errors, unclear or (f"{' and '.join(errors)} taken to mean null" if errors else ""))
+    for kind in (_FLOAT,) if has_decimals else (_INT, _FLOAT):
+        if all(_tried(texts, kind, spelling).bad_rows is None for texts, spelling in groups):
+            return kind
+    return None
 
 
-def overlap(one: frozenset[int], other: frozenset[int]) -> float:
-    """The share of the smaller column's values that the other has too."""
-    if not one or not other:
-        return 0
-    bound = min((max(own) for own in (one, other) if len(own) >= SKETCH), default=1 << 64)
-    one, other = (frozenset(value for value in own if value <= bound) for own in (one, other))
-    return len(one & other) / max(1, min(len(one), len(other)))
+def _tried(texts: pl.Series, kind: DataType, spelling: Spelling, formats: tuple[str, ...] = ()) -> Converted:
+    return convert_for_now(texts, kind, formats, spelling if kind.is_number else replace(spelling, settled=None))
+
+
+def _quoted(texts: Sequence[str]) -> str:
+    return listed((f'"{text[:40]}"' for text in texts), 3)

@@ -23,7 +23,7 @@ _PEEK_WHOLE = 8 * MB
 _LARGEST_LAYOUT = 2 * MB
 _DOCUMENTS = (".dct", ".docx", ".cpy", ".cbl", ".sas", ".sps")
 _MOST_MEMBERS = 10
-_PARSER = Parser(Where("the parser"))
+PLAIN_PARSER = Parser(Where("the parser"))
 
 
 @dataclass
@@ -36,11 +36,11 @@ class Look:
     is_whole: bool = True
 
 
-def _may_be_fixed(file: SourceFile) -> bool:
-    return file.plain_name.suffix.lower() in (".txt", ".dat", ".asc", "")
+def may_be_fixed(file: SourceFile) -> bool:
+    return file.plain_name.suffix.lower() in (".txt", ".dat", ".asc", ".raw", ".fwf", ".prn", ".data", "")
 
 
-def _request(file: SourceFile, parser: Parser = _PARSER) -> Request:
+def _request(file: SourceFile, parser: Parser = PLAIN_PARSER) -> Request:
     return Request(file, parser, cache=DiskCache(), workers=core_count())
 
 
@@ -69,12 +69,17 @@ def layouts_in(file: SourceFile) -> list[Listing]:
 
 
 def look(
-    file: SourceFile, folder: Folder, documents: Sequence[Look], head_only: bool = False, parser: Parser = _PARSER
+    file: SourceFile,
+    folder: Folder,
+    documents: Sequence[Look],
+    head_only: bool = False,
+    parser: Parser = PLAIN_PARSER,
+    layout: SourceFile | None = None,
 ) -> Look:
-    request = replace(_request(file, parser), layout=folder.layout_of(file, parser), head_only=head_only)
+    request = replace(_request(file, parser), layout=layout or folder.layout_of(file, parser), head_only=head_only)
     found = Look(file, is_whole=not head_only)
     stem, beside = file.plain_name.stem.lower(), file.plain_name.parent
-    for document in documents if request.layout is None and _may_be_fixed(file) else ():
+    for document in documents if request.layout is None and may_be_fixed(file) else ():
         is_near = beside.is_relative_to(document.file.plain_name.parent)
         if is_near and (
             document.file.plain_name.stem.lower() == stem or naming(document.listings, file.plain_name.name)
@@ -90,7 +95,7 @@ def look(
 
 def layout_documents(files: Sequence[SourceFile]) -> list[Look]:
     """Only a folder with fixed-width files can need one. Workbooks come first: they are read more surely than PDFs."""
-    if not any(_may_be_fixed(file) for file in files):
+    if not any(may_be_fixed(file) for file in files):
         return []
     looks = [
         Look(file, listings=layouts_in(file))
@@ -99,7 +104,7 @@ def layout_documents(files: Sequence[SourceFile]) -> list[Look]:
     return [found for found in looks if found.listings]
 
 
-def look_at(path: Path, parser: Parser = _PARSER, is_whole: bool = False) -> Iterator[Look]:
+def look_at(path: Path, parser: Parser = PLAIN_PARSER, is_whole: bool = False) -> Iterator[Look]:
     """One file, or the first files of an archive, with any layout that lies beside it.
 
     `is_whole` reads every file to its end, as a table.
@@ -123,7 +128,7 @@ def look_at(path: Path, parser: Parser = _PARSER, is_whole: bool = False) -> Ite
         if (len(members) > 1 or not is_whole) and (listings := layouts_in(file)):
             yield Look(file, listings=listings)
             continue
-        documents = layout_documents([file, *likely]) if _may_be_fixed(file) else []
+        documents = layout_documents([file, *likely]) if may_be_fixed(file) else []
         found = look(file, folder, documents, not is_whole and file.size > _PEEK_WHOLE, parser)
         if found.error and len(members) == 1:
             raise found.error

@@ -1,113 +1,125 @@
-"""New names and types for the families' columns: the drafted var_map."""
+"""Short new names for the columns of the merged families."""
 
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
 
-import polars as pl
-
-from processor.config.var_map import Row, VarMap
-from processor.core.texts import loose
-from processor.drafting.families import Column, Family
-from processor.drafting.guessing import guess_type, snake_case
+from processor.config.var_map import FLAG, Row, VarMap
+from processor.drafting.families import Family
 from processor.drafting.keys import Merge
-from processor.mapping.columns import likeness
+from processor.drafting.model import Column, Note
+from processor.drafting.reshaping import period_in
+from processor.drafting.words import YEAR, snake_case
+from processor.mapping.near_names import likeness
 
-_HEADER = ("old_name", "new_name", "data_type", "source_file", "format", "missing", "description", "review", "examples")
-
-
-def _like(column: Column, like: VarMap, taken: set[str]) -> Row | None:
-    rows = [row for row in like.rows if row.new_name not in taken and not row.old_name.startswith("_")]
-    scored = [
-        (
-            max(
-                likeness(header, name) for header in {*column.headers.values()} for name in (row.old_name, row.new_name)
-            ),
-            row,
-        )
-        for row in rows
-    ]
-    score, row = max(scored, key=lambda pair: pair[0], default=(0, None))
-    if row and 0.75 <= score < 1:
-        column.review = "; ".join(
-            filter(None, [column.review, f'"{column.name}" is taken to be {row.new_name}, by a like name'])
-        )
-    return row if score >= 0.75 else None
+_LONG = 32
+_LONGEST = 63  # that PostgreSQL keeps
+_REPEAT = re.compile(r"#\d+$")
 
 
-def name_columns(families: Sequence[Family], merge: Merge | None, like: VarMap) -> dict[str, Row]:
-    """Returns the rows of `like` whose names were taken over."""
+def name_columns(merge: Merge, like: VarMap) -> dict[str, Row]:
+    """Gives each column its `new_name`. Returns the rows of `like` whose names were taken over."""
     borrowed: dict[str, Row] = {}
-    merged_names: set[str] = set()
-    exact = {loose(name) for row in like.rows for name in (row.old_name, row.new_name)}
-    for family in sorted(families, key=lambda family: not merge or family is not merge.families[0]):
-        is_merged = merge is not None and family in merge.families
-        keys = {twins[family]: twins[merge.families[0]] for twins in merge.key} if merge and is_merged else {}
-        own: set[str] = set()
-        for column in sorted(family.columns, key=lambda column: (column not in keys, loose(column.name) not in exact)):
-            if column in keys and keys[column].new_name:
-                column.new_name = keys[column].new_name
-                if loose(column.name) != loose(keys[column].name):
-                    column.review = f'"{column.name}" is taken to be the key "{keys[column].name}", by its values'
-            else:
-                row = _like(column, like, own | (merged_names if is_merged else set()))
-                name = row.new_name if row else snake_case(column.name)
-                if is_merged and name in merged_names:  # merged tables would have to agree on it
-                    name = f"{family.name}_{name}"
-                column.new_name = next(
-                    n
-                    for n in (name, *(f"{name}_{k}" for k in range(2, len(own) + len(merged_names) + 3)))
-                    if n not in own and not (is_merged and n in merged_names)
-                )
-                borrowed |= {column.new_name: row} if row else {}
-            own.add(column.new_name)
-        merged_names |= own if is_merged else set()
+    taken: set[str] = set()
+    partners = {column: partner for join in merge.joins for partner, column in join.key}
+    for family in merge.families:
+        columns = [column for column in family.columns if column not in partners]
+        models = _models(columns, like, taken)
+        of_others = set(taken)
+        for column, short in _short_names(columns, family).items():
+            name = models[column].new_name if column in models else short
+            column.new_name = _unused(f"{family.name}_{name}" if name in of_others else name, taken)
+            taken |= {column.new_name, column.new_name + FLAG}
+            if column in models:
+                borrowed[column.new_name] = models[column]
+            elif not column.label and not _says_it_all(column):
+                column.label = _REPEAT.sub("", column.header)
+    for column, partner in partners.items():
+        column.new_name = partner.new_name
     return borrowed
 
 
-def var_map_rows(
-    families: Sequence[Family], patterns: Mapping[Family, str], borrowed: Mapping[str, Row]
-) -> list[dict[str, str]]:
-    by_name: dict[str, list[Column]] = {}
-    for column in (column for family in families for column in family.columns):
-        by_name.setdefault(column.new_name, []).append(column)
-    rows = []
-    for family in families:
-        for column in family.columns:
-            like = borrowed.get(column.new_name)
-            surveys = [survey for own in by_name[column.new_name] for survey in own.surveys]
-            guess = guess_type(by_name[column.new_name][0].name, surveys, like.type if like else None)
-            clash = f"it is {like.type} in the other var_map" if like and like.type != guess.type else ""
-            spellings = {loose(header): header for header in column.headers.values()}
-            for header in spellings.values():
-                examples = next(member.columns[own].examples for member, own in column.headers.items() if own == header)
-                review = "; ".join(filter(None, [column.review, guess.review, clash]))
-                cells = (
-                    header,
-                    column.new_name,
-                    str(guess.type),
-                    patterns[family] if len(families) > 1 else "all",
-                    guess.format,
-                )
-                notes = (
-                    ";".join(guess.missing),
-                    like.description if like else "",
-                    review and f"REVIEW: {review}",
-                    " | ".join(text[:40] for text in examples),
-                )
-                rows.append(dict(zip(_HEADER, (*cells, *notes), strict=True)))
-    return rows
+def _says_it_all(column: Column) -> bool:
+    return column.header.startswith("_") or column.new_name.lstrip("_") == snake_case(column.header)
 
 
-def source_row(old_name: str, new_name: str, kind: str, description: str) -> dict[str, str]:
-    return dict.fromkeys(_HEADER, "") | {
-        "old_name": old_name,
-        "new_name": new_name,
-        "data_type": kind,
-        "source_file": "all",
-        "description": description,
+def _unused(name: str, taken: set[str]) -> str:
+    names = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 3)))
+    return next(each for each in names if each not in taken and each + FLAG not in taken)
+
+
+def _short_names(columns: Sequence[Column], family: Family) -> dict[Column, str]:
+    """Each takes the shortest of its forms that no other column has."""
+    texts = _with_periods([_undated(column) for column in columns])
+    if any(piece.is_stacked for piece in family.pieces):
+        texts = _without_shared_words(texts)
+    forms = [
+        [column.new_name] if column.new_name else _forms(text) for column, text in zip(columns, texts, strict=True)
+    ]
+    times = Counter(form for each in forms for form in set(each))
+    return {
+        column: next((form for form in each if times[form] == 1), each[-1])[:_LONGEST].rstrip("_")
+        for column, each in zip(columns, forms, strict=True)
     }
 
 
-def as_frame(rows: Sequence[Mapping[str, str]]) -> pl.DataFrame:
-    return pl.DataFrame(
-        [[row[name] or None for name in _HEADER] for row in rows], dict.fromkeys(_HEADER, pl.String), orient="row"
-    )
+def _undated(column: Column) -> str:
+    """A header that changes with each file's year is named without it."""
+    period = rf"{YEAR}(?:[-/]\d\d(?:\d\d)?)?|\d\d/\d\d"
+    if len({tuple(re.findall(period, header)) for header in column.headers}) > 1:
+        return re.sub(period, " ", column.header).strip() or "value"
+    return column.header
+
+
+def _with_periods(headers: Sequence[str]) -> list[str]:
+    """`Notes#2` after `Rate 2020` is that year's."""
+    named, period = [], ""
+    for header in headers:
+        if not _REPEAT.search(header):
+            period = found[1] if (found := period_in(header)) else ""
+        named.append(f"{_REPEAT.sub('', header)} {period}" if period and _REPEAT.search(header) else header)
+    return named
+
+
+def _without_shared_words(headers: Sequence[str]) -> list[str]:
+    """The words that all long stacked headers share tell none from another."""
+    long = [header.split() for header in headers if len(header) > _LONG]
+    if len(long) < 4 or len(long) * 2 < len(headers):
+        return list(headers)
+    shared = set(long[0]).intersection(*long) if os.path.commonprefix(long) or len(long) > 20 else set()
+    return [
+        " ".join(word for word in header.split() if word not in shared) or header if len(header) > _LONG else header
+        for header in headers
+    ]
+
+
+def _forms(header: str) -> list[str]:
+    """From the shortest to the whole."""
+    whole = snake_case(header)
+    forms = []
+    if keyed := re.fullmatch(r".*\w\[(.+)\](?:\.\w+)?", header):  # of XML: Dim[YEAR].Code
+        forms.append(snake_case(keyed[1]))
+    if wrapped := re.fullmatch(r"(?:properties|attributes|fields)\.(.+)", header):
+        forms.append(snake_case(wrapped[1]))
+    if len(whole) > _LONG:
+        forms.append(snake_case(re.sub(r"\([^)%]*\)", " ", header)))
+    return [*forms, whole]
+
+
+def _models(columns: Sequence[Column], like: VarMap, taken: set[str]) -> dict[Column, Row]:
+    """The row of another var_map that each column is most like."""
+    rows = [row for row in like.rows if row.new_name not in taken and not row.old_name.startswith("_")]
+    scored = [
+        (max(likeness(header, name) for header in column.headers for name in (row.old_name, row.new_name)), column, row)
+        for column in columns
+        if not column.new_name
+        for row in rows
+    ]
+    models: dict[Column, Row] = {}
+    for score, column, row in sorted(scored, key=lambda match: -match[0]):
+        if score >= 0.75 and column not in models and all(row.new_name != other.new_name for other in models.values()):
+            models[column] = row
+            if score < 1:
+                column.notes.append(Note(f'"{column.header}" is taken to be {row.new_name}, by a like name', True))
+    return models

@@ -2,115 +2,113 @@
 
 import json
 import re
-from collections import Counter
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePosixPath
+from itertools import groupby
 
 from processor.core.errors import counted, listed
-from processor.drafting.families import YEAR, Family, Member
-from processor.drafting.keys import Merge
+from processor.drafting.families import Family
+from processor.drafting.keys import Join, Merge
+from processor.drafting.model import Note, Omission, Value
+from processor.drafting.parsers import Input
+
+Line = str | tuple[int, Note]  # a note is written as a comment, so far indented
+
+_WIDTH = 116
+_LONGEST_KEY = 1000  # that YAML allows without a question mark
 
 
 def quoted(text: str) -> str:
+    if re.fullmatch(r"[A-Za-z_][\w-]*(\.\w+)?|\d+", text):
+        return text
     return "'" + text.replace("'", "''") + "'" if text.isprintable() else json.dumps(text)
 
 
-def comment(text: str) -> str:
-    return "# " + "".join(letter if letter.isprintable() else " " for letter in text)
+def _written(value: Value) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{quoted(key)}: {quoted(text)}' for key, text in value.items())} }}"
+    return f"[{', '.join(map(quoted, value))}]" if isinstance(value, list) else quoted(value)
 
 
-def pattern_for(members: Sequence[Member], paths: Sequence[str]) -> str:
-    """The most general pattern that takes just these files, so that a new year needs no edit."""
-    own = {member.path for member in members}
-
-    def escaped(text: str) -> str:
-        return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
-
-    def either(texts: Sequence[str]) -> str:
-        texts = list(dict.fromkeys(texts))
-        return texts[0] if len(texts) == 1 else f"({'|'.join(texts)})"
-
-    names = [re.sub(r"\d+", r"\\d+", escaped(PurePosixPath(path).name)) for path in sorted(own)]
-    suffixes = either([escaped(PurePosixPath(path).suffix) for path in sorted(own)])
-    candidates = [
-        f"(^|/){either(names)}$",
-        f"^{either([re.sub(YEAR, lambda _: '[0-9]{4}', escaped(path)) for path in sorted(own)])}$",
+def omission_notes(omissions: Sequence[Omission]) -> list[Note]:
+    """Those with one reason go together."""
+    alike: dict[tuple[str, bool], list[str]] = {}
+    for omission in omissions:
+        alike.setdefault((omission.why, omission.is_doubt), []).append(omission.what)
+    return [
+        Note(f"left out: {'; '.join(names[:6])}{f' and {len(names) - 6:,} more' * (len(names) > 6)}: {why}", is_doubt)
+        for (why, is_doubt), names in alike.items()
     ]
-    candidates.insert(len(set(names)) == 1, f"{suffixes}$")
-    exact = f"^{either([escaped(path) for path in sorted(own)])}$"
-    return next((text for text in candidates if {path for path in paths if re.search(text, path)} == own), exact)
 
 
-def _files(family: Family, paths: Sequence[str], optional: bool = False) -> Iterator[str]:
-    """A line for each set of its files that need the same settings."""
-    by_settings: dict[tuple[tuple[str, str], ...], list[Member]] = {}
-    for member in family.members:
-        by_settings.setdefault(tuple(member.settings.items()), []).append(member)
-    for settings, members in by_settings.items():
-        given = [f"{name}: {quoted(value)}" for name, value in settings] + ["optional: true"] * optional
-        yield f"      {comment(listed((member.path for member in members), 3))}"
-        key, parser = quoted(pattern_for(members, paths)), f"{{{', '.join(given)}}}" if given else "default"
-        yield (
-            f"      {key}: {parser}" if len(key) < 1000 else f"      ? {key}\n      : {parser}"
-        )  # YAML limits plain keys
-
-
-def operations(
-    families: Sequence[Family], merge: Merge | None, paths: Sequence[str], reviews: list[str]
-) -> Iterator[str]:
-    results = []
-    if merge:
-        yield from _merge(merge, paths, reviews)
-        results.append("merged")
-    rest = [family for family in families if not merge or family not in merge.families]
-    if len(rest) + len(results) > 1:
-        reviews.append(
-            f"no key ties {listed(family.name for family in rest)} to the other files, so they are stacked with them"
-        )
-        yield f"  {comment('REVIEW: ' + reviews[-1])}"
-    if rest:
-        yield "  stacked:\n    type: append  # one under another, by column name\n    files:"
-        yield from (f"      {name}: default" for name in results)
-        yield from (line for family in rest for line in _files(family, paths))
-
-
-def _merge(merge: Merge, paths: Sequence[str], reviews: list[str]) -> Iterator[str]:
-    groups = f"    groups: '{YEAR}'  # each year by itself; a new year needs no edit"
-    years = {member.year for family in merge.families for member in family.members} - {None}
-    inputs: dict[Family, list[str]] = {}
+def operations(merge: Merge, inputs: Mapping[Family, Sequence[Input]]) -> Iterator[Line]:
+    tables: dict[Family, list[Line]] = {}
     for family in merge.families:
-        own = Counter(member.year if merge.by_year else None for member in family.members)
-        is_dated = merge.by_year and None not in own
-        if max(own.values()) == 1 and len({str(member.settings) for member in family.members}) == 1:
-            inputs[family] = list(_files(family, paths, is_dated and set(own) != years))
+        files = [line for found in inputs[family] for line in _input(found)]
+        shares_file = any(other is not family and family.paths[0] in other.paths for other in merge.families)
+        if merge.joins and len(family.paths) == 1 and not shares_file:
+            tables[family] = files
             continue
-        yield f"  all-{family.name}:\n    type: append" + (f"\n{groups}" if is_dated else "") + "\n    files:"
-        yield from _files(family, paths, is_dated)
-        inputs[family] = [f"      all-{family.name}: default"]
-    key = [twins[merge.families[0]].new_name for twins in merge.key]
-    yield (
-        "  merged:\n    type: merge  # side by side, matching rows on the key"
-        + (f"\n{groups}" if merge.by_year else "")
-        + "\n    files:"
+        yield from (f"  {_operation_name(family)}:", "    type: append # one under another", "    files:", *files)
+        tables[family] = [f"      {_operation_name(family)}: default"]
+    left = tables[merge.main]
+    steps = groupby(merge.joins, lambda join: (join.is_one_to_one, [column.new_name for column, _ in join.key]))
+    for (is_one_to_one, key), group in steps:
+        joins = list(group)
+        name = f"with-{joins[0].family.name}"
+        yield from (f"  {name}:", "    type: merge # side by side", "    files:", *left)
+        yield from (line for join in joins for line in tables[join.family])
+        yield from ((4, _evidence(join, merge.main)) for join in joins)
+        yield f"    key: {_written(key)}"
+        yield f"    expect: {'one' if is_one_to_one else 'many'}-to-one"
+        is_outer = is_one_to_one and all(join.used > 0.5 for join in joins)
+        yield f"    join-type: {'outer # drops nothing' if is_outer else f'left # the rows of {merge.main.name}'}"
+        left = [f"      {name}: default"]
+
+
+def _operation_name(family: Family) -> str:
+    return f"all-{family.name}"
+
+
+def _evidence(join: Join, main: Family) -> Note:
+    name = join.family.name
+    key = " and ".join(
+        f'"{right.header}"' + (f' (as "{left.header}")' if left.header != right.header else "")
+        for left, right in join.key
     )
-    for family, lines in inputs.items():
-        if merge.repeats(family):
-            reviews.append(f"{family.name} has several rows for some {key[0]}, which repeats the other tables' rows")
-            yield f"      {comment('REVIEW: ' + reviews[-1])}"
-        yield from lines
-    yield f"    key: [{', '.join(map(quoted, key))}]  # unique in {merge.families[0].name}, and found in the others"
-    yield "    join-type: outer  # drops nothing; left keeps only the first table's rows"
+    text = f"{name} has one row for each {key}, and {join.found:.0%} of those in {main.name}"
+    if not join.is_one_to_one and join.family.size > main.size:
+        repeated = f"The table has a row for each of {main.name}, so sums over the columns of {name} are not its own"
+        return Note(f"{text}. {repeated}", is_doubt=True)
+    return Note(text, is_doubt=not join.is_one_to_one and join.found < 0.9)
 
 
-def config_text(
-    name: str, paths: Mapping[str, str], body: Sequence[str], left_out: Sequence[str], reviews: Sequence[str]
-) -> str:
-    lines = ["# Drafted by `processor init`. It runs as it is; look at each REVIEW, here and in the var_map."]
-    lines += [comment(f"REVIEW: {text}") for text in reviews]
-    if left_out:
-        lines += [
-            comment(f"{counted(len(left_out), 'file')} left out:"),
-            *(comment(f"  {text}") for text in left_out[:50]),
-        ]
-    lines += [f"name: {quoted(name)}", *(f"{key}: {quoted(path)}" for key, path in paths.items()), "operations:", *body]
-    return "\n".join([*lines, "output:", "  path: output", "  formats: [csv, parquet]", ""])
+def _input(found: Input) -> Iterator[Line]:
+    if len(found.paths) > 1:
+        yield 6, Note(f"{counted(len(found.paths), 'file')}: {listed(found.paths, 3)}")
+    key = quoted(found.pattern)
+    start = f"      {key}:" if len(key) < _LONGEST_KEY else f"      ? {key}\n      :"
+    yield start if found.settings else f"{start} default"
+    for name, setting in found.settings.items():
+        yield 8, setting.why
+        yield f"        {name}: {_written(setting.value)}"
+
+
+def config_text(head: Mapping[str, str], notes: Sequence[Note], body: Sequence[Line]) -> str:
+    lines: list[Line] = [
+        "# Drafted by `processor init`. Each comment gives the evidence for a choice.",
+        *((0, note) for note in notes),
+        *(f"{key}: {quoted(value)}" for key, value in head.items()),
+        "operations:",
+        *body,
+        "output:",
+        "  path: output",
+        "  formats: [csv, parquet]",
+    ]
+    return "".join(f"{line if isinstance(line, str) else _comment(*line)}\n" for line in lines)
+
+
+def _comment(indent: int, note: Note) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in str(note))
+    start = " " * indent + "# "
+    return textwrap.fill(text, _WIDTH, initial_indent=start, subsequent_indent=f"{start}  ", break_on_hyphens=False)

@@ -1,0 +1,29 @@
+"""Tables that describe another table's columns."""
+
+import re
+from collections.abc import Sequence
+
+from processor.core.texts import loose
+from processor.drafting.model import Piece
+
+_LONGEST = 20_000  # rows
+_DESCRIBES = re.compile(r"(?i)label|descr|defini|meaning|question|title|beschreib|libell")
+
+
+def descriptions_in(piece: Piece, headers: set[str]) -> dict[str, str] | None:
+    """By loose header, if one of its first columns lists the loose `headers` of another table."""
+    if piece.rows > _LONGEST or piece.cells.width < 2:
+        return None
+    for names in piece.cells.get_columns()[:3]:
+        listed = [loose(name or "") for name in names.to_list()]
+        known = len(headers.intersection(listed))
+        if known >= 2 and known * 2 >= min(len(headers), len(set(listed))):
+            others = [column for column in piece.cells.get_columns() if column.name != names.name]
+            texts = max(others, key=lambda column: (bool(_DESCRIBES.search(column.name)), column.str.len_bytes().sum()))
+            pairs = zip(reversed(listed), reversed(texts.to_list()), strict=True)
+            return {name: " ".join(text.split()) for name, text in pairs if text}
+    return None
+
+
+def headers_of(pieces: Sequence[Piece]) -> set[str]:
+    return {loose(header) for header in {header for piece in pieces for header in piece.cells.columns}}

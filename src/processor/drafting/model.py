@@ -1,0 +1,104 @@
+"""What is known of a folder's files, and what a draft says about them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from processor.sources.files import SourceFile
+from processor.values.spelling import Spelling
+
+Value = str | list[str] | dict[str, str]
+
+
+class Note(NamedTuple):
+    """A choice with its evidence. It is a doubt if the evidence does not settle it."""
+
+    text: str
+    is_doubt: bool = False
+
+    def __str__(self) -> str:
+        return f"REVIEW: {self.text}" if self.is_doubt else self.text
+
+
+class Setting(NamedTuple):
+    value: Value
+    why: Note
+
+
+class Omission(NamedTuple):
+    """A file, or tables of one, that the draft does not read."""
+
+    what: str
+    why: str
+    is_doubt: bool = False
+
+
+@dataclass(eq=False, kw_only=True)
+class Source:
+    """A data file, and the parser settings that it needs."""
+
+    file: SourceFile
+    format: str
+    settings: dict[str, Setting] = field(default_factory=dict)
+    pieces: list["Piece"] = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        return self.file.name
+
+
+@dataclass(eq=False, kw_only=True)
+class Piece:
+    """One table of a file. Of a long one, `cells` has the first records and every unusual kind of value."""
+
+    source: Source = field(repr=False)
+    number: int  # among its file's tables, from 1
+    sheet: str
+    title: str
+    cells: pl.DataFrame  # text, under the headers
+    rows: int
+    leading_rows: int  # how many rows of `cells` are its first records, in order
+    has_header: bool
+    is_stacked: bool  # its header has several rows
+    spelling: Spelling
+    labels: dict[str, str]  # header: the variable's label
+    implied: dict[str, int]  # header: the decimals that a layout declares
+    errors: dict[str, list[str]]  # header: texts such as #DIV/0!
+    hashes: dict[str, pl.Series]  # of a long table's likely keys: the smallest, repeats included
+    settings: dict[str, Setting]  # that settle its doubtful rows
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+    @property
+    def is_whole(self) -> bool:
+        return self.leading_rows == self.rows
+
+    @property
+    def name(self) -> str:
+        """As a message gives it."""
+        if len(self.source.pieces) == 1:
+            return self.path
+        is_alone = self.sheet and sum(piece.sheet == self.sheet for piece in self.source.pieces) == 1
+        return f'{self.path}, "{self.sheet}"' if is_alone else f"{self.path}, table {self.number}"
+
+
+@dataclass(eq=False, kw_only=True)
+class Column:
+    """One thing, under whatever header each file gives it."""
+
+    headers: list[str]
+    texts: list[tuple[pl.Series, Spelling]] = field(default_factory=list)
+    label: str = ""
+    implied: int = 0
+    errors: list[str] = field(default_factory=list)
+    is_zero_padded: bool = False  # as the numbers of a fixed-width file are
+    notes: list[Note] = field(default_factory=list)
+    new_name: str = ""
+    fixed_type: tuple[str, str] | None = None  # a type and a format that its values have no say in
+
+    @property
+    def header(self) -> str:
+        return self.headers[-1]

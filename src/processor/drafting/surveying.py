@@ -1,0 +1,184 @@
+"""Read each file as a run would, and keep enough of its tables to draft from."""
+
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from processor.core.errors import ProcessorError, first_line
+from processor.core.limits import MB
+from processor.core.texts import as_text
+from processor.drafting.doubtful_rows import settings_for
+from processor.drafting.inventory import Candidate, is_documentation
+from processor.drafting.looking import PLAIN_PARSER
+from processor.drafting.model import Note, Omission, Piece, Setting, Source
+from processor.drafting.words import names_a_code
+from processor.engine.cache import DiskCache
+from processor.engine.scheduling import Scheduler, appetite
+from processor.readers.model import Request, TextTable
+from processor.table_finder.reading import read_file
+from processor.table_finder.shown import printed_places
+from processor.values.spelling import Spelling
+
+Progress = Callable[[str, int, int], None]
+
+HASHES = 4000
+_ROWS_OF_A_FILE = 100_000
+_ROWS_OF_A_FOLDER = 400_000
+_FEWEST_ROWS = 200
+_ODD_ROWS = 200  # of each column
+_WHOLE = r"^-?(?:0|[1-9][0-9]{0,14})$"
+_NUMBER = r"^-?\$?(?:0|[1-9][0-9,]{0,14})(?:\.[0-9]+)?$"
+_SLOW_SUFFIXES = (".xls", ".xlsx", ".xlsm", ".ods", ".pdf", ".html", ".htm")
+_WORTH_PROCESSES = 8 * MB  # of files that are mostly Python to read
+
+
+def survey_all(
+    candidates: Sequence[Candidate], scheduler: Scheduler, progress: Progress
+) -> tuple[list[Source], list[Omission]]:
+    most_rows = min(_ROWS_OF_A_FILE, max(_FEWEST_ROWS, _ROWS_OF_A_FOLDER // max(1, len(candidates))))
+    executor = _executor_for(candidates, scheduler)
+    progress("Looking", 0, len(candidates))
+    heavy = {found for found in candidates if not scheduler.has_room_for(appetite(found.file) * scheduler.workers)}
+    light = [found for found in candidates if found not in heavy]
+    futures = {found: executor.submit(survey, found, most_rows, 1, len(candidates) > 1) for found in light}
+    results = {}
+    try:
+        for found in (*light, *heavy):  # the heavy ones take turns, each with every core
+            is_light = found in futures
+            results[found] = (
+                futures[found].result()
+                if is_light
+                else survey(found, most_rows, scheduler.workers, len(candidates) > 1)
+            )
+            progress("Looking", len(results), len(candidates))
+    finally:
+        for future in futures.values():
+            future.cancel()
+    in_order = [results[found] for found in candidates]
+    sources = [result for result in in_order if isinstance(result, Source)]
+    return sources, [result for result in in_order if isinstance(result, Omission)]
+
+
+def _executor_for(candidates: Sequence[Candidate], scheduler: Scheduler) -> Executor:
+    slow = [found.file for found in candidates if found.file.plain_name.suffix.lower() in _SLOW_SUFFIXES]
+    is_worth_it = len(slow) > 1 and sum(map(appetite, slow)) > _WORTH_PROCESSES
+    return scheduler.processes if is_worth_it and scheduler.workers > 1 else scheduler.executor
+
+
+def survey(candidate: Candidate, most_rows: int, workers: int, may_have_keys: bool) -> Source | Omission:
+    file = candidate.file
+    request = Request(
+        file=file,
+        parser=PLAIN_PARSER,
+        layout=candidate.layout,
+        code_page=candidate.code_page,
+        cache=DiskCache(),
+        workers=workers,
+        is_alone=workers > 1,
+    )
+    is_document = is_documentation(file.name)
+    try:
+        reading = read_file(request)
+    except ProcessorError as error:
+        why = first_line(error).removeprefix(file.name).lstrip(":, ")
+        return Omission(file.name, "documentation" if is_document else why, not is_document and file.size > 0)
+    source = Source(file=file, format=reading.format)
+    if candidate.layout and candidate.is_layout_named:
+        why = f"{PurePosixPath(candidate.layout.name).name} describes these records, and they fit it"
+        source.settings["layout"] = Setting(candidate.layout.name, Note(why))
+    may_have_keys |= len(reading.tables) > 1
+    source.pieces = [
+        _piece(table, number, source, most_rows, may_have_keys) for number, table in enumerate(reading.tables, 1)
+    ]
+    if _is_prose(reading.tables, source):
+        why = "no table was found in it; if it is fixed-width, it needs a layout"
+        is_long = source.pieces[0].rows >= 20 and not is_document
+        return Omission(file.name, why if is_long else "text, not a table", is_long)
+    return source
+
+
+def _is_prose(tables: Sequence[TextTable], source: Source) -> bool:
+    if source.format != "csv" or source.file.plain_name.suffix.lower() in (".csv", ".tsv"):
+        return False
+    records = sum(table.cells.height for table in tables)
+    faulty = sum(found.height for table in tables for found in table.findings.problems)
+    return records <= faulty or all(piece.cells.width < 2 for piece in source.pieces)
+
+
+def _piece(table: TextTable, number: int, source: Source, most_rows: int, may_have_keys: bool) -> Piece:
+    header, sheet = table.header, table.sheet
+    places = [*printed_places(table), *range(len(header.names) - header.added, len(header.names))]
+    names = {str(place): header.names[place] for place in places if str(place) in table.cells}
+    whole = pl.DataFrame({name: table.cells.get_column(place) for place, name in names.items()})
+    is_long = whole.height > most_rows
+    kept = _sample(whole, most_rows) if is_long else whole
+    errors: dict[str, list[str]] = {}
+    if table.bad_cells.height:
+        for place, raw in table.bad_cells.select("column", "raw").unique(maintain_order=True).head(1000).iter_rows():
+            errors.setdefault(names.get(place, ""), []).append(raw)
+    return Piece(
+        source=source,
+        number=number,
+        sheet=sheet.name,
+        title=table.title,
+        cells=kept if {*kept.dtypes} <= {pl.String()} else pl.DataFrame([as_text(column) for column in kept]),
+        rows=whole.height,
+        leading_rows=min(whole.height, most_rows),
+        has_header=bool(header.lines) or sheet.names is not None or not _are_unnamed(header.names),
+        is_stacked=len(header.lines) > 1,
+        spelling=spelling_of(table),
+        labels={header.names[place]: label for place, label in sheet.descriptions.items()},
+        implied={header.names[place]: decimals for place, decimals in sheet.implied.items()},
+        errors=errors,
+        hashes=_key_hashes(whole) if may_have_keys and whole.height > _ROWS_OF_A_FILE else {},
+        settings=settings_for(table),
+    )
+
+
+def spelling_of(table: TextTable) -> Spelling:
+    sheet = table.sheet
+    return Spelling(
+        mark_is_open=sheet.mark_is_open,
+        stored_values=sheet.stored_values,
+        may_hold_rounded_ids=sheet.may_hold_rounded_ids,
+    )
+
+
+def _are_unnamed(names: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"column_\d+|_section", name) for name in names)
+
+
+def _sample(whole: pl.DataFrame, rows: int) -> pl.DataFrame:
+    """A late 007 or 1.5 among whole numbers changes the column's type, so each column's odd rows are kept too."""
+    head, rest = whole.head(rows), whole.slice(rows)
+    numbered = rest.rename({name: str(place) for place, name in enumerate(rest.columns)})
+    searches = [
+        odd.arg_true().head(_ODD_ROWS).implode().alias(str(place))
+        for place, column in enumerate(head)
+        if (odd := _oddness(column.head(100), pl.nth(place))) is not None
+    ]
+    found = numbered.lazy().select(searches).collect().row(0) if searches else ()
+    spread = range(0, rest.height, max(1, rest.height // 50))
+    return pl.concat([head, rest[sorted({*spread, *(row for rows in found for row in rows)})]], rechunk=True)
+
+
+def _oddness(first: pl.Series, column: pl.Expr) -> pl.Expr | None:
+    if first.dtype.is_float():
+        return column != column.floor()
+    if first.dtype != pl.String:
+        return None
+    texts = [text for text in first.to_list() if text is not None]
+    if not texts:
+        return column.is_not_null()
+    for pattern in (_WHOLE, _NUMBER):
+        if sum(map(bool, map(re.compile(pattern).match, texts))) > 0.9 * len(texts):
+            return ~column.str.contains(pattern)
+    return None
+
+
+def _key_hashes(whole: pl.DataFrame) -> dict[str, pl.Series]:
+    names = [name for place, name in enumerate(whole.columns) if place < 2 or names_a_code(name)][:6]
+    return {name: as_text(whole[name]).drop_nulls().hash().bottom_k(HASHES) for name in names}

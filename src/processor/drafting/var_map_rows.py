@@ -1,0 +1,107 @@
+"""The drafted var_map."""
+
+import codecs
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from processor.config.data_types import STRING
+from processor.core.texts import inert_csv, loose
+from processor.drafting.families import Family
+from processor.drafting.guessing import Guess, examples_of, guess
+from processor.drafting.model import Column, Note
+from processor.drafting.proposal import Proposal
+from processor.table_finder.labels import Label, label_of
+
+_ALL_OF_A_CATEGORY = re.compile(r"(?i)all|both|(all|both) (sexes|genders|ages|races|causes|persons|groups|types)")
+_MOST_CATEGORIES = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class DraftRow:
+    old_name: str
+    new_name: str
+    source_file: str
+    guess: Guess
+    description: str
+    notes: tuple[Note, ...]
+    examples: list[str]
+
+
+def guesses_for(proposal: Proposal) -> dict[str, Guess]:
+    """By new name."""
+    guesses = {}
+    for name, columns in columns_by_name(proposal).items():
+        model = proposal.borrowed.get(name)
+        found = guess(columns, name, model.type if model else None)
+        if model and model.type != found.type:
+            found = replace(found, notes=(*found.notes, Note(f"it is {model.type} in the other var_map", True)))
+        guesses[name] = replace(found, notes=(*found.notes, *_counted_twice(columns[0], found)))
+    return guesses
+
+
+def columns_by_name(proposal: Proposal) -> dict[str, list[Column]]:
+    by_name: dict[str, list[Column]] = {}
+    for column in (column for family in proposal.merge.families for column in family.columns):
+        by_name.setdefault(column.new_name, []).append(column)
+    return by_name
+
+
+def _counted_twice(column: Column, found: Guess) -> Iterator[Note]:
+    if not column.texts or found.type != STRING and not found.flags:
+        return
+    values = pl.concat([texts for texts, _ in column.texts]).drop_nulls().unique(maintain_order=True)
+    for text in values if 2 < len(values) <= _MOST_CATEGORIES else ():
+        if label_of(text) >= Label.BARE or _ALL_OF_A_CATEGORY.fullmatch(text):
+            advice = f"To leave them out, give the operation `include: {column.new_name} <> '{text}'`"
+            yield Note(f'the rows with "{text}" may sum up the others, and sums would count them twice. {advice}', True)
+            return
+
+
+def rows_for(proposal: Proposal, guesses: Mapping[str, Guess], every_path: Collection[str]) -> list[DraftRow]:
+    rows: dict[tuple[str, str, str], DraftRow] = {}
+    families = proposal.merge.families
+    for family in families:
+        source_file = _source_file(family, every_path) if len(families) > 1 else "all"
+        for column in family.columns:
+            model = proposal.borrowed.get(column.new_name)
+            found = guesses[column.new_name]
+            for number, header in enumerate({loose(header): header for header in reversed(column.headers)}.values()):
+                row = DraftRow(
+                    old_name=header,
+                    new_name=column.new_name,
+                    source_file=source_file,
+                    guess=found,
+                    description=model and model.description or column.label,
+                    notes=() if number else (*dict.fromkeys(column.notes), *found.notes),
+                    examples=[] if number else examples_of(column),
+                )
+                rows.setdefault((header, row.new_name, source_file), row)
+                if found.needs_text and (name := f"{column.new_name}_text") not in guesses:
+                    rows[header, name, source_file] = replace(row, new_name=name, guess=Guess(), notes=())
+    return list(rows.values())
+
+
+def _source_file(family: Family, every_path: Collection[str]) -> str:
+    return family.template.pattern(family.paths, {*every_path} - {*family.paths}, with_names=False)
+
+
+def as_csv(rows: Sequence[DraftRow]) -> bytes:
+    cells = {
+        "old_name": [row.old_name for row in rows],
+        "new_name": [row.new_name for row in rows],
+        "data_type": [str(row.guess.type) for row in rows],
+        "source_file": [row.source_file for row in rows],
+        "format": [row.guess.format for row in rows],
+        "missing": [";".join(row.guess.missing) for row in rows],
+        "flags": [";".join(row.guess.flags) for row in rows],
+        "description": [row.description for row in rows],
+        "review": ["; ".join(str(note) for note in row.notes if note.is_doubt) for row in rows],
+        "why": ["; ".join(note.text for note in row.notes if not note.is_doubt) for row in rows],
+        "examples": [" | ".join(text[:40] for text in row.examples) for row in rows],
+    }
+    table = inert_csv(pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).select(pl.all().replace("", None)))
+    # With a byte-order mark, Excel reads accents rightly; without accents it only gets in the way.
+    return table if table.isascii() else codecs.BOM_UTF8 + table
