@@ -4,12 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from processor.api.trial import try_out
 from processor.cli.terminal import columns, progress_bars, say
 from processor.core.errors import counted, shown
 from processor.core.texts import as_text
 from processor.drafting.draft import draft
-from processor.drafting.mending import Trial
+from processor.drafting.trial import Trial
 
 _MOST_LINES = 40
 _MOST_COLUMNS = 8
@@ -25,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(given: Namespace) -> None:
     with progress_bars() as progress:
-        drafted = draft(given.folder, given.output, given.like, try_out, progress)
+        drafted = draft(given.folder, given.output, given.like, progress)
     config = shown(drafted.config)
     say("\n  ".join([f"Drafted {config} and {shown(drafted.var_map)}", *_first(drafted.outline)]))
     if not drafted.trial.has_stopped:

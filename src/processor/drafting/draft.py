@@ -5,24 +5,24 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from processor.api.options import Progress
 from processor.config.functions import Functions
 from processor.config.var_map import VarMap, read_var_map
 from processor.core.errors import ConfigError, Mistakes, counted, listed, shown
 from processor.drafting import writing
 from processor.drafting.guessing import Guess
 from processor.drafting.inventory import take_stock
-from processor.drafting.mending import Trial, mended_types, stops_of
+from processor.drafting.mending import mended_types, stops_of
 from processor.drafting.model import Note, Omission, Source
 from processor.drafting.parsers import inputs_of
 from processor.drafting.proposal import Proposal, propose
-from processor.drafting.surveying import Progress, survey_all
+from processor.drafting.surveying import survey_all
+from processor.drafting.trial import Trial, try_out
 from processor.drafting.var_map_rows import DraftRow, as_csv, guesses_for, rows_for
 from processor.drafting.words import snake_case
-from processor.engine.scheduling import Scheduler, open_scheduler
+from processor.engine.scheduling import open_scheduler
 from processor.sources.files import list_files
 from processor.sources.matching import Folder
-
-TryOut = Callable[[Path, Scheduler, Progress], Trial]
 
 _MOST_TRIALS = 4
 
@@ -47,7 +47,7 @@ class _Job:
     try_out: Callable[[], Trial]
 
 
-def draft(root: Path, into: Path, like: Path | None, try_out: TryOut, progress: Progress) -> Draft:
+def draft(root: Path, into: Path, like: Path | None, progress: Progress) -> Draft:
     root, into = Path(os.path.abspath(root)), Path(os.path.abspath(into))
     if not root.is_dir():
         raise ConfigError(f"{shown(root)} is no folder. Name the folder that holds the data files.")
@@ -91,7 +91,7 @@ def _model(like: Path | None) -> VarMap:
 def _drafted(job: _Job, sources: Sequence[Source], model: VarMap) -> Draft:
     if not (proposal := propose(sources, model)):
         advice = f"{shown(job.root)} holds no table that can be read. Try `processor peek` on one of its files."
-        raise ConfigError("\n  ".join([advice, *(f"{each.what}: {each.why}" for each in job.unread[:10])]))
+        raise ConfigError("\n  ".join([advice, *(f"{each.path}: {each.why}" for each in job.unread[:10])]))
     job.config.parent.mkdir(parents=True, exist_ok=True)
     found = _mended(job, proposal)
     # Where every file could be read and the run still stops, it is the merge that does not hold.
@@ -110,7 +110,7 @@ def _mended(job: _Job, proposal: Proposal) -> Draft:
     met = [*stops_of(trial), *(Note(warning, is_doubt=True) for warning in dict.fromkeys(trial.warnings))]
     _write_config(job, [*met, *left_out], body)
     notes = [*met, *left_out, *(line[1] for line in body if not isinstance(line, str))]
-    notes += [note._replace(text=f"{row.new_name}: {note.text}") for row in rows for note in row.notes]
+    notes += _column_notes(rows)
     return Draft(
         config=job.config,
         var_map=job.var_map,
@@ -118,6 +118,14 @@ def _mended(job: _Job, proposal: Proposal) -> Draft:
         reviews=list(dict.fromkeys(note.text for note in notes if note.is_doubt)),
         trial=trial,
     )
+
+
+def _column_notes(rows: Sequence[DraftRow]) -> list[Note]:
+    names: dict[Note, list[str]] = {}
+    for row in rows:
+        for note in row.notes:
+            names.setdefault(note, []).append(row.new_name)
+    return [note._replace(text=f"{listed(columns, 4)}: {note.text}") for note, columns in names.items()]
 
 
 def _tried(job: _Job, proposal: Proposal, guesses: Mapping[str, Guess]) -> tuple[list[DraftRow], Trial]:

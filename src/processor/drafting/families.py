@@ -118,6 +118,8 @@ def _kinship(one: Batch, other: Batch) -> float:
     shared = one.essence.keys() & other.essence.keys()
     if len(shared) == len(one.essence) == len(other.essence):
         return 2
+    if one.parts and other.parts and one.parts.captured.keys() == other.parts.captured.keys() and is_as_wide:
+        return 1
     fewer, more = sorted((len(one.essence), len(other.essence)))
     alike = len(shared) + _respelled(one, other)
     is_dated = is_one_series and _years(one) != _years(other)

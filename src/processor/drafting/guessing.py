@@ -90,7 +90,14 @@ def guess(columns: Sequence[Column], name: str, preferred: DataType | None = Non
     if any(spelling.may_hold_rounded_ids and contains(some, ROUNDED_ID).any() for some, spelling in groups):
         doubt = Note("a spreadsheet may have rounded some of these, as in 1.23E+11", is_doubt=True)
         found = replace(found, format="verbatim", notes=(doubt,))
-    return replace(found, missing=errors)
+    return replace(found, missing=(*errors, *_null_words(columns, has_values=len(texts) > 0)))
+
+
+def _null_words(columns: Sequence[Column], has_values: bool) -> list[str]:
+    """Beside other text NA may be a code, but not NaN or NULL."""
+    words = ["NaN", "NULL", *([] if has_values else ["NA", "N/A", "n/a", "nan", "null"])]
+    texts = pl.concat([pl.Series(dtype=pl.String), *(some for column in columns for some, _ in column.texts)])
+    return texts.filter(texts.is_in(words)).unique(maintain_order=True).to_list()
 
 
 def _distinct(columns: Sequence[Column]) -> _Texts:

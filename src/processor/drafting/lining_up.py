@@ -90,7 +90,7 @@ def _matched(texts: dict[str, pl.Series], columns: list[Column], batch: Batch) -
     fresh = [header for header in texts if header not in matched]
     lacking = [column for column in columns if column not in taken][: _MOST_COMPARED // max(1, len(fresh))]
     for header in fresh:
-        fitting = [column for column in lacking if _is_renamed(column, header, texts[header])]
+        fitting = [column for column in lacking if _is_renamed(column, header, texts[header], batch)]
         if len(fitting) == 1 and not any(is_respelling(fitting[0].header, other) for other in fresh if other != header):
             matched[header] = fitting[0]
             lacking.remove(fitting[0])
@@ -102,10 +102,13 @@ def _matched(texts: dict[str, pl.Series], columns: list[Column], batch: Batch) -
     return matched
 
 
-def _is_renamed(column: Column, header: str, texts: pl.Series) -> bool:
-    """Equal values prove nothing, but numbers under one header and words under the other disprove it."""
+def _is_renamed(column: Column, header: str, texts: pl.Series, batch: Batch) -> bool:
+    """Equal values prove nothing. Another label disproves it, as do numbers under one and words under the other."""
+    label = batch.first.labels.get(header)
+    if not is_respelling(column.header, header) or label and column.label and loose(label) != loose(column.label):
+        return False
     kinds = {_has_figures(texts), _has_figures(column.texts[-1][0])} - {None}
-    return is_respelling(column.header, header) and len(kinds) < 2
+    return len(kinds) < 2
 
 
 def _has_figures(texts: pl.Series) -> bool | None:

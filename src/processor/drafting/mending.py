@@ -1,14 +1,13 @@
 """What a trial of the draft met, and the safe choices that get past it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-
-import polars as pl
+import re
+from collections.abc import Iterator, Sequence
 
 from processor.config.data_types import STRING
-from processor.core.errors import ProcessorError, Where, counted
+from processor.core.errors import Where, counted
 from processor.drafting.guessing import Guess
 from processor.drafting.model import Note
+from processor.drafting.trial import Trial
 from processor.drafting.var_map_rows import DraftRow
 from processor.mapping.evidence import FileEvidence
 from processor.record.causes import causes_of
@@ -17,31 +16,13 @@ from processor.values.clues import Basis
 _MOST_STOPS = 8
 
 
-@dataclass(frozen=True, kw_only=True)
-class Trial:
-    """A run that published nothing."""
-
-    rows: int
-    first_rows: pl.DataFrame
-    problems: pl.DataFrame
-    errors: Sequence[ProcessorError]
-    warnings: Sequence[str] = ()
-    evidence: Sequence[FileEvidence] = ()
-    left_out: Mapping[str, int]  # rows, by the ledger's reason
-    has_read_every_file: bool = True
-
-    @property
-    def has_stopped(self) -> bool:
-        return bool(self.errors or self.problems.height)
-
-
 def mended_types(trial: Trial, rows: Sequence[DraftRow]) -> dict[str, Guess]:
     """Text, for each column whose values stopped the run, by its new name."""
     doubts: dict[str, str] = {}
     examples = trial.problems.drop_nulls(["column", "raw"]).unique("column", keep="first", maintain_order=True)
     by_header = {problem["column"]: problem for problem in examples.iter_rows(named=True)}
     for row in rows:
-        if problem := by_header.get(row.old_name):
+        if (problem := by_header.get(row.old_name)) and _is_the_values_fault(problem["raw"], row.guess):
             where = Where(problem["file"], problem["line"])
             doubts[row.new_name] = f'"{problem["raw"][:40]}" ({where}) is {problem["cause"]}'
     doubts |= _unsettled(trial.evidence) if trial.errors else {}
@@ -52,6 +33,11 @@ def mended_types(trial: Trial, rows: Sequence[DraftRow]) -> dict[str, Guess]:
             is_text_already = row.guess.type == STRING
             mended[row.new_name] = Guess(format="verbatim" * is_text_already, missing=row.guess.missing, notes=(doubt,))
     return mended
+
+
+def _is_the_values_fault(raw: str, guess: Guess) -> bool:
+    """A plain number in a column of numbers is a problem for another reason, such as a total that differs."""
+    return not (guess.type.is_number and re.fullmatch(r"-?\d{1,15}|-?\d{1,3}(,\d{3})+", raw))
 
 
 def _unsettled(evidence: Sequence[FileEvidence]) -> dict[str, str]:

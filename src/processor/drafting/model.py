@@ -1,5 +1,6 @@
 """What is known of a folder's files, and what a draft says about them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import polars as pl
 from processor.sources.files import SourceFile
 from processor.values.spelling import Spelling
 
-Value = str | list[str] | dict[str, str]
+Value = str | list[str] | Mapping[str, "Value"]
 
 
 class Note(NamedTuple):
@@ -29,9 +30,10 @@ class Setting(NamedTuple):
 class Omission(NamedTuple):
     """A file, or tables of one, that the draft does not read."""
 
-    what: str
+    path: str
     why: str
     is_doubt: bool = False
+    tables: str = ""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -67,6 +69,7 @@ class Piece:
     errors: dict[str, list[str]]  # header: texts such as #DIV/0!
     hashes: dict[str, pl.Series]  # of a long table's likely keys: the smallest, repeats included
     settings: dict[str, Setting]  # that settle its doubtful rows
+    notes: list[Note]
 
     @property
     def path(self) -> str:
@@ -77,12 +80,14 @@ class Piece:
         return self.leading_rows == self.rows
 
     @property
-    def name(self) -> str:
-        """As a message gives it."""
-        if len(self.source.pieces) == 1:
-            return self.path
+    def place(self) -> str:
+        """Within its file."""
         is_alone = self.sheet and sum(piece.sheet == self.sheet for piece in self.source.pieces) == 1
-        return f'{self.path}, "{self.sheet}"' if is_alone else f"{self.path}, table {self.number}"
+        return f'"{self.sheet}"' if is_alone else f"table {self.number}"
+
+    @property
+    def name(self) -> str:
+        return self.path if len(self.source.pieces) == 1 else f"{self.place} of {self.path}"
 
 
 @dataclass(eq=False, kw_only=True)

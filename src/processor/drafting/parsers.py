@@ -17,6 +17,7 @@ class Input(NamedTuple):
     pattern: str
     paths: list[str]
     settings: dict[str, Setting]
+    notes: list[Note]
 
 
 def inputs_of(family: Family, every_path: Collection[str], decimals: Mapping[Spelling, Setting]) -> list[Input]:
@@ -36,7 +37,9 @@ def inputs_of(family: Family, every_path: Collection[str], decimals: Mapping[Spe
         if pieces[0].spelling in decimals:
             settings["decimal"] = decimals[pieces[0].spelling]
         values = repr({name: setting.value for name, setting in settings.items()})
-        alike.setdefault(values, Input("", [], settings)).paths.append(source.path)
+        found = alike.setdefault(values, Input("", [], settings, []))
+        found.paths.append(source.path)
+        found.notes.extend(note for piece in pieces for note in piece.notes)
     inputs, others = [], dict.fromkeys(every_path)
     for found in sorted(alike.values(), key=lambda found: len(found.paths)):
         for path in found.paths:
@@ -53,8 +56,9 @@ def _shaping(pieces: Sequence[Piece], family: Family, filled: Mapping[Piece, Set
         yield "header", Setting("none", Note(f"{first.path} has no header: name its columns in the var_map", True))
     for name in ("totals", "skip"):
         if found := [piece.settings[name] for piece in pieces if name in piece.settings]:
-            regex = "|".join(dict.fromkeys(str(setting.value) for setting in found))
-            yield name, Setting(regex, found[0].why._replace(text=f"{first.path}: {found[0].why.text}"))
+            regexes = [setting.value for setting in found if isinstance(setting.value, str)]
+            value = "|".join(dict.fromkeys(regexes)) if len(regexes) == len(found) else found[0].value
+            yield name, Setting(value, found[0].why._replace(text=f"{first.path}: {found[0].why.text}"))
     if found := [filled[piece] for piece in pieces if piece in filled]:
         yield "fill-down", found[0]
     if unpivot := family.unpivots.get(first):

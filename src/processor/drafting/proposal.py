@@ -119,8 +119,5 @@ def _omissions(aside: Repeat) -> Iterator[Omission]:
     for piece in aside.pieces:
         by_source.setdefault(piece.source, []).append(piece)
     for source, pieces in by_source.items():
-        if len(pieces) == len(source.pieces) or len(pieces) == 1:
-            what = source.path if len(pieces) == len(source.pieces) else pieces[0].name
-        else:
-            what = f"{source.path}, {listed((piece.name.removeprefix(f'{source.path}, ') for piece in pieces), 3)}"
-        yield Omission(what, aside.why.text, aside.why.is_doubt)
+        tables = listed((piece.place for piece in pieces), 3) if len(pieces) < len(source.pieces) else ""
+        yield Omission(source.path, aside.why.text, aside.why.is_doubt, tables)

@@ -1,19 +1,25 @@
 """Read each file as a run would, and keep enough of its tables to draft from."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import PurePosixPath
 
 import polars as pl
 
+from processor.api.options import Progress
+from processor.api.reading import parser_from
 from processor.core.errors import ProcessorError, first_line
 from processor.core.limits import MB
 from processor.core.texts import as_text
 from processor.drafting.doubtful_rows import settings_for
 from processor.drafting.inventory import Candidate, is_documentation
 from processor.drafting.looking import PLAIN_PARSER
-from processor.drafting.model import Note, Omission, Piece, Setting, Source
+from processor.drafting.model import Note, Omission, Piece, Setting, Source, Value
 from processor.drafting.words import names_a_code
 from processor.engine.cache import DiskCache
 from processor.engine.scheduling import Scheduler, appetite
@@ -21,8 +27,6 @@ from processor.readers.model import Request, TextTable
 from processor.table_finder.reading import read_file
 from processor.table_finder.shown import printed_places
 from processor.values.spelling import Spelling
-
-Progress = Callable[[str, int, int], None]
 
 HASHES = 4000
 _ROWS_OF_A_FILE = 100_000
@@ -93,11 +97,30 @@ def survey(candidate: Candidate, most_rows: int, workers: int, may_have_keys: bo
     source.pieces = [
         _piece(table, number, source, most_rows, may_have_keys) for number, table in enumerate(reading.tables, 1)
     ]
+    again = cache(partial(_read_with, request))
+    for place, (piece, table) in enumerate(zip(source.pieces, reading.tables, strict=True)):
+        piece.settings = settings_for(table, partial(_table_with, again, place))
     if _is_prose(reading.tables, source):
         why = "no table was found in it; if it is fixed-width, it needs a layout"
         is_long = source.pieces[0].rows >= 20 and not is_document
         return Omission(file.name, why if is_long else "text, not a table", is_long)
     return source
+
+
+def _read_with(request: Request, settings: str) -> list[TextTable]:
+    with suppress(ProcessorError):
+        return read_file(replace(request, parser=parser_from(json.loads(settings), request.parser.where))).tables
+    return []
+
+
+def _table_with(again: Callable[[str], list[TextTable]], place: int, settings: Mapping[str, Value]) -> TextTable | None:
+    return next(iter(again(json.dumps(settings))[place:]), None)
+
+
+def _doubts(table: TextTable, source: Source) -> Iterator[Note]:
+    if category := table.advice.get("category"):
+        advice = "To leave them out, use `include` or `skip`"
+        yield Note(f"{source.path}: the rows of {category} sum up others, so sums count them twice. {advice}", True)
 
 
 def _is_prose(tables: Sequence[TextTable], source: Source) -> bool:
@@ -134,7 +157,8 @@ def _piece(table: TextTable, number: int, source: Source, most_rows: int, may_ha
         implied={header.names[place]: decimals for place, decimals in sheet.implied.items()},
         errors=errors,
         hashes=_key_hashes(whole) if may_have_keys and whole.height > _ROWS_OF_A_FILE else {},
-        settings=settings_for(table),
+        settings={},
+        notes=list(_doubts(table, source)),
     )
 
 

@@ -16,9 +16,10 @@ _CODES = re.compile(
     r"_(num|nbr|number)$"
     r"|^(zip|fips|phone|code_|id_)|(par|case|acct|own|owner|prop|geo|object|unit)(id|no|num)$|^[a-z]+fp(\d\d)?$"
 )
+_ENDING = re.compile(r"(?:nt|nce|ncy|y|ies|ed|ing|ion)$")
 _SIGNS = {"%": " pct ", "#": " n ", "<": " under ", ">": " over ", "ß": "ss"}
 # Words that a renamed header gains or loses, without coming to mean something else.
-_FILLERS = frozenset(["of", "the", "amt", "amount", "count", "number", "num", "name", "value", "total"])
+_FILLERS = frozenset(["of", "the", "amt", "amount", "count", "number", "num", "name", "value"])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -61,6 +62,6 @@ def _is_same_word(one: str, other: str) -> bool:
     if short == long or not (short.isalpha() and long.isalpha()):
         return short == long
     is_cut = len(short) >= 3 and long.startswith(short)
-    has_other_ending = len(short) >= 7 and len(long) - len(short) <= 2 and long.startswith(short[:-1])
+    has_other_ending = len(short) >= 6 and _ENDING.sub("", short) == _ENDING.sub("", long)
     lacks_vowels = len(short) >= 2 and short == long[0] + re.sub("[aeiou]", "", long[1:])
     return is_cut or has_other_ending or lacks_vowels

@@ -25,19 +25,19 @@ def quoted(text: str) -> str:
 
 
 def _written(value: Value) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{quoted(key)}: {quoted(text)}' for key, text in value.items())} }}"
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(f'{quoted(key)}: {_written(text)}' for key, text in value.items())} }}"
     return f"[{', '.join(map(quoted, value))}]" if isinstance(value, list) else quoted(value)
 
 
 def omission_notes(omissions: Sequence[Omission]) -> list[Note]:
-    """Those with one reason go together."""
-    alike: dict[tuple[str, bool], list[str]] = {}
+    """Those with one reason go together, as do the same tables of several files."""
+    alike: dict[tuple[str, Note], list[str]] = {}
     for omission in omissions:
-        alike.setdefault((omission.why, omission.is_doubt), []).append(omission.what)
+        alike.setdefault((omission.tables, Note(omission.why, omission.is_doubt)), []).append(omission.path)
     return [
-        Note(f"left out: {'; '.join(names[:6])}{f' and {len(names) - 6:,} more' * (len(names) > 6)}: {why}", is_doubt)
-        for (why, is_doubt), names in alike.items()
+        why._replace(text=f"left out: {f'{tables} of ' * bool(tables)}{listed(paths, 2 if tables else 12)}: {why.text}")
+        for (tables, why), paths in alike.items()
     ]
 
 
@@ -86,6 +86,7 @@ def _evidence(join: Join, main: Family) -> Note:
 def _input(found: Input) -> Iterator[Line]:
     if len(found.paths) > 1:
         yield 6, Note(f"{counted(len(found.paths), 'file')}: {listed(found.paths, 3)}")
+    yield from ((6, note) for note in found.notes[:3])
     key = quoted(found.pattern)
     start = f"      {key}:" if len(key) < _LONGEST_KEY else f"      ? {key}\n      :"
     yield start if found.settings else f"{start} default"

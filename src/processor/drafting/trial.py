@@ -2,6 +2,8 @@
 
 import tempfile
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -11,14 +13,32 @@ from processor.api.options import Progress
 from processor.core import problems
 from processor.core.errors import Mistakes, ProcessorError
 from processor.core.parts import Stream
-from processor.drafting.mending import Trial
 from processor.engine.cache import DiskCache
 from processor.engine.model import Tools
 from processor.engine.scheduling import Scheduler, open_store
+from processor.mapping.evidence import FileEvidence
 from processor.plan.loading import open_config
 from processor.plan.tasks import Task
 
 _FIRST_ROWS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """A run that published nothing."""
+
+    rows: int
+    first_rows: pl.DataFrame
+    problems: pl.DataFrame
+    errors: Sequence[ProcessorError]
+    warnings: Sequence[str] = ()
+    evidence: Sequence[FileEvidence] = ()
+    left_out: Mapping[str, int]  # rows, by the ledger's reason
+    has_read_every_file: bool = True
+
+    @property
+    def has_stopped(self) -> bool:
+        return bool(self.errors or self.problems.height)
 
 
 class _Glimpse:
@@ -47,7 +67,7 @@ def try_out(path: Path, scheduler: Scheduler, progress: Progress) -> Trial:
     accounts = execution.accounts
     reports = [report for of_operation in accounts.reports.values() for _, report in of_operation]
     left_out: Counter[str] = Counter()
-    for account in (*accounts.files, *accounts.operations.values()):
+    for account in accounts.files:
         left_out.update({reason: rows for reason, rows in account.reasons.items() if rows > 0})
     return Trial(
         rows=glimpse.rows,
@@ -70,7 +90,7 @@ def _execute(execution: Execution, scheduler: Scheduler, scratch: Path) -> _Glim
     )
     while True:
         glimpse = _Glimpse()
-        execution.attempt(glimpse.take)
+        execution.attempt(glimpse.take, execution.graph.every_task)
         if not execution.settle_by_siblings():
             execution.close(glimpse.rows)
             return glimpse
