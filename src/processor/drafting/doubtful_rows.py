@@ -17,7 +17,7 @@ _CHECKED_COLUMNS = 6
 
 
 def settings_for(table: TextTable, read_again: ReadAgain) -> dict[str, Setting]:
-    if not (lines := _doubtful_lines(table)):
+    if not table.findings.problems or not (lines := _doubtful_lines(table)):
         return {}
     grid = Grid(table.sheet)
     rows = grid.rows(grid.lines.searchsorted(lines[:_MOST_SKIPPED]).tolist())
@@ -36,12 +36,14 @@ def settings_for(table: TextTable, read_again: ReadAgain) -> dict[str, Setting]:
 def _doubtful_lines(table: TextTable) -> list[int]:
     """Of totals, notes, and rows below the last total. A broken record is no such doubt: it must stop the run."""
     last_total = max((int(group.lines.max()) for group in table.left_out if group.role == "total"), default=None)
+    faulty = {line for found in table.findings.problems for line in found["line"].head(1000)}
     broken = {row.line for row in table.sheet.ragged}
     return sorted(
         line
         for group in table.left_out
-        if group.reason == SET_ASIDE
+        if group.reason == SET_ASIDE or group.role == "total"
         for line in group.lines.tolist()
+        if group.reason == SET_ASIDE or line in faulty
         if group.role in ("total", "note") or last_total and line > last_total and line not in broken
     )
 

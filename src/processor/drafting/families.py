@@ -9,14 +9,15 @@ from functools import cached_property
 import polars as pl
 
 from processor.core.texts import loose
-from processor.drafting.figures import stacked
+from processor.drafting.figures import figures_of, stacked
 from processor.drafting.model import Column, Piece
 from processor.drafting.paths import Template, stem_of, template_for
 from processor.drafting.reshaping import Unpivot, parts_of_total, period_in, periods_as_columns
-from processor.drafting.words import YEAR, is_respelling, series_of, snake_case
+from processor.drafting.words import YEAR, is_respelling, names_a_code, series_of, snake_case
 
 _COMPARED_ROWS = 20_000
 _MOST_RENAMED = 60
+_TIME = re.compile("(?i)year|yr|jahr|month|week|quarter|day")
 
 
 @dataclass(eq=False)
@@ -32,6 +33,21 @@ class Batch:
     @cached_property
     def cells(self) -> pl.DataFrame:
         return stacked(self.pieces)
+
+    @cached_property
+    def figures(self) -> list[str]:
+        """The headers of what looks like counts and amounts."""
+        head = self.cells.head(200)
+        numbers = figures_of(head).count().row(0) if head.width else ()
+        return [
+            column.name
+            for column, count in zip(head.get_columns(), numbers, strict=True)
+            if count * 2 > column.count() and not names_a_code(column.name) and not _TIME.fullmatch(column.name)
+        ]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [loose(header) for header in self.cells.columns if header not in self.figures]
 
     @cached_property
     def periods(self) -> Unpivot | None:
@@ -125,9 +141,18 @@ def _kinship(one: Batch, other: Batch) -> float:
     is_dated = is_one_series and _years(one) != _years(other)
     if is_dated and (alike * 3 >= fewer or is_as_wide and one.series != {("", "")}):
         return 1 + alike / more
-    if alike * 2 <= (fewer if is_one_series else more):
+    if alike * 2 <= (fewer if is_one_series else more) and not differ_only_in_figures(one, other):
         return 0
     return 0 if alike < 0.8 * more and _describe_same_things(one, other) else alike / more
+
+
+def differ_only_in_figures(one: Batch, other: Batch) -> bool:
+    """As the returns of two counties do, where each has its own candidates."""
+    if not one.essence.keys() & other.essence.keys() or one.periods or other.periods:
+        return False
+    fewer, more = sorted((len(one.figures), len(other.figures)))
+    shared = len({*map(loose, one.figures)} & {*map(loose, other.figures)}) + _respelled(one, other)
+    return fewer > 1 and shared * 2 < more and one.labels == other.labels != []
 
 
 def _respelled(one: Batch, other: Batch) -> int:
@@ -147,10 +172,19 @@ def _describe_same_things(one: Batch, other: Batch) -> bool:
     shared = [name for name in one.essence if name in other.essence]
     if not shared:
         return False
-    left, right = (
-        batch.first.cells.head(_COMPARED_ROWS)[[batch.essence[name] for name in shared]].hash_rows()
-        for batch in (one, other)
-    )
+    if _match(_rows_of(one, shared), _rows_of(other, shared)):
+        return True
+    # A lookup may call its label by a name that the other table uses for something else.
+    narrow, wide = sorted((one, other), key=lambda batch: len(batch.essence))
+    codes, used = _rows_of(narrow, shared[:1]), _rows_of(wide, shared[:1])
+    return not one.series & other.series and used.n_unique() < len(used) and _match(codes, used)
+
+
+def _rows_of(batch: Batch, names: Sequence[str]) -> pl.Series:
+    return batch.first.cells.head(_COMPARED_ROWS)[[batch.essence[name] for name in names]].hash_rows()
+
+
+def _match(left: pl.Series, right: pl.Series) -> bool:
     if left.n_unique() < len(left) and right.n_unique() < len(right):
         return False
     found = left.unique().is_in(right.implode()).sum()

@@ -21,7 +21,8 @@ _NOT_DATA = {
 }
 _DOCUMENTATION = re.compile(
     r"(?i)read_? ?me|code_? ?book|dictionary|layout|glossary|metadata|licen[cs]e(\.|$)|documentation|definitions"
-    r"|(?<![a-z])(notes?|about|contents|cover|info|variables|legend|methodology|manifest|footnotes)(?![a-z])"
+    r"|(?<![a-z])(notes|contents|variables|legend|methodology|footnotes)(?![a-z])"
+    r"|^(about|cover|info|note|manifest|index|sources?|introduction)( \w+)?(\.\w+)?$"
 )
 _MOST_TRIED = 8
 _MOST_DOCUMENTS = 40  # that are searched for layouts, besides those whose names say that they are

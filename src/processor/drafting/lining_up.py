@@ -8,10 +8,10 @@ import polars as pl
 
 from processor.core.errors import listed
 from processor.core.texts import loose
-from processor.drafting.families import Batch, Family
+from processor.drafting.families import Batch, Family, differ_only_in_figures
 from processor.drafting.guessing import compound_in
 from processor.drafting.model import Column, Note, Piece
-from processor.drafting.reshaping import Unpivot
+from processor.drafting.reshaping import Unpivot, as_values
 from processor.drafting.words import YEAR, is_respelling, snake_case
 from processor.mapping.near_names import likeness
 
@@ -34,6 +34,16 @@ def line_up(family: Family) -> None:
                 column.new_name = f"_{snake_case(column.header)}"
                 column.notes.append(Note("a helper, and not output: it would be repeated on the row of each part"))
     family.columns += _place_columns(family)
+    _doubt_stacking(family)
+
+
+def _doubt_stacking(family: Family) -> None:
+    first, *others = family.batches
+    for batch in others if not family.unpivots else ():
+        shared = len(first.essence.keys() & batch.essence.keys())
+        if not first.series & batch.series and shared < 0.7 * max(len(first.essence), len(batch.essence)):
+            doubt = f"{batch.first.name} is stacked under {first.first.name}, though they share only {shared} headers"
+            batch.first.notes.append(Note(doubt, is_doubt=True))
 
 
 def given_headers(piece: Piece, family: Family) -> list[str] | None:
@@ -48,12 +58,23 @@ def _unpivots(batches: Sequence[Batch]) -> dict[Batch, Unpivot]:
         return {batch: batch.periods for batch in batches if batch.periods}
     parts = {batch: batch.parts for batch in batches if batch.parts}
     if len(parts) < len(batches):
-        return {}
+        return _differing_figures(batches)
     # Male and Female are columns. Candidates differ from file to file, or are printed with their shares.
     first, *others = ({*map(loose, unpivot.captured)} for unpivot in parts.values())
     differ = any(len(first & other) * 2 <= max(len(first), len(other)) for other in others)
     have_shares = any(compound_in(batch.cells[next(iter(each.captured))].drop_nulls()) for batch, each in parts.items())
     return parts if differ or have_shares else {}
+
+
+def _differing_figures(batches: Sequence[Batch]) -> dict[Batch, Unpivot]:
+    first, *others = batches
+    is_yearly = any(first.series & other.series for other in others) and len(others) < 2  # its headers were renamed
+    if is_yearly or not others or not all(batch.labels == first.labels for batch in others):
+        return {}
+    if sum(differ_only_in_figures(first, other) for other in others) * 2 <= len(others):
+        return {}
+    found = {batch: as_values(batch.figures, batch.cells.columns, None, batch.first.title) for batch in batches}
+    return {batch: unpivot for batch, unpivot in found.items() if unpivot} if all(found.values()) else {}
 
 
 def _source_columns(batch: Batch, unpivot: Unpivot | None, headers: Sequence[str] | None) -> dict[str, pl.Series]:

@@ -69,7 +69,7 @@ def _undated(column: Column) -> str:
     period = rf"{YEAR}(?:[-/]\d\d(?:\d\d)?)?|\d\d/\d\d"
     if len({tuple(re.findall(period, header)) for header in column.headers}) > 1:
         return re.sub(period, " ", column.header).strip() or "value"
-    return column.header
+    return min(reversed(column.headers), key=len)
 
 
 def _with_periods(headers: Sequence[str]) -> list[str]:

@@ -62,7 +62,7 @@ def _shaping(pieces: Sequence[Piece], family: Family, filled: Mapping[Piece, Set
     if found := [filled[piece] for piece in pieces if piece in filled]:
         yield "fill-down", found[0]
     if unpivot := family.unpivots.get(first):
-        yield "unpivot", Setting(unpivot.regexes, Note(unpivot.why))
+        yield "unpivot", Setting(unpivot.regexes, unpivot.why)
 
 
 def _choice(source: Source, kept: Sequence[Piece]) -> dict[str, Setting]:

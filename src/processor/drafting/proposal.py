@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from processor.config.var_map import Row, VarMap
 from processor.core.errors import counted, listed
 from processor.core.texts import loose
+from processor.drafting.aggregates import mark_aggregates
 from processor.drafting.codebooks import descriptions_in, headers_of
 from processor.drafting.decimal_marks import settle_decimal_marks
 from processor.drafting.families import Family, kindred, name_families
@@ -48,8 +49,10 @@ def propose(sources: Sequence[Source], like: VarMap, may_merge: bool = True) -> 
         decimals |= settle_decimal_marks(family)
         for column in family.columns:
             column.label = column.label or descriptions.get(loose(column.header), "")
+    borrowed = name_columns(merge, like)
+    mark_aggregates(merge.main)
     omissions = [omission for aside in asides for omission in _omissions(aside)]
-    return Proposal(merge=merge, omissions=omissions, decimals=decimals, borrowed=name_columns(merge, like))
+    return Proposal(merge=merge, omissions=omissions, decimals=decimals, borrowed=borrowed)
 
 
 def _candidates(sources: Sequence[Source]) -> tuple[list[Piece], list[Repeat]]:
@@ -58,9 +61,16 @@ def _candidates(sources: Sequence[Source]) -> tuple[list[Piece], list[Repeat]]:
         if source.format == "xml" and len(source.pieces) > 1:  # the reader gives the likeliest record first
             why = f'other kinds of element than "{source.pieces[0].sheet}". To read one instead, name it in `sheet`'
             asides.append(Repeat(source.pieces[1:], Note(why)))
-        pieces += source.pieces[:1] if source.format == "xml" else source.pieces
+        pieces += _record_tables(source)
     pieces = [piece for piece in pieces if piece.cells.width]
     return (pieces if any(piece.rows for piece in pieces) else []), asides
+
+
+def _record_tables(source: Source) -> list[Piece]:
+    if source.format == "xml":
+        return source.pieces[:1]
+    lists = [piece for piece in source.pieces if piece.rows > 1]
+    return lists if source.format == "json" and lists else source.pieces  # not the object around its lists
 
 
 def _families(pieces: Sequence[Piece], asides: list[Repeat]) -> tuple[list[Family], dict[str, str]]:

@@ -30,7 +30,7 @@ _MOST_MEASURES = 40
 class Unpivot:
     capture: str
     regexes: dict[str, str]  # by the name of the values
-    why: str
+    why: Note
     total: str | None = None  # the header of the columns' sum, which would be repeated on each of their rows
     captured: dict[str, tuple[str, str]] = field(default_factory=dict)  # header: its values' name, and its capture
 
@@ -72,7 +72,7 @@ def periods_as_columns(headers: Sequence[str]) -> Unpivot | None:
     return Unpivot(
         capture=capture,
         regexes=regexes,
-        why=f"the headers {listed(captured, 3)} name a {kind} each, so these columns become rows",
+        why=Note(f"the headers {listed(captured, 3)} name a {kind} each, so these columns become rows"),
         total=totals[0] if len(totals) == 1 and len(regexes) == 1 else None,
         captured=captured,
     )
@@ -104,7 +104,7 @@ def parts_of_total(cells: pl.DataFrame, title: str) -> Unpivot | None:
                 following is None or figures.to_series(following).sum() or not figures.to_series(following).count()
             )
             if count > 1 and is_last and (rest == 0).sum() > 0.95 * cells.head(500).height:
-                return _as_parts([headers[part] for part in sorted(side[:count])], headers, headers[place], title)
+                return as_values([headers[part] for part in sorted(side[:count])], headers, headers[place], title)
     return None
 
 
@@ -112,15 +112,16 @@ def _is_total(header: str) -> bool:
     return label_of(header) >= Label.BARE or bool(re.fullmatch(r"(?i)total (votes|ballots)( cast)?", header))
 
 
-def _as_parts(parts: Sequence[str], headers: Sequence[str], total: str, title: str) -> Unpivot | None:
+def as_values(parts: Sequence[str], headers: Sequence[str], total: str | None, title: str) -> Unpivot | None:
     is_election = _ELECTION.search(" ".join([title, *headers]))
     capture, name = ("candidate", "votes") if is_election else ("category", "value")
     if {capture, name} & {*map(loose, headers)}:
         return None
+    evidence = f'they add up to "{total}"' if total else "they differ from file to file"
     return Unpivot(
         capture=capture,
         regexes={name: f"(?P<{capture}>.+)"},
-        why=f'each column that the var_map does not name is one {capture}, since they add up to "{total}"',
+        why=Note(f"each column that the var_map does not name is one {capture}, since {evidence}", total is None),
         total=total,
         captured={header: (name, header) for header in parts},
     )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
@@ -117,12 +117,6 @@ def _table_with(again: Callable[[str], list[TextTable]], place: int, settings: M
     return next(iter(again(json.dumps(settings))[place:]), None)
 
 
-def _doubts(table: TextTable, source: Source) -> Iterator[Note]:
-    if category := table.advice.get("category"):
-        advice = "To leave them out, use `include` or `skip`"
-        yield Note(f"{source.path}: the rows of {category} sum up others, so sums count them twice. {advice}", True)
-
-
 def _is_prose(tables: Sequence[TextTable], source: Source) -> bool:
     if source.format != "csv" or source.file.plain_name.suffix.lower() in (".csv", ".tsv"):
         return False
@@ -152,23 +146,32 @@ def _piece(table: TextTable, number: int, source: Source, most_rows: int, may_ha
         leading_rows=min(whole.height, most_rows),
         has_header=bool(header.lines) or sheet.names is not None or not _are_unnamed(header.names),
         is_stacked=len(header.lines) > 1,
-        spelling=spelling_of(table),
-        labels={header.names[place]: label for place, label in sheet.descriptions.items()},
+        spelling=_spelling_of(table),
+        labels={header.names[place]: label for place, label in (sheet.descriptions or _label_row(table)).items()},
         implied={header.names[place]: decimals for place, decimals in sheet.implied.items()},
         errors=errors,
         hashes=_key_hashes(whole) if may_have_keys and whole.height > _ROWS_OF_A_FILE else {},
         settings={},
-        notes=list(_doubts(table, source)),
+        notes=[],
     )
 
 
-def spelling_of(table: TextTable) -> Spelling:
+def _spelling_of(table: TextTable) -> Spelling:
     sheet = table.sheet
     return Spelling(
         mark_is_open=sheet.mark_is_open,
         stored_values=sheet.stored_values,
         may_hold_rounded_ids=sheet.may_hold_rounded_ids,
     )
+
+
+def _label_row(table: TextTable) -> dict[int, str]:
+    """A row of labels under the header, as census downloads have."""
+    names = table.header.names
+    for row in (row for group in table.left_out if group.role == "header" for row in group.examples):
+        if row.line == table.header.last_line + 1 and not {*row.cells} & {*names}:
+            return {place: cell for place, cell in enumerate(row.cells[: len(names)]) if cell}
+    return {}
 
 
 def _are_unnamed(names: Sequence[str]) -> bool:

@@ -1,22 +1,16 @@
 """The drafted var_map."""
 
 import codecs
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from processor.config.data_types import STRING
 from processor.core.texts import inert_csv, loose
 from processor.drafting.families import Family
 from processor.drafting.guessing import Guess, examples_of, guess
 from processor.drafting.model import Column, Note
 from processor.drafting.proposal import Proposal
-from processor.table_finder.labels import Label, label_of
-
-_ALL_OF_A_CATEGORY = re.compile(r"(?i)all|both|(all|both) (sexes|genders|ages|races|causes|persons|groups|types)")
-_MOST_CATEGORIES = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +32,7 @@ def guesses_for(proposal: Proposal) -> dict[str, Guess]:
         found = guess(columns, name, model.type if model else None)
         if model and model.type != found.type:
             found = replace(found, notes=(*found.notes, Note(f"it is {model.type} in the other var_map", True)))
-        guesses[name] = replace(found, notes=(*found.notes, *_counted_twice(columns[0], found)))
+        guesses[name] = found
     return guesses
 
 
@@ -47,17 +41,6 @@ def columns_by_name(proposal: Proposal) -> dict[str, list[Column]]:
     for column in (column for family in proposal.merge.families for column in family.columns):
         by_name.setdefault(column.new_name, []).append(column)
     return by_name
-
-
-def _counted_twice(column: Column, found: Guess) -> Iterator[Note]:
-    if not column.texts or found.type != STRING and not found.flags:
-        return
-    values = pl.concat([texts for texts, _ in column.texts]).drop_nulls().unique(maintain_order=True)
-    for text in values if 2 < len(values) <= _MOST_CATEGORIES else ():
-        if label_of(text) >= Label.BARE or _ALL_OF_A_CATEGORY.fullmatch(text):
-            advice = f"To leave them out, give the operation `include: {column.new_name} <> '{text}'`"
-            yield Note(f'the rows with "{text}" may sum up the others, and sums would count them twice. {advice}', True)
-            return
 
 
 def rows_for(proposal: Proposal, guesses: Mapping[str, Guess], every_path: Collection[str]) -> list[DraftRow]:
