@@ -68,6 +68,10 @@ class Batch:
         }
 
     @cached_property
+    def years(self) -> set[str]:
+        return {year for piece in self.pieces for year in re.findall(YEAR, f"{piece.path} {piece.sheet}")}
+
+    @cached_property
     def series(self) -> set[tuple[str, str]]:
         return {
             (series_of(stem_of(piece.path)), series_of(piece.sheet) if len(piece.source.pieces) > 1 else "")
@@ -138,7 +142,9 @@ def _kinship(one: Batch, other: Batch) -> float:
         return 1
     fewer, more = sorted((len(one.essence), len(other.essence)))
     alike = len(shared) + _respelled(one, other)
-    is_dated = is_one_series and _years(one) != _years(other)
+    if not is_one_series and alike < 0.8 * more and len(one.years & other.years) > 1:  # two series, year by year
+        return 0
+    is_dated = is_one_series and one.years != other.years
     if is_dated and (alike * 3 >= fewer or is_as_wide and one.series != {("", "")}):
         return 1 + alike / more
     if alike * 2 <= (fewer if is_one_series else more) and not differ_only_in_figures(one, other):
@@ -161,10 +167,6 @@ def _respelled(one: Batch, other: Batch) -> int:
         for some, rest in ((one, other), (other, one))
     )
     return sum(any(is_respelling(header, new) for new in come) for header in gone)
-
-
-def _years(batch: Batch) -> set[str]:
-    return {year for piece in batch.pieces for year in re.findall(YEAR, f"{piece.path} {piece.sheet}")}
 
 
 def _describe_same_things(one: Batch, other: Batch) -> bool:

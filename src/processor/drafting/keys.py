@@ -9,7 +9,7 @@ import polars as pl
 from processor.core.texts import loose
 from processor.drafting.families import Family
 from processor.drafting.model import Column, Piece
-from processor.drafting.surveying import HASHES
+from processor.drafting.sampling import HASHES
 from processor.drafting.words import is_respelling, names_a_code, snake_case
 
 Key = tuple[tuple[Column, Column], ...]  # the main table's column, and the other's

@@ -152,7 +152,7 @@ def _doubts(
     place, values = list(texts).index(header), texts[header].drop_nulls().head(2000).unique()
 
     def resemblance(column: Column) -> float:
-        shared = values.is_in(column.texts[-1][0].head(2000).implode()).sum() / max(4, len(values))
+        shared = int(values.is_in(column.texts[-1][0].head(2000).implode()).sum()) / max(4, len(values))
         is_in_place = place < len(columns) and columns[place] is column
         return max(likeness(column.header, header), shared, 0.6 * is_in_place, 0.6 * (len(lacking) <= 2))
 

@@ -104,11 +104,8 @@ def layout_documents(files: Sequence[SourceFile]) -> list[Look]:
     return [found for found in looks if found.listings]
 
 
-def look_at(path: Path, parser: Parser = PLAIN_PARSER, is_whole: bool = False) -> Iterator[Look]:
-    """One file, or the first files of an archive, with any layout that lies beside it.
-
-    `is_whole` reads every file to its end, as a table.
-    """
+def look_at(path: Path, parser: Parser = PLAIN_PARSER) -> Iterator[Look]:
+    """One file, or the first files of an archive, with any layout that lies beside it."""
     if not path.is_file():
         advice = f"For a folder, run: processor init {shown(path)}" if path.is_dir() else "Check the path."
         raise ConfigError(f"{shown(path)} is no file. {advice}")
@@ -124,12 +121,12 @@ def look_at(path: Path, parser: Parser = PLAIN_PARSER, is_whole: bool = False) -
         for file in (*beside, *members)
         if file.plain_name.suffix.lower() in _DOCUMENTS or "layout" in file.plain_name.name.lower()
     ]
-    for file in members if is_whole else members[:_MOST_MEMBERS]:
-        if (len(members) > 1 or not is_whole) and (listings := layouts_in(file)):
+    for file in members[:_MOST_MEMBERS]:
+        if listings := layouts_in(file):
             yield Look(file, listings=listings)
             continue
         documents = layout_documents([file, *likely]) if may_be_fixed(file) else []
-        found = look(file, folder, documents, not is_whole and file.size > _PEEK_WHOLE, parser)
+        found = look(file, folder, documents, file.size > _PEEK_WHOLE, parser)
         if found.error and len(members) == 1:
             raise found.error
         yield found

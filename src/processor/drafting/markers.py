@@ -48,7 +48,8 @@ class Markers:
 
 def markers_among(misfits: Sequence[str], numbers: int, name: str) -> Markers | None:
     """None if the texts that are no numbers look like values. `numbers` counts the distinct others."""
-    alone, beside = [], {}
+    alone: list[str] = []
+    beside: dict[str, None] = {}
     for text in misfits:
         found = _BESIDE.fullmatch(text)
         if found and (marks := [mark.strip() for mark in (found["before"], found["after"]) if mark]):

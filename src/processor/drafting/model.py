@@ -68,8 +68,8 @@ class Piece:
     implied: dict[str, int]  # header: the decimals that a layout declares
     errors: dict[str, list[str]]  # header: texts such as #DIV/0!
     hashes: dict[str, pl.Series]  # of a long table's likely keys: the smallest, repeats included
-    settings: dict[str, Setting]  # that settle its doubtful rows
-    notes: list[Note]
+    settings: dict[str, Setting] = field(default_factory=dict)  # that settle its doubtful rows
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def path(self) -> str:

@@ -22,12 +22,10 @@ class Input(NamedTuple):
 
 def inputs_of(family: Family, every_path: Collection[str], decimals: Mapping[Spelling, Setting]) -> list[Input]:
     """One for each set of files that need the same settings. The largest comes last, and takes new files too."""
-    filled = {
-        piece: found
-        for batch in family.batches
-        if (found := labels_written_once(batch.pieces))
-        for piece in batch.pieces
-    }
+    filled: dict[Piece, Setting] = {}
+    for batch in family.batches:
+        if fill_down := labels_written_once(batch.pieces):
+            filled |= dict.fromkeys(batch.pieces, fill_down)
     by_source: dict[Source, list[Piece]] = {}
     for piece in family.pieces:
         by_source.setdefault(piece.source, []).append(piece)

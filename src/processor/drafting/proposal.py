@@ -43,7 +43,7 @@ def propose(sources: Sequence[Source], like: VarMap, may_merge: bool = True) -> 
         line_up(family)
     largest = max(families, key=lambda family: family.size)
     merge = find_merge(families) if may_merge else Merge(largest, (), ())
-    asides += [_unjoined(family, merge) for family in families if family not in merge.families]
+    asides += [_unjoined(family, merge, may_merge) for family in families if family not in merge.families]
     decimals: dict[Spelling, Setting] = {}
     for family in merge.families:
         decimals |= settle_decimal_marks(family)
@@ -115,9 +115,11 @@ def _without_repeats(group: Sequence[Piece], asides: list[Repeat]) -> Family:
     return family
 
 
-def _unjoined(family: Family, merge: Merge) -> Repeat:
+def _unjoined(family: Family, merge: Merge, may_merge: bool) -> Repeat:
     table = f"another table, with {counted(family.rows, 'row')} of {listed(family.pieces[0].cells.columns, 4)}"
-    if family in merge.children:
+    if not may_merge:
+        why = f"{table}. A merge was tried, and stopped the run"
+    elif family in merge.children:
         why = f"{table}. It has several rows for one of {merge.main.name}, so a merge would repeat those"
     else:
         why = f"{table}. No key was found that ties it to {merge.main.name}"

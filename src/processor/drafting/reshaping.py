@@ -61,7 +61,8 @@ def periods_as_columns(headers: Sequence[str]) -> Unpivot | None:
     taken = {loose(header) for header in headers}
     kind = next(iter(series))[0]
     capture = kind if kind not in taken else f"column_{kind}"
-    regexes, captured = {}, {}
+    regexes: dict[str, str] = {}
+    captured: dict[str, tuple[str, str]] = {}
     for (_, regex), periods in series.items():
         name = _measure(*next(iter(periods.items())))
         while loose(name) in taken or name in regexes:

@@ -17,10 +17,11 @@ from processor.core.errors import ProcessorError, first_line
 from processor.core.limits import MB
 from processor.core.texts import as_text
 from processor.drafting.doubtful_rows import settings_for
+from processor.drafting.header_rows import header_for
 from processor.drafting.inventory import Candidate, is_documentation
 from processor.drafting.looking import PLAIN_PARSER
 from processor.drafting.model import Note, Omission, Piece, Setting, Source, Value
-from processor.drafting.words import names_a_code
+from processor.drafting.sampling import key_hashes, sample
 from processor.engine.cache import DiskCache
 from processor.engine.scheduling import Scheduler, appetite
 from processor.readers.model import Request, TextTable
@@ -28,13 +29,9 @@ from processor.table_finder.reading import read_file
 from processor.table_finder.shown import printed_places
 from processor.values.spelling import Spelling
 
-HASHES = 4000
 _ROWS_OF_A_FILE = 100_000
 _ROWS_OF_A_FOLDER = 400_000
 _FEWEST_ROWS = 200
-_ODD_ROWS = 200  # of each column
-_WHOLE = r"^-?(?:0|[1-9][0-9]{0,14})$"
-_NUMBER = r"^-?\$?(?:0|[1-9][0-9,]{0,14})(?:\.[0-9]+)?$"
 _SLOW_SUFFIXES = (".xls", ".xlsx", ".xlsm", ".ods", ".pdf", ".html", ".htm")
 _WORTH_PROCESSES = 8 * MB  # of files that are mostly Python to read
 
@@ -93,14 +90,16 @@ def survey(candidate: Candidate, most_rows: int, workers: int, may_have_keys: bo
     if candidate.layout and candidate.is_layout_named:
         why = f"{PurePosixPath(candidate.layout.name).name} describes these records, and they fit it"
         source.settings["layout"] = Setting(candidate.layout.name, Note(why))
-    may_have_keys |= len(reading.tables) > 1
-    source.pieces = [
-        _piece(table, number, source, most_rows, may_have_keys) for number, table in enumerate(reading.tables, 1)
-    ]
-    again = cache(partial(_read_with, request))
-    for place, (piece, table) in enumerate(zip(source.pieces, reading.tables, strict=True)):
-        piece.settings = settings_for(table, partial(_table_with, again, place))
-    if _is_prose(reading.tables, source):
+    tables = reading.tables
+    if len(tables) == 1 and (header := header_for(tables[0])):
+        if under_header := _read_with(request, json.dumps({"header": header.value})):
+            tables, source.settings["header"] = under_header, header
+    again = cache(partial(_read_with, request))  # a workbook's sheets often need the same settings
+    for place, table in enumerate(tables):
+        piece = _piece(table, place + 1, source, most_rows, may_have_keys or len(tables) > 1)
+        piece.settings = settings_for(table, partial(_table_with, again, piece))
+        source.pieces.append(piece)
+    if _is_prose(tables, source):
         why = "no table was found in it; if it is fixed-width, it needs a layout"
         is_long = source.pieces[0].rows >= 20 and not is_document
         return Omission(file.name, why if is_long else "text, not a table", is_long)
@@ -113,8 +112,9 @@ def _read_with(request: Request, settings: str) -> list[TextTable]:
     return []
 
 
-def _table_with(again: Callable[[str], list[TextTable]], place: int, settings: Mapping[str, Value]) -> TextTable | None:
-    return next(iter(again(json.dumps(settings))[place:]), None)
+def _table_with(again: Callable[[str], list[TextTable]], piece: Piece, more: Mapping[str, Value]) -> TextTable | None:
+    settled = {name: setting.value for name, setting in piece.source.settings.items() if name == "header"}
+    return next(iter(again(json.dumps({**settled, **more}))[piece.number - 1 :]), None)
 
 
 def _is_prose(tables: Sequence[TextTable], source: Source) -> bool:
@@ -131,7 +131,7 @@ def _piece(table: TextTable, number: int, source: Source, most_rows: int, may_ha
     names = {str(place): header.names[place] for place in places if str(place) in table.cells}
     whole = pl.DataFrame({name: table.cells.get_column(place) for place, name in names.items()})
     is_long = whole.height > most_rows
-    kept = _sample(whole, most_rows) if is_long else whole
+    kept = sample(whole, most_rows) if is_long else whole
     errors: dict[str, list[str]] = {}
     if table.bad_cells.height:
         for place, raw in table.bad_cells.select("column", "raw").unique(maintain_order=True).head(1000).iter_rows():
@@ -150,9 +150,7 @@ def _piece(table: TextTable, number: int, source: Source, most_rows: int, may_ha
         labels={header.names[place]: label for place, label in (sheet.descriptions or _label_row(table)).items()},
         implied={header.names[place]: decimals for place, decimals in sheet.implied.items()},
         errors=errors,
-        hashes=_key_hashes(whole) if may_have_keys and whole.height > _ROWS_OF_A_FILE else {},
-        settings={},
-        notes=[],
+        hashes=key_hashes(whole) if may_have_keys and whole.height > _ROWS_OF_A_FILE else {},
     )
 
 
@@ -167,45 +165,11 @@ def _spelling_of(table: TextTable) -> Spelling:
 
 def _label_row(table: TextTable) -> dict[int, str]:
     """A row of labels under the header, as census downloads have."""
-    names = table.header.names
-    for row in (row for group in table.left_out if group.role == "header" for row in group.examples):
-        if row.line == table.header.last_line + 1 and not {*row.cells} & {*names}:
-            return {place: cell for place, cell in enumerate(row.cells[: len(names)]) if cell}
-    return {}
+    names, lines = table.header.names, table.header.lines
+    rows = [row.cells for row in table.sheet.head if row.line in lines]
+    has_labels = len(rows) > 1 and tuple(rows[0]) == names[: len(rows[0])]
+    return {place: cell for place, cell in enumerate(rows[1][: len(names)]) if cell} if has_labels else {}
 
 
 def _are_unnamed(names: Sequence[str]) -> bool:
     return all(re.fullmatch(r"column_\d+|_section", name) for name in names)
-
-
-def _sample(whole: pl.DataFrame, rows: int) -> pl.DataFrame:
-    """A late 007 or 1.5 among whole numbers changes the column's type, so each column's odd rows are kept too."""
-    head, rest = whole.head(rows), whole.slice(rows)
-    numbered = rest.rename({name: str(place) for place, name in enumerate(rest.columns)})
-    searches = [
-        odd.arg_true().head(_ODD_ROWS).implode().alias(str(place))
-        for place, column in enumerate(head)
-        if (odd := _oddness(column.head(100), pl.nth(place))) is not None
-    ]
-    found = numbered.lazy().select(searches).collect().row(0) if searches else ()
-    spread = range(0, rest.height, max(1, rest.height // 50))
-    return pl.concat([head, rest[sorted({*spread, *(row for rows in found for row in rows)})]], rechunk=True)
-
-
-def _oddness(first: pl.Series, column: pl.Expr) -> pl.Expr | None:
-    if first.dtype.is_float():
-        return column != column.floor()
-    if first.dtype != pl.String:
-        return None
-    texts = [text for text in first.to_list() if text is not None]
-    if not texts:
-        return column.is_not_null()
-    for pattern in (_WHOLE, _NUMBER):
-        if sum(map(bool, map(re.compile(pattern).match, texts))) > 0.9 * len(texts):
-            return ~column.str.contains(pattern)
-    return None
-
-
-def _key_hashes(whole: pl.DataFrame) -> dict[str, pl.Series]:
-    names = [name for place, name in enumerate(whole.columns) if place < 2 or names_a_code(name)][:6]
-    return {name: as_text(whole[name]).drop_nulls().hash().bottom_k(HASHES) for name in names}
