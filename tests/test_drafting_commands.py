@@ -59,5 +59,6 @@ def test_fields_needs_no_data(project):
         "jail_counts",
         "jail_rosters",
         "line_lists",
+        "nhanes",
     ]
     project.command("fields", REPOSITORY / "configs/nyc_sales.yaml").failed(0, "sale_price", "SALE PRICE")
