@@ -69,6 +69,24 @@ def test_overlap_agrees_with_a_window_query(project, seed):
     assert sum(ran.record["ledger"]["operations"][0]["reasons"].values()) == len(rows) - len(ran.rows)
 
 
+@pytest.mark.parametrize(
+    ("kind", "moments"),
+    [("float", ["0.5", "1.5", "1e12"]), ("datetime", ["2020-01-01 10:00", "2020-01-01 10:01", "2024-01-01"])],
+)
+def test_as_of_needs_no_key_and_takes_any_moments(project, kind, moments):
+    files = {
+        "a.csv": "t,n\n{2},1\n{0},2\n,3\n{1},4\n".format(*moments),
+        "b.csv": "u,v\n{2},7\n{1},6\n".format(*moments),
+    }
+    operation = "m: {type: merge, files: {a.csv: , b.csv: }, as-of: {left: t, right: u}}"
+    assert project.run(files, [f"t,t,{kind},", f"u,u,{kind},", "n,n,,", "v,v,,"], operation).column("v") == [
+        "7",
+        "",
+        "",
+        "6",
+    ]
+
+
 def test_overlap_and_as_of_work_group_by_group(project):
     files = {
         f"{place}/{n}.csv": f"k,t\n1,{n + shift}\n" for place, shift in (("north", 0), ("south", 5)) for n in (1, 2)

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import samples
+from processor.core import equals
 from processor.operations.merge import tables
 
 MAP = ["id,id,string,all", "x,x,int,all", "y,y,int,all"]
@@ -188,6 +189,22 @@ def test_thousands_of_keys_of_any_type_find_their_rows(project, data_type, spell
         places.setdefault(key, []).append(str(row))
     ran = merge(project, a, b, "join-type: left", [f"id,id,{data_type},", *MAP[1:]])
     assert ran.rows == [[spelled(key), str(x), y] for x, key in enumerate(left) for y in places.get(key, [""])]
+
+
+@pytest.mark.parametrize("low", [-(2**63), -5, 2**63 - 40_000])
+@pytest.mark.parametrize("step", [1, 10**9])
+def test_many_whole_numbers_are_paired_and_sorted_whatever_their_range(low, step):
+    rng = random.Random(low)
+    values = [None, *(low + rng.randrange(30_000) * (step if low < 0 else 1) for _ in range(150_000))]
+    rng.shuffle(values)
+    firsts = {}
+    for row, value in enumerate(values[:100_000]):
+        firsts.setdefault(value, row)
+    column = pl.Series(values, dtype=pl.Int64)
+    assert equals.first_equals([column], 100_000).tolist() == [firsts.get(value, equals.NONE) for value in values]
+    if (numbers := equals.small_numbers([column])) is not None:
+        assert column.gather(equals.stable_order(numbers[0])).equals(column.sort(nulls_last=True))
+    assert (numbers is None) == (low < 0 and step > 1)
 
 
 def test_unmatched_rows_of_a_large_join_are_null_in_every_type(project):

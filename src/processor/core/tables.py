@@ -61,6 +61,11 @@ class Table:
     def of(cls, frame: pl.DataFrame) -> Self:
         return cls((Block(frame),), frame.height)
 
+    @classmethod
+    def constant(cls, name: str, text: str | None, height: int) -> Self:
+        """One column, which takes no memory for as long as it stays in a block of its own."""
+        return cls.of(pl.DataFrame(height=height).with_columns(pl.lit(text, pl.String).alias(name)))
+
     @cached_property
     def schema(self) -> dict[str, pl.DataType]:
         return {name: dtype for block in self.blocks for name, dtype in block.frame.schema.items()}
@@ -99,10 +104,11 @@ class Table:
 
     def renamed(self, new_names: Mapping[str, str]) -> "Table":
         def renamed(block: Block) -> Block:
-            if new_names.keys().isdisjoint(block.frame.columns):
+            if new_names.keys().isdisjoint(names := block.frame.columns):
                 return block
-            columns = [column.alias(new_names.get(column.name, column.name)) for column in block.frame]
-            return Block(pl.DataFrame(columns), block.rows)
+            frame = block.frame.clone()
+            frame.columns = [new_names.get(name, name) for name in names]
+            return Block(frame, block.rows)
 
         return Table(tuple(map(renamed, self.blocks)), self.height) if new_names else self
 

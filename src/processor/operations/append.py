@@ -10,7 +10,7 @@ from processor.config.model import Operation
 from processor.config.rules import optional, required
 from processor.core.equals import Rows
 from processor.core.errors import ConfigError
-from processor.core.parts import Part, stacked
+from processor.core.parts import Part
 from processor.core.tables import FILE, Schema
 from processor.mapping.derive import derive
 from processor.operations.equal_rows import by_part, first_of_equals
@@ -33,22 +33,21 @@ def run(run: OperationRun) -> Iterator[Part]:
     if overlap["keep"] == "last":
         lasts = np.zeros_like(deciding)
         np.maximum.at(lasts, deciding, np.arange(len(deciding), dtype=np.uint32))
-        deciding = lasts.take(deciding)
+        deciding = lasts[deciding]
     files = _file_numbers(run)
-    for part, is_overlap in by_part(parts, pl.Series(files != files.take(deciding))):
+    for part, is_overlap in by_part(parts, pl.Series(files != files[deciding])):
         yield part.with_table(run.without_rows(part.table(), is_overlap, "also in another file, by `overlap`"))
 
 
 def _file_numbers(run: OperationRun) -> Rows:
     """For each row, a number that stands for its input and its file."""
+    known: dict[tuple[str, str], int] = {}
     numbers: list[Rows] = [np.zeros(0, np.uint32)]
-    known: dict[tuple[str, str | None], int] = {}
     for table in run.inputs:
-        stretches = stacked(table.parts, {FILE: pl.String()}).select(pl.col(FILE).rle()).collect().unnest(FILE)
-        files = stretches["value"].fill_null("")
-        numbering = {file: known.setdefault((table.name, file), len(known)) for file in files.unique()}
-        numbered = files.replace_strict(numbering, return_dtype=pl.UInt32).cast(pl.UInt32)
-        numbers.append(np.repeat(numbered.to_numpy(), stretches["len"].to_numpy()))
+        for piece in (piece for part in table.parts for piece in part.table([FILE]).slices()):
+            lengths, files = piece.column(FILE).fill_null("").rle().struct.unnest()
+            numbering = {file: known.setdefault((table.name, file), len(known)) for file in files.unique()}
+            numbers.append(files.replace_strict(numbering, return_dtype=pl.UInt32).to_numpy().repeat(lengths))
     return np.concatenate(numbers)
 
 

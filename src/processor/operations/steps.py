@@ -10,10 +10,11 @@ import polars as pl
 from processor.config.document import Text
 from processor.config.formulas import Formula
 from processor.config.model import Condition, Operation
+from processor.core.equals import small_numbers, stable_order
 from processor.core.errors import Mistakes
 from processor.core.origins import computed_from
 from processor.core.parts import Part, files_of, schema_of, stacked
-from processor.core.tables import GROUP, Schema, Table, is_output, repeated
+from processor.core.tables import GROUP, Schema, Table, is_output
 from processor.mapping.derive import computed_from_any, settle_columns
 from processor.operations.checks import check_rows, check_unique
 from processor.operations.copies import refuse_sums_of_copies
@@ -123,7 +124,7 @@ def _made_ready(run: OperationRun, part: Part, after: Schema, is_whole: bool) ->
     used |= computed_from_any(operation.columns, run.mapper.var_map) if operation.columns else set()
     table = settle_columns(part.table(), run.mapper, used, run.schema)
     if is_whole and operation.groups:
-        table = table.with_columns([repeated(GROUP, part.group, table.height)])
+        table = table.beside(Table.constant(GROUP, part.group, table.height))
     return replace(part.with_table(table), group=None if is_whole else part.group)
 
 
@@ -178,16 +179,23 @@ def _sorted(run: OperationRun, parts: list[Part], keys: list[_SortKey]) -> list[
     schema, files = schema_of(parts), files_of(parts)
     if not (keys := [key for key in keys if key.name in schema]):
         return parts
-    rows = stacked(parts, schema).sort(
-        [str(key.name) for key in keys], descending=[key.descends for key in keys], nulls_last=True, maintain_order=True
-    )
-    return [replace(part, files=files) for part in run.store.collect(rows, parts)]
+    names, descends = [str(key.name) for key in keys], [key.descends for key in keys]
+    if not all(isinstance(part.content, Table) for part in parts):
+        rows = stacked(parts, schema).sort(names, descending=descends, nulls_last=True, maintain_order=True)
+        return [replace(part, files=files) for part in run.store.collect(rows, parts)]
+    table = _as_one(parts).table().in_one_chunk()
+    if descends == [False] and (numbers := small_numbers([table.column(names[0])])) is not None:
+        order = pl.Series(stable_order(numbers[0]))
+    else:
+        by_keys = pl.arg_sort_by(names, descending=descends, nulls_last=True, maintain_order=True)
+        order = table.frame(names).select(by_keys).to_series()
+    return [Part.of(table.gather(order), None, files)]
 
 
 def _without_repeats(run: OperationRun, parts: list[Part], key: Schema) -> list[Part]:
     if not key:
         return parts
-    return run.store.keep_all(
+    return run.store.gathered(
         part.with_table(run.without_rows(part.table(), repeats, "repeats dropped by `distinct`"))
         if repeats.any()
         else part

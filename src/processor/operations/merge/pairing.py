@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from processor.core.equals import NONE, Rows, first_equals
+from processor.core.equals import NONE, Rows, first_equals, stable_order
 from processor.core.tables import Table, where
 
 
@@ -38,11 +38,11 @@ class Pairing:
 
     @cached_property
     def left_counts(self) -> NDArray[np.intp]:
-        return np.bincount(self.left.compress(self.left_matched), minlength=len(self.right))
+        return _counts(self.left, len(self.right))
 
     @cached_property
     def right_matched(self) -> NDArray[np.bool_]:
-        return np.append(self.left_counts, 0)[np.minimum(self.right, len(self.right))] > 0
+        return np.append(self.left_counts > 0, False).take(self.right, mode="clip")
 
     @cached_property
     def pairs(self) -> int:
@@ -64,18 +64,11 @@ class Pairing:
             return np.flatnonzero(self.left_matched).astype(np.uint32), self.left.compress(self.left_matched)
         numbers = np.minimum(self.left, len(self.right))
         times = np.append(self.right_counts, int(keep_left))[numbers]
-        by_number = np.append(_stable_order(self.right), NONE)
+        by_number = np.append(stable_order(self.right), NONE)
         firsts = np.append(np.cumsum(self.right_counts) - self.right_counts, len(self.right))[numbers]
         within = np.repeat(firsts - (np.cumsum(times) - times), times)
         within += np.arange(len(within))
         return np.repeat(np.arange(len(self.left), dtype=np.uint32), times), by_number[within]
-
-
-def _stable_order(numbers: Rows) -> Rows:
-    """As a stable argsort, but by NumPy's far faster plain sort."""
-    packed = numbers.astype(np.uint64) << np.uint64(32) | np.arange(len(numbers), dtype=np.uint64)
-    packed.sort()
-    return packed.astype(np.uint32)
 
 
 def pair(left: pl.DataFrame, right: pl.DataFrame) -> Pairing:
@@ -95,7 +88,13 @@ def pair(left: pl.DataFrame, right: pl.DataFrame) -> Pairing:
 
 
 def _pairing(left: Rows, right: Rows) -> Pairing:
-    return Pairing(left, right, np.bincount(right[right != NONE], minlength=len(right)))
+    return Pairing(left, right, _counts(right, len(right)))
+
+
+def _counts(numbers: Rows, size: int) -> NDArray[np.intp]:
+    counts = np.zeros(size + 1, np.intp)
+    np.add.at(counts, np.minimum(numbers, size), 1)
+    return counts[:size]
 
 
 def _is_constant(left: pl.Series, right: pl.Series) -> bool:
