@@ -11,9 +11,8 @@ import processor
 import samples
 from conftest import REPOSITORY
 from engine_model import VAR_MAP, Graph
-from processor.core.parts import Store
 from processor.engine import performing, reading
-from processor.operations import aggregate
+from processor.operations import aggregate, steps
 from processor.operations.merge import tables as merge_tables
 from processor.operations.model import OperationRun
 
@@ -84,8 +83,8 @@ def lose_a_row_in_a_filter(monkeypatch):
 
 
 def lose_a_row_in_a_sort(monkeypatch):
-    real = Store.collect
-    monkeypatch.setattr(Store, "collect", lambda store, query, over: real(store, query.slice(1), over))
+    real = steps.stable_order
+    monkeypatch.setattr(steps, "stable_order", lambda numbers: real(numbers)[1:])
 
 
 def lose_a_row_in_an_aggregate(monkeypatch):
