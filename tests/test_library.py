@@ -30,7 +30,7 @@ def test_a_table_that_several_results_share_is_spilled_once(project, monkeypatch
     operations = "a: {type: append, files: {csv: }}\nb: {type: append, files: {a: }}"
     result = processor.run(project.set_up({"a.csv": "n\n" + "1\n" * 200_000}, ["n,n,int,"], operations))
     assert [result.table(name)["n"].sum() for name in "ab"] == [200_000] * 2
-    assert len(os.listdir(result.scratch[0].name)) == 1
+    assert len(os.listdir(result.scratch.name)) == 1
 
 
 def test_pandas_keeps_integers_with_nulls_exact(project):

@@ -3,10 +3,9 @@
 import tempfile
 import time
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -17,20 +16,19 @@ from processor.api.execution import Execution, Keeping, Watcher
 from processor.api.facts import facts_of
 from processor.api.nested import findings_of
 from processor.api.options import Options
+from processor.api.production import Production
 from processor.api.result import Result
-from processor.api.reuse import Memory, Reusable
 from processor.api.staging import StagedOutput
 from processor.config.model import Config
 from processor.config.values import file_name
 from processor.core import problems
 from processor.core.errors import ConfigError, DataError, Mistakes, ProcessorError, shown
-from processor.core.ledger import Reuse
+from processor.core.parts import Store
 from processor.engine.cache import DiskCache
 from processor.engine.model import Tools
 from processor.engine.scheduling import Scheduler, open_scheduler, open_store
 from processor.outputs.destination import Destination, Publication, open_destination, what_stands
 from processor.outputs.publish import explained
-from processor.outputs.stretches import EarlierOutput
 from processor.outputs.whole_files import write_whole
 from processor.plan.loading import open_config
 from processor.readers.model import NoCache
@@ -42,8 +40,6 @@ from processor.record.profiles import OutputProfile
 from processor.record.recorder import Recorder
 from processor.report.page import report_page
 
-_LINKS = ".reused"  # in the staging folder: the earlier output's files
-
 
 @dataclass(frozen=True, kw_only=True)
 class _Call:
@@ -54,6 +50,7 @@ class _Call:
     scheduler: Scheduler
     destinations: list[Destination]  # of all these runs, as they are opened
     above: tuple[Path, ...] = ()  # the configs that run this one
+    store: Store | None = None  # theirs, which holds this one's output for them
     mistakes: Mistakes = field(default_factory=Mistakes)
 
 
@@ -121,11 +118,9 @@ class _Run:
         folder.bring([f"{runs_folder(config.name)}/{PUBLISHED}"])
         self._recorder = Recorder(config, call.run_name, previous_run(folder.path, config.name))
         self.execution = Execution(config, call.scheduler, Watcher(log.write, call.options.progress))
-        self._nested_results: list[Result] = []  # whose scratch folders hold this run's inputs
-        self._memory: Memory | None = None
-        self._reuse = Reuse()
-        self._descriptions: Mapping[str, str] = {}
+        self._production = Production(self.execution, staging, call.scheduler)
         self._scratch = self._scratch_folder()
+        self._store = call.store or open_store(Path(self._scratch.name), call.scheduler)
         log.write(f"Run {call.run_name} of {shown(config.path)}")
         if destination.finished_run:
             self.execution.findings.notes.append(
@@ -156,41 +151,12 @@ class _Run:
         mistakes.raise_any()
 
     def execute(self) -> StagedOutput | None:
-        """Write the output in the staging folder. None if that fails, for reasons that are in the accounts."""
         call, execution = self._call, self.execution
         for name, config in execution.nested_configs().items():
             execution.take_config(name, self._run_nested(config))
         cache = DiskCache() if call.options.use_cache else NoCache()
-        store = open_store(Path(self._scratch.name), call.scheduler)
-        execution.start(Tools(store=store, cache=cache, workers=call.scheduler.workers), self._keeping)
-        if call.options.use_cache and isinstance(self._config.output.path, Path):
-            self._memory = Memory(self._config, execution.files, call.scheduler, self._staging / _LINKS)
-        while (output := self._attempt()) is None and execution.settle_by_siblings():
-            pass
-        return output
-
-    def _attempt(self) -> StagedOutput | None:
-        """None if a task has failed, or some files must be read again in the way that their siblings show."""
-        execution, graph = self.execution, self.execution.graph
-        reusable = Reusable(earlier=EarlierOutput(self._staging / _LINKS))
-        if self._memory:
-            reusable = self._memory.reusable(graph, execution.nested_fingerprints, self._keeping == "every result")
-            execution.fingerprints = self._memory.fingerprints
-        new_output = [task for task in graph.output if task not in reusable.stretches]
-        unreported = [task for task in graph.every_task if task not in reusable.reports]
-        with ExitStack() as on_failure:
-            output = StagedOutput(execution, reusable, self._staging, self._call.scheduler)
-            on_failure.callback(output.abandon)
-            execution.attempt(output.write, [*new_output, *unreported], reusable.reports)
-            if not execution.is_done:
-                return None
-            output.finish()
-            on_failure.pop_all()
-        execution.close(output.profile.rows)
-        reused_rows = sum(stretch.rows for stretch, _ in reusable.stretches.values())
-        self._reuse = Reuse(files=len(execution.files) - execution.files_read, rows=reused_rows)
-        self._descriptions = output.descriptions
-        return output
+        execution.start(Tools(store=self._store, cache=cache, workers=call.scheduler.workers), self._keeping)
+        return self._production.stage(call.options.use_cache)
 
     @property
     def _keeping(self) -> Keeping:
@@ -203,12 +169,11 @@ class _Run:
             return None
         if call.options.overrides.output and config.name != self._config.name:
             config = replace(config, output=replace(config.output, path=self._config.output.path))
-        options, above = replace(call.options, keeps_tables=True), (*call.above, self._config.path.resolve())
+        above = (*call.above, self._config.path.resolve())
         try:
-            result, execution = _run(config, replace(call, options=options, above=above, mistakes=Mistakes()))
+            result, execution = _run(config, replace(call, above=above, store=self._store, mistakes=Mistakes()))
         except ProcessorError as error:
             raise verdict.of_same_status(error, f"{shown(config.path)} failed:\n{error}") from None
-        self._nested_results.append(result)
         findings.absorb(findings_of(result))
         return execution
 
@@ -222,9 +187,7 @@ class _Run:
         result, contents = self._recorded(output.profile)
         with explained(self._config):
             _write_files(self._staging, contents)
-        if self._memory:
-            written = output.writer.written(self._call.scheduler.threads)
-            self._memory.remember(self.execution.graph, self.execution.reports, output.summaries, written)
+        self._production.remember(output)
         self._destination.publish(
             Publication(
                 run=self._call.run_name,
@@ -240,12 +203,8 @@ class _Run:
         if table := result.run_record.output:
             result.output_paths = self._destination.places(table.files, table.database)
         if self._keeping == "every result":
-            has_changed = self._memory.inputs_have_changed if self._memory else lambda: False
-            result.output = self.execution.output()
-            result.tables = {
-                name: partial(self.execution.result, name, has_changed) for name in self._config.operations
-            }
-        result.scratch = self._scratch, self._nested_results
+            result.output, result.tables = self.execution.output(), self._production.results()
+            result.scratch = self._scratch
         return result
 
     def _note_outdated_files(self) -> None:
@@ -267,7 +226,7 @@ class _Run:
                     self._record_failure(error)
             raise
         finally:
-            if not self._call.options.keeps_tables:
+            if self._keeping != "every result":
                 self._scratch.cleanup()
 
     def _record_failure(self, error: BaseException) -> None:
@@ -300,7 +259,7 @@ class _Run:
         )
 
     def _facts(self) -> RunFacts:
-        return facts_of(self.execution, self._descriptions, self._reuse)
+        return facts_of(self.execution, self._production.descriptions, self._production.reuse)
 
     def _problems(self) -> pl.DataFrame:
         findings = self.execution.accounts.findings

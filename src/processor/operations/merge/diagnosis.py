@@ -18,6 +18,7 @@ RUNAWAY_ROWS = 1_000_000
 RUNAWAY_FACTOR = 20
 _MOST_ROWS = 2**32 - 2
 _SAMPLE = 5
+_UNMATCHED = "without a match, and dropped"
 
 
 def check_expectation(run: OperationRun, left: JoinInput, right: JoinInput) -> None:
@@ -77,8 +78,9 @@ def refuse_runaway(run: OperationRun, left: JoinInput, right: JoinInput, pairing
 def account_for(
     run: OperationRun, left: JoinInput, right: JoinInput, pairing: Pairing, keeps: tuple[bool, bool], rows_out: int
 ) -> None:
-    first = _side(run, left, pairing.left_matched, keeps[0])
-    second = _side(run, right, pairing.right_matched, keeps[1])
+    unused = "in force for no row, and dropped" if right.moment else _UNMATCHED
+    first = _side(run, left, pairing.left_matched, None if keeps[0] else _UNMATCHED)
+    second = _side(run, right, pairing.right_matched, None if keeps[1] else unused)
     run.account.count_rows("joined onto a matching row", second.matched)
     run.account.count_rows("repeated to match several rows", first.matched - pairing.pairs)
     relationship = _relationship(pairing.repeats_left, pairing.repeats_right)
@@ -131,10 +133,11 @@ def _relationship(repeats_left: bool, repeats_right: bool) -> str:
     return f"{'many' if repeats_right else 'one'}-to-{'many' if repeats_left else 'one'}"
 
 
-def _side(run: OperationRun, side: JoinInput, is_matched: NDArray[np.bool_], keeps_unmatched: bool) -> JoinSide:
+def _side(run: OperationRun, side: JoinInput, is_matched: NDArray[np.bool_], reason: str | None) -> JoinSide:
+    """`reason` is why its unmatched rows are dropped, if they are."""
     unmatched = pl.Series(np.flatnonzero(~is_matched).astype(np.uint32))
-    if not keeps_unmatched:
-        run.count_dropped("without a match, and dropped", side.table, unmatched)
+    if reason:
+        run.count_dropped(reason, side.table, unmatched)
     some = side.table.gather(unmatched[:50]).frame(side.key)
     sample = rows_as_text(some).to_list() if some.height else []
     return JoinSide(

@@ -1,0 +1,72 @@
+"""Make a config's output in the staging folder, from the tasks that must be done and the ones that can be reused."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from processor.api.execution import Execution
+from processor.api.reuse import Memory, Reusable
+from processor.api.staging import StagedOutput
+from processor.core.ledger import Reuse
+from processor.core.parts import Stream
+from processor.engine.scheduling import Scheduler
+from processor.outputs.stretches import EarlierOutput
+
+_LINKS = ".reused"  # in the staging folder: the earlier output's files
+
+
+class Production:
+    def __init__(self, execution: Execution, staging: Path, scheduler: Scheduler) -> None:
+        self._execution, self._staging, self._scheduler = execution, staging, scheduler
+        self._memory: Memory | None = None
+        self.reuse = Reuse()
+        self.descriptions: Mapping[str, str] = {}
+
+    def stage(self, may_reuse: bool) -> StagedOutput | None:
+        """None if that fails, for reasons that are in the execution's accounts."""
+        execution = self._execution
+        if may_reuse and isinstance(execution.config.output.path, Path):
+            self._memory = Memory(execution.config, execution.files, self._scheduler, self._staging / _LINKS)
+        output = self._attempt()
+        while output is None and execution.settle_by_siblings():
+            output = self._attempt()
+        return output
+
+    def _attempt(self) -> StagedOutput | None:
+        execution, graph, reusable = self._execution, self._execution.graph, self._reusable()
+        new_output = [task for task in graph.output if task not in reusable.stretches]
+        unreported = [task for task in graph.every_task if task not in reusable.reports]
+        with ExitStack() as on_failure:
+            output = StagedOutput(execution, reusable, self._staging, self._scheduler)
+            on_failure.callback(output.abandon)
+            execution.attempt(output.write, [*new_output, *unreported], reusable.reports)
+            if not execution.is_done:
+                return None
+            output.finish()
+            on_failure.pop_all()
+        execution.close(output.profile.rows)
+        reused_rows = sum(stretch.rows for stretch, _ in reusable.stretches.values())
+        self.reuse = Reuse(files=len(execution.files) - execution.files_read, rows=reused_rows)
+        self.descriptions = output.descriptions
+        return output
+
+    def _reusable(self) -> Reusable:
+        execution = self._execution
+        if self._memory is None:
+            return Reusable(earlier=EarlierOutput(self._staging / _LINKS))
+        needs_rows = execution.keeping == "every result"
+        reusable = self._memory.reusable(execution.graph, execution.nested_fingerprints, needs_rows)
+        execution.fingerprints = self._memory.fingerprints
+        return reusable
+
+    def remember(self, output: StagedOutput) -> None:
+        """For the next run."""
+        if self._memory:
+            written = output.writer.written(self._scheduler.threads)
+            self._memory.remember(self._execution.graph, self._execution.reports, output.summaries, written)
+
+    def results(self) -> dict[str, Callable[[], Stream]]:
+        """Each operation's, for a `Result` to ask for later."""
+        has_changed = self._memory.inputs_have_changed if self._memory else lambda: False
+        return {name: partial(self._execution.result, name, has_changed) for name in self._execution.config.operations}
