@@ -53,31 +53,45 @@ class _Toml:
             )
         return Text.at(where, str(value).lower() if isinstance(value, bool) else str(value))
 
-
-def translate(path: Path, functions: Functions, mistakes: Mistakes) -> tuple[Section, VarMap, tuple[Code, ...]]:
-    toml = _Toml(path)
-    data, top = toml.data, Where(toml.file, 1)
-    fields, url = data.get("fields"), data.get("url")
-    if not isinstance(url, str) or not isinstance(fields, dict) or not fields:
-        raise ConfigError(f'{top}: the file needs url = "..." and a [fields] table of new = "old" names.')
-
-    def section(**settings: object) -> Section:
+    def section(self, **settings: object) -> Section:
+        """Settings that the file implies, which stand at its first line."""
+        top = Where(self.file, 1)
         nodes = {key: Text.at(top, value) if type(value) is str else value for key, value in settings.items()}
         return Section(top, [(Text.at(top, key.replace("_", "-")), value) for key, value in nodes.items()])
 
-    document, columns, codes = Section(top), Section(top), []
-    for key, value in data.items():
-        where = toml.where(key)
-        tables = value if isinstance(value, list) else [value]
+
+def translate(path: Path, functions: Functions, mistakes: Mistakes) -> tuple[Section, VarMap, tuple[Code, ...]]:
+    toml = _Toml(path)
+    fields, url = toml.data.get("fields"), toml.data.get("url")
+    if not isinstance(url, str) or not isinstance(fields, dict) or not fields:
+        raise ConfigError(
+            f'{Where(toml.file, 1)}: the file needs url = "..." and a [fields] table of new = "old" names.'
+        )
+    document, columns, codes = _other_keys(toml, mistakes)
+    finding, files = _data_file(toml, path.stem, url)
+    cases = toml.section(type="append", files=files)
+    if columns:
+        cases |= toml.section(columns=columns)
+    if toml.data.get("include"):
+        cases |= toml.section(include=toml.node(toml.data["include"], "include"))
+    document |= finding
+    document |= toml.section(missing=_missing(toml), operations=toml.section(cases=cases))
+    return document, build_var_map(_var_map_rows(toml, codes), functions, mistakes), tuple(codes)
+
+
+def _other_keys(toml: _Toml, mistakes: Mistakes) -> tuple[Section, Section, list[Code]]:
+    """The config's own settings, the new columns, and the code lists."""
+    document, columns, codes, fields = toml.section(), toml.section(), [], toml.data["fields"]
+    for key, value in toml.data.items():
+        where, tables = toml.where(key), _as_list(value)
         if key in ("url", "fields", "include", "missing"):
             continue
         if tables and all(isinstance(table, dict) and "when" in table for table in tables):
             name = key.removesuffix("s") if isinstance(value, list) else key
-            node = toml.node(value, key)
-            columns.setdefault(Text.at(where, name), Items(where)).extend(node if isinstance(node, Items) else [node])
+            columns.setdefault(Text.at(where, name), Items(where)).extend(_as_list(toml.node(value, key)))
         elif isinstance(value, dict) and key in fields:
             for standard, raws in value.items():
-                for raw in raws if isinstance(raws, list) else [raws]:
+                for raw in _as_list(raws):
                     with mistakes.collecting():
                         codes.append(code(toml.where(key, standard), f"[{key}]", str(raw).strip(), standard))
         elif key in _COPIED:
@@ -86,36 +100,40 @@ def translate(path: Path, functions: Functions, mistakes: Mistakes) -> tuple[Sec
             mistakes.add(where, f'[{key}] is no field, and has no "when". {did_you_mean(key, fields)}')
         else:
             mistakes.add(where, f'unknown key "{key}". {did_you_mean(key, [*_COPIED, "url", "missing"])}')
+    return document, columns, codes
 
-    listed = toml.node(data.get("missing", []), "missing")
-    missing = Items(
-        top, [Text.at(top, "NA"), Text.at(top, "None"), *(listed if isinstance(listed, Items) else [listed])]
-    )
+
+def _as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _missing(toml: _Toml) -> Items:
+    top, listed = Where(toml.file, 1), toml.node(toml.data.get("missing", []), "missing")
+    return Items(top, [Text.at(top, "NA"), Text.at(top, "None"), *_as_list(listed)])
+
+
+def _data_file(toml: _Toml, name: str, url: str) -> tuple[Section, Section]:
+    """The config's settings that find the data, and the operation's `files`."""
     at_url = toml.where("url")
     if "://" in url:
-        source = section(url=Text.at(at_url, url))
+        source = toml.section(url=Text.at(at_url, url))
         source.where = at_url
-        document |= section(root_path="downloads", sources=Section(at_url, [(Text.at(at_url, path.stem), source)]))
-        pattern = f"^{re.escape(path.stem)}/"
+        settings = toml.section(root_path="downloads", sources=Section(at_url, [(Text.at(at_url, name), source)]))
+        pattern = f"^{re.escape(name)}/"
     else:
         local = Path(url.replace("\\", "/"))
-        document |= section(root_path=Text.at(at_url, str(local.parent)))
-        pattern = f"^{re.escape(local.name)}(/|$)"
-    cases = section(type="append", files=Section(at_url, [(Text.at(at_url, pattern), Text.at(at_url, "default"))]))
-    if columns:
-        cases |= section(columns=columns)
-    if data.get("include"):
-        cases |= section(include=toml.node(data["include"], "include"))
-    document |= section(missing=missing, operations=section(cases=cases))
+        settings, pattern = toml.section(root_path=Text.at(at_url, str(local.parent))), f"^{re.escape(local.name)}(/|$)"
+    return settings, Section(at_url, [(Text.at(at_url, pattern), Text.at(at_url, "default"))])
 
+
+def _var_map_rows(toml: _Toml, codes: list[Code]) -> list[tuple[Where, dict[str, str]]]:
     coded = {entry.code_list for entry in codes}
-    rows = [
+    return [
         (
             toml.where("fields", new),
             dict.fromkeys(OPTIONAL_COLUMNS, "")
             | {"old_name": str(old).strip(), "new_name": new, "data_type": "age-range" if new == "age" else ""}
             | {"codes": f"[{new}]" if f"[{new}]".lower() in coded else ""},
         )
-        for new, old in fields.items()
+        for new, old in toml.data["fields"].items()
     ]
-    return document, build_var_map(rows, functions, mistakes), tuple(codes)
