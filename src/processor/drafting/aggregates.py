@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from processor.core.errors import listed
 from processor.drafting.families import Batch, Family
 from processor.drafting.figures import figures_of
-from processor.drafting.model import Note, Setting
+from processor.drafting.model import Note, Piece, Setting
 from processor.drafting.paths import escaped
 from processor.table_finder.labels import Label, label_of
+from processor.table_finder.pasting import pattern_for
 
 _WHOLE = re.compile(
     r"(?i)all|both|(all|both) (sexes|genders|ages|races|causes|persons|groups|types|counties|states|countries|regions)"
@@ -18,23 +22,60 @@ _WHOLE = re.compile(
 _MOST_LABELS = 400
 _MOST_COLUMNS = 6  # of labels, and of figures
 _MOST_BATCHES = 5
+_MOST_PIECES = 60
+_MOST_HIGHER_ROWS = 20
 _FEWEST_PARTS = 4
 _PARTS_FOR_A_GUESS = 8
+_TELLING_DIGITS = 7  # that would have to agree by chance
 
 
 def mark_aggregates(family: Family) -> None:
     """A single such row is left out as a total. Recurring ones are records, with a doubt on their column."""
+    for piece in family.pieces[:_MOST_PIECES]:
+        _skip_higher_levels(piece)
     for batch in family.batches[:_MOST_BATCHES]:
         for header, label, is_exact in _wholes(batch):
             piece = batch.first
             is_once = len(batch.pieces) == 1 and (batch.cells[header] == label).sum() == 1
-            if is_exact and is_once and header == batch.cells.columns[0] and not piece.settings:
+            if is_once and piece.settings:  # they leave it out already
+                continue
+            if is_exact and is_once and header == batch.cells.columns[0]:
                 why = f'"{label}" equals the sum of the other rows, so it is left out as their total. Else `keep` it'
                 piece.settings["totals"] = Setting(f"^{escaped(label)} ", Note(why, is_doubt=True))
                 continue
             for column in family.columns:
                 if header in column.headers and not any(f'"{label}"' in note.text for note in column.notes):
                     column.notes.append(_doubt(label, column.new_name, is_exact))
+
+
+def _skip_higher_levels(piece: Piece) -> None:
+    """Such as a country and its regions, above its states."""
+    if not piece.is_whole or not 2 * _FEWEST_PARTS < piece.rows < _MOST_LABELS * 10 or piece.cells.width < 2:
+        return
+    labels = piece.cells.to_series()
+    running = figures_of(piece.cells[:, 1 : 1 + _MOST_COLUMNS]).fill_null(0).to_numpy().cumsum(axis=0)
+    running = running[:, running[-1] > 0]
+    count = _higher_rows(running) if running.shape[1] and labels.n_unique() == piece.rows else 0
+    if not count or labels.head(count).null_count():
+        return
+    earlier = [setting.value for setting in piece.settings.values() if isinstance(setting.value, str)]
+    rows = piece.cells.head(count).iter_rows()
+    regex = "|".join([*earlier, pattern_for(" ".join([*filter(None, row)][:2]) for row in rows)])
+    why = f"`skip` leaves out {listed(labels.head(count), 6)}, since the rows below them have the same sums"
+    why += ". It also takes the table's other totals" * bool(earlier)
+    piece.settings = {"skip": Setting(regex, Note(why, is_doubt=True))}
+
+
+def _higher_rows(running: NDArray[np.float64]) -> int:
+    """How many first rows are one or two breakdowns of the same whole as a longer run of rows below them."""
+    for count in range(2, min(_MOST_HIGHER_ROWS, len(running) // 2)):
+        has_whole_first = count > 2 and np.allclose(running[count - 1], 2 * running[0], rtol=1e-9)
+        whole = running[0] if has_whole_first else running[count - 1]
+        agrees = np.isclose(running[2 * count :] - running[count - 1], whole, rtol=1e-9)
+        digits = (agrees * np.log10(np.maximum(whole, 1))).sum(axis=1)
+        if ((digits >= _TELLING_DIGITS) & (agrees.mean(axis=1) > 0.5)).any():
+            return count
+    return 0
 
 
 def _doubt(label: str, name: str, is_exact: bool) -> Note:
@@ -76,6 +117,9 @@ def _by_figures(labels: pl.Series, figures: pl.DataFrame) -> tuple[str, bool] | 
         ):
             continue
         gap = abs(parts.sum() - whole) / whole
+        # With regions and their states, the other rows hold it twice.
+        if whole >= 1e5 and gap in (1, 2, 3) and parts.n_unique() > _PARTS_FOR_A_GUESS:
+            return label, False
         if gap < 1e-9 or gap < 0.005 and len(parts) >= _PARTS_FOR_A_GUESS:
             return label, gap < 1e-9
     return None

@@ -103,7 +103,7 @@ def _drafted(job: _Job, sources: Sequence[Source], model: VarMap) -> Draft:
 def _mended(job: _Job, proposal: Proposal) -> Draft:
     guesses = guesses_for(proposal)
     inputs = {family: inputs_of(family, job.every_path, proposal.decimals) for family in proposal.merge.families}
-    body = list(writing.operations(proposal.merge, inputs))
+    body = list(writing.operations(proposal.merge, inputs, {name for name in guesses if guesses[name].flags}))
     left_out = writing.omission_notes([*proposal.omissions, *job.unread])
     _write_config(job, left_out, body)
     rows, trial = _tried(job, proposal, guesses)

@@ -197,9 +197,8 @@ def name_families(families: Sequence[Family]) -> None:
     taken: Counter[str] = Counter()
     for family in families:
         shares_files = any(other is not family and family.paths[0] in other.paths for other in families)
-        names = [
-            series_of(piece.sheet if shares_files and piece.sheet else stem_of(piece.path)) for piece in family.pieces
-        ]
+        is_sheet = shares_files and family.pieces[0].source.format not in ("pdf", "html")
+        names = [series_of(piece.sheet if is_sheet and piece.sheet else stem_of(piece.path)) for piece in family.pieces]
         name, times = Counter(names).most_common(1)[0]
         name = snake_case(name)[:40].strip("_") if name and times * 2 > len(names) else "records"
         taken[name] += 1

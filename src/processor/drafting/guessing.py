@@ -168,7 +168,9 @@ def _as_date(texts: pl.Series, groups: _Texts, name: str) -> Guess | None:
         return None
     dated = [(some.filter(contains(some, r"\d")), spelling) for some, spelling in groups]
     converted = [_tried(some, _DATE, spelling) for some, spelling in dated if len(some)]
-    if misfits := [text for each in converted if each.raw is not None for text in each.raw]:
+    misfits = [text for each in converted if each.raw is not None for text in each.raw]
+    # Those that are dates in the other order may be another file's.
+    if misfits and _tried(pl.Series(misfits), _DATE, Spelling()).bad_rows is not None:
         if len(misfits) * 2 > len(texts) or not is_named and len(misfits) * 10 > len(texts):
             return None
         return Guess(notes=(Note(f"kept as text, since not every value is a date: {_quoted(misfits)}", True),))

@@ -1,7 +1,7 @@
 """Find the key that joins one family to another: unique in the second, with values that the first has too."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import polars as pl
@@ -16,6 +16,7 @@ Key = tuple[tuple[Column, Column], ...]  # the main table's column, and the othe
 
 _MOST_FAMILIES = 30
 _MOST_CANDIDATES = 6
+_FEWEST_ROWS = 30
 _PLAIN_IDS = ("id", "code", "key", "no", "nr")
 
 
@@ -26,6 +27,14 @@ class Join:
     is_one_to_one: bool
     found: float  # the share of the main table's keys that it has
     used: float  # the share of its keys that the main table has
+
+    @property
+    def is_by_row_number(self) -> bool:
+        """Any two tables that number their rows match."""
+        return all(
+            column.texts and column.texts[0][0].head(3).to_list() in (["1", "2", "3"], ["0", "1", "2"])
+            for column in self.key[0]
+        )
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ def find_merge(families: Sequence[Family]) -> Merge:
     finder = _Finder()
     largest = families[0]
     children = [family for family in families[1:] if not finder.join(largest, family) and finder.join(family, largest)]
-    main, children = (children[0], []) if len(children) == 1 else (largest, children)
+    main, children = (children[0], []) if len(children) == 1 and not children[0].unpivots else (largest, children)
     joins = [join for family in families if family is not main and (join := finder.join(main, family))]
     return Merge(main, sorted(joins, key=lambda join: not join.is_one_to_one), children)
 
@@ -78,7 +87,7 @@ class _Finder:
         for pair in _namesakes(main, join.family):
             if not {*pair} & {column for both in key for column in both} and self._agrees(main, join.family, key, pair):
                 key += (pair,)
-        return Join(family=join.family, key=key, is_one_to_one=join.is_one_to_one, found=join.found, used=join.used)
+        return replace(join, key=key)
 
     def _agrees(self, main: Family, other: Family, key: Key, pair: tuple[Column, Column]) -> bool:
         if not all(piece.is_whole for piece in (*main.pieces, *other.pieces)):
@@ -102,7 +111,8 @@ def _candidate_keys(main: Family, other: Family) -> Iterator[Key]:
     likely = [pair for pair in pairs if _may_be_key(pair[1], other)][:_MOST_CANDIDATES]
     singles = [*likely, *_strangers(main, other)]
     keys: list[Key] = [(pair,) for pair in singles]
-    keys += [tuple(pairs[:count]) for count in range(2, min(len(pairs), _MOST_CANDIDATES) + 1)]
+    if any(pair in likely for pair in pairs[:_MOST_CANDIDATES]):
+        keys += [tuple(pairs[:count]) for count in range(2, min(len(pairs), _MOST_CANDIDATES) + 1)]
     for key in keys:
         yield from dict.fromkeys([(*key, *of_paths), key])
 
@@ -113,7 +123,8 @@ def _namesakes(main: Family, other: Family) -> list[tuple[Column, Column]]:
 
 
 def _may_be_key(column: Column, family: Family) -> bool:
-    return column in family.columns[:3] or names_a_code(column.header)
+    """In a short table, any column may be unique by chance."""
+    return column in family.columns[: 3 if family.rows >= _FEWEST_ROWS else 1] or names_a_code(column.header)
 
 
 def _strangers(main: Family, other: Family) -> Iterator[tuple[Column, Column]]:

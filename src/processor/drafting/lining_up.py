@@ -11,7 +11,7 @@ from processor.core.texts import loose
 from processor.drafting.families import Batch, Family, differ_only_in_figures
 from processor.drafting.guessing import compound_in
 from processor.drafting.model import Column, Note, Piece
-from processor.drafting.reshaping import Unpivot, as_values
+from processor.drafting.reshaping import Unpivot, as_values, period_in
 from processor.drafting.words import YEAR, is_respelling, snake_case
 from processor.mapping.near_names import likeness
 
@@ -28,22 +28,13 @@ def line_up(family: Family) -> None:
         matched = _matched(texts, family.columns, batch)
         for header, column in matched.items():
             _take_in(column, header, texts[header], batch)
+            column.is_repeated |= batch in unpivots and header in batch.figures
     for unpivot in unpivots.values():
         for column in family.columns:
             if unpivot.total in column.headers and not column.new_name:
                 column.new_name = f"_{snake_case(column.header)}"
                 column.notes.append(Note("a helper, and not output: it would be repeated on the row of each part"))
     family.columns += _place_columns(family)
-    _doubt_stacking(family)
-
-
-def _doubt_stacking(family: Family) -> None:
-    first, *others = family.batches
-    for batch in others if not family.unpivots else ():
-        shared = len(first.essence.keys() & batch.essence.keys())
-        if not first.series & batch.series and shared < 0.7 * max(len(first.essence), len(batch.essence)):
-            doubt = f"{batch.first.name} is stacked under {first.first.name}, though they share only {shared} headers"
-            batch.first.notes.append(Note(doubt, is_doubt=True))
 
 
 def given_headers(piece: Piece, family: Family) -> list[str] | None:
@@ -112,7 +103,8 @@ def _matched(texts: dict[str, pl.Series], columns: list[Column], batch: Batch) -
     lacking = [column for column in columns if column not in taken][: _MOST_COMPARED // max(1, len(fresh))]
     for header in fresh:
         fitting = [column for column in lacking if _is_renamed(column, header, texts[header], batch)]
-        if len(fitting) == 1 and not any(is_respelling(fitting[0].header, other) for other in fresh if other != header):
+        # Of Pop 2019 and Pop 2020, neither is the other renamed.
+        if len(fitting) == 1 and not any(is_respelling(fitting[0].header, other) for other in texts if other != header):
             matched[header] = fitting[0]
             lacking.remove(fitting[0])
             fitting[0].notes.append(_renaming(header, fitting[0], batch.first))
@@ -157,7 +149,10 @@ def _doubts(
         return max(likeness(column.header, header), shared, 0.6 * is_in_place, 0.6 * (len(lacking) <= 2))
 
     nearest = max(lacking[:20], key=resemblance, default=None)
-    if nearest and resemblance(nearest) >= 0.6 and not (batch.first.labels.get(header) and nearest.label):
+    if nearest is None or batch.first.labels.get(header) and nearest.label:
+        return
+    is_next_period = period_in(header) and is_respelling(header, nearest.header)
+    if resemblance(nearest) >= 0.6 and not is_next_period:
         advice = "they are kept apart. If they are the same, give both one new_name"
         yield Note(f'"{header}" in {batch.first.path} may be "{nearest.header}", but {advice}', is_doubt=True)
 

@@ -102,6 +102,8 @@ class Column:
     is_zero_padded: bool = False  # as the numbers of a fixed-width file are
     notes: list[Note] = field(default_factory=list)
     new_name: str = ""
+    copied_to: str = ""  # where `new_name` is a helper that several sheets of one file fill
+    is_repeated: bool = False  # by `unpivot`
     fixed_type: tuple[str, str] | None = None  # a type and a format that its values have no say in
 
     @property

@@ -3,9 +3,10 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from processor.config.var_map import FLAG, Row, VarMap
+from processor.core.texts import loose
 from processor.drafting.families import Family
 from processor.drafting.keys import Merge
 from processor.drafting.model import Column, Note
@@ -37,7 +38,21 @@ def name_columns(merge: Merge, like: VarMap) -> dict[str, Row]:
                 column.label = _REPEAT.sub("", column.header)
     for column, partner in partners.items():
         column.new_name = partner.new_name
+    _tell_sheets_apart(merge, {*partners, *partners.values()})
     return borrowed
+
+
+def _tell_sheets_apart(merge: Merge, keys: Collection[Column]) -> None:
+    """A var_map row is for every sheet of a file, so a header that two of them have needs a helper."""
+    namesakes: dict[tuple[str, str], list[Column]] = {}
+    for family in merge.families:
+        for name, column in {loose(column.header): column for column in family.columns}.items():
+            namesakes.setdefault((family.paths[0], name), []).append(column)
+    for columns in namesakes.values():
+        if len(columns) > 1 and not any(column in keys or not column.texts for column in columns):
+            helper = f"_{columns[0].new_name}"
+            for column in columns:
+                column.copied_to, column.new_name = column.new_name, helper
 
 
 def _says_it_all(column: Column) -> bool:

@@ -15,6 +15,7 @@ from processor.drafting.keys import Merge, find_merge
 from processor.drafting.lining_up import line_up
 from processor.drafting.model import Note, Omission, Piece, Setting, Source
 from processor.drafting.naming import name_columns
+from processor.drafting.odd_shapes import mark_odd_shapes
 from processor.drafting.repeats import Repeat, other_formats, repeats_in
 from processor.drafting.words import snake_case
 from processor.values.spelling import Spelling
@@ -35,6 +36,7 @@ def propose(sources: Sequence[Source], like: VarMap, may_merge: bool = True) -> 
     pieces, asides = _candidates(sources)
     if not pieces:
         return None
+    _take_header_files(pieces, asides)
     for repeat in list(other_formats(pieces)):
         asides.append(repeat)
         pieces.remove(repeat.pieces[0])
@@ -51,6 +53,8 @@ def propose(sources: Sequence[Source], like: VarMap, may_merge: bool = True) -> 
             column.label = column.label or descriptions.get(loose(column.header), "")
     borrowed = name_columns(merge, like)
     mark_aggregates(merge.main)
+    for family in merge.families:
+        mark_odd_shapes(family)
     omissions = [omission for aside in asides for omission in _omissions(aside)]
     return Proposal(merge=merge, omissions=omissions, decimals=decimals, borrowed=borrowed)
 
@@ -73,11 +77,26 @@ def _record_tables(source: Source) -> list[Piece]:
     return lists if source.format == "json" and lists else source.pieces  # not the object around its lists
 
 
+def _take_header_files(pieces: list[Piece], asides: list[Repeat]) -> None:
+    """A file of just a header names the columns of files that have none."""
+    for header in [piece for piece in pieces if not piece.rows and len(piece.source.pieces) == 1]:
+        names = header.cells.columns
+        bare = [piece for piece in pieces if not piece.has_header and piece.cells.width == len(names) > 2]
+        for piece in bare:
+            piece.cells, piece.has_header = piece.cells.rename(dict(zip(piece.cells.columns, names, strict=True))), True
+            why = Note(f"it has no header, and {header.path} is a header of as many columns")
+            piece.source.settings["columns"] = Setting(names, why)
+        if bare:
+            pieces.remove(header)
+            asides.append(Repeat([header], Note("the header of other files")))
+
+
 def _families(pieces: Sequence[Piece], asides: list[Repeat]) -> tuple[list[Family], dict[str, str]]:
     """Also the descriptions that codebooks give. What is no family's goes to `asides`."""
     groups = sorted(kindred(pieces), key=lambda group: (_is_called_documentation(group), -Family(group).size))
     families: list[Family] = []
     descriptions: dict[str, str] = {}
+    empty: list[Piece] = []
     headers = [headers_of(group) for group in groups[:20]]
     for number, group in enumerate(groups):
         others = set().union(*headers[:number], *headers[number + 1 :])
@@ -86,12 +105,13 @@ def _families(pieces: Sequence[Piece], asides: list[Repeat]) -> tuple[list[Famil
             descriptions |= {name: text for each in found for name, text in (each or {}).items()}
             asides.append(Repeat(group, Note("a codebook, from which the descriptions are taken")))
         elif not any(piece.rows for piece in group):
-            asides.append(Repeat(group, Note("no records")))
+            empty += group
         elif families and _is_called_documentation(group):
             is_large = Family(group).size > max(2000, _LARGEST_ASIDE * families[0].size)
             asides.append(Repeat(group, Note("documentation, by its name", is_doubt=is_large)))
         else:
             families.append(_without_repeats(group, asides))
+    asides.append(Repeat(empty, Note("no records")))
     name_families(families)
     return families, descriptions
 

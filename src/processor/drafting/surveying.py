@@ -17,11 +17,11 @@ from processor.core.errors import ProcessorError, first_line
 from processor.core.limits import MB
 from processor.core.texts import as_text
 from processor.drafting.doubtful_rows import settings_for
-from processor.drafting.header_rows import header_for
 from processor.drafting.inventory import Candidate, is_documentation
 from processor.drafting.looking import PLAIN_PARSER
 from processor.drafting.model import Note, Omission, Piece, Setting, Source, Value
 from processor.drafting.sampling import key_hashes, sample
+from processor.drafting.second_readings import is_plausible, likely_settings
 from processor.engine.cache import DiskCache
 from processor.engine.scheduling import Scheduler, appetite
 from processor.readers.model import Request, TextTable
@@ -90,10 +90,7 @@ def survey(candidate: Candidate, most_rows: int, workers: int, may_have_keys: bo
     if candidate.layout and candidate.is_layout_named:
         why = f"{PurePosixPath(candidate.layout.name).name} describes these records, and they fit it"
         source.settings["layout"] = Setting(candidate.layout.name, Note(why))
-    tables = reading.tables
-    if len(tables) == 1 and (header := header_for(tables[0])):
-        if under_header := _read_with(request, json.dumps({"header": header.value})):
-            tables, source.settings["header"] = under_header, header
+    tables = _read_rightly(reading.tables, request, source)
     again = cache(partial(_read_with, request))  # a workbook's sheets often need the same settings
     for place, table in enumerate(tables):
         piece = _piece(table, place + 1, source, most_rows, may_have_keys or len(tables) > 1)
@@ -106,6 +103,17 @@ def survey(candidate: Candidate, most_rows: int, workers: int, may_have_keys: bo
     return source
 
 
+def _read_rightly(tables: list[TextTable], request: Request, source: Source) -> list[TextTable]:
+    """Where the first reading cannot be right, the source is given the setting that reads it better."""
+    if len(tables) == 1:
+        for name, setting in likely_settings(tables[0]):
+            other = _read_with(request, json.dumps({name: setting.value}))
+            if other and is_plausible(other[0]):
+                source.settings[name] = setting
+                return other
+    return tables
+
+
 def _read_with(request: Request, settings: str) -> list[TextTable]:
     with suppress(ProcessorError):
         return read_file(replace(request, parser=parser_from(json.loads(settings), request.parser.where))).tables
@@ -113,7 +121,7 @@ def _read_with(request: Request, settings: str) -> list[TextTable]:
 
 
 def _table_with(again: Callable[[str], list[TextTable]], piece: Piece, more: Mapping[str, Value]) -> TextTable | None:
-    settled = {name: setting.value for name, setting in piece.source.settings.items() if name == "header"}
+    settled = {name: setting.value for name, setting in piece.source.settings.items() if name != "layout"}
     return next(iter(again(json.dumps({**settled, **more}))[piece.number - 1 :]), None)
 
 
@@ -128,6 +136,7 @@ def _is_prose(tables: Sequence[TextTable], source: Source) -> bool:
 def _piece(table: TextTable, number: int, source: Source, most_rows: int, may_have_keys: bool) -> Piece:
     header, sheet = table.header, table.sheet
     places = [*printed_places(table), *range(len(header.names) - header.added, len(header.names))]
+    places = places if header.lines or sheet.names is not None else list(range(len(header.names)))
     names = {str(place): header.names[place] for place in places if str(place) in table.cells}
     whole = pl.DataFrame({name: table.cells.get_column(place) for place, name in names.items()})
     is_long = whole.height > most_rows

@@ -32,6 +32,9 @@ def guesses_for(proposal: Proposal) -> dict[str, Guess]:
         found = guess(columns, name, model.type if model else None)
         if model and model.type != found.type:
             found = replace(found, notes=(*found.notes, Note(f"it is {model.type} in the other var_map", True)))
+        if columns[0].is_repeated and found.type.kind == "int" and not name.startswith("_"):
+            doubt = "`unpivot` repeats it on several rows, so its sum is too large. Clear its new_name to leave it out"
+            found = replace(found, notes=(*found.notes, Note(doubt, is_doubt=True)))
         guesses[name] = found
     return guesses
 

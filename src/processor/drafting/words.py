@@ -16,6 +16,9 @@ _CODES = re.compile(
     r"_(num|nbr|number)$"
     r"|^(zip|fips|phone|code_|id_)|(par|case|acct|own|owner|prop|geo|object|unit)(id|no|num)$|^[a-z]+fp(\d\d)?$"
 )
+_MEASURES = re.compile(
+    r"^no$|^(number_of|no_of|n|total|avg|average|mean|median|pct|percent|votes?)_|_(per|in|by|with)_"
+)
 _ENDING = re.compile(r"(?:nt|nce|ncy|y|ies|ed|ing|ion)$")
 _SIGNS = {"%": " pct ", "#": " n ", "<": " under ", ">": " over ", "ß": "ss"}
 # Words that a renamed header gains or loses, without coming to mean something else.
@@ -31,7 +34,8 @@ def snake_case(name: str) -> str:
 
 
 def names_a_code(name: str) -> bool:
-    return bool(_CODES.search(snake_case(name)))
+    words = snake_case(name)
+    return bool(_CODES.search(words)) and not _MEASURES.search(words)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -53,7 +57,7 @@ def is_respelling(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _telling_words(header: str) -> tuple[str, ...]:
-    undated = re.sub(rf"(?<!\d)(?:{YEAR}(?:[-/]\d\d(?:\d\d)?)?|\d\d/\d\d)(?!\d)", " ", header)
+    undated = re.sub(rf"(?<!\d)(?:(?:{MONTH}\W+)?{YEAR}(?:[-/]\d\d(?:\d\d)?)?|\d\d/\d\d)(?!\d)", " ", header)
     return tuple(word for word in snake_case(undated).split("_") if word not in _FILLERS and undated.strip())
 
 

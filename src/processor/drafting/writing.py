@@ -3,9 +3,10 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
+from processor.config.var_map import FLAG
 from processor.core.errors import counted, listed
 from processor.drafting.families import Family
 from processor.drafting.keys import Join, Merge
@@ -41,7 +42,7 @@ def omission_notes(omissions: Sequence[Omission]) -> list[Note]:
     ]
 
 
-def operations(merge: Merge, inputs: Mapping[Family, Sequence[Input]]) -> Iterator[Line]:
+def operations(merge: Merge, inputs: Mapping[Family, Sequence[Input]], flagged: Collection[str]) -> Iterator[Line]:
     tables: dict[Family, list[Line]] = {}
     for family in merge.families:
         files = [line for found in inputs[family] for line in _input(found)]
@@ -50,6 +51,9 @@ def operations(merge: Merge, inputs: Mapping[Family, Sequence[Input]]) -> Iterat
             tables[family] = files
             continue
         yield from (f"  {_operation_name(family)}:", "    type: append # one under another", "    files:", *files)
+        if copies := list(_copies(family, flagged)):
+            yield 4, Note("another sheet of the file has these headers too, so they are read as helpers")
+            yield from ("    columns:", *copies)
         tables[family] = [f"      {_operation_name(family)}: default"]
     left = tables[merge.main]
     steps = groupby(merge.joins, lambda join: (join.is_one_to_one, [column.new_name for column, _ in join.key]))
@@ -66,6 +70,13 @@ def operations(merge: Merge, inputs: Mapping[Family, Sequence[Input]]) -> Iterat
         left = [f"      {name}: default"]
 
 
+def _copies(family: Family, flagged: Collection[str]) -> Iterator[str]:
+    for column in (column for column in family.columns if column.copied_to):
+        for ending in ("", FLAG) if column.new_name in flagged else ("",):
+            formula = quoted(f'"{column.new_name}{ending}"')
+            yield f"      {quoted(column.copied_to + ending)}: {formula}"
+
+
 def _operation_name(family: Family) -> str:
     return f"all-{family.name}"
 
@@ -77,10 +88,16 @@ def _evidence(join: Join, main: Family) -> Note:
         for left, right in join.key
     )
     text = f"{name} has one row for each {key}, and {join.found:.0%} of those in {main.name}"
-    if not join.is_one_to_one and join.family.size > main.size:
-        repeated = f"The table has a row for each of {main.name}, so sums over the columns of {name} are not its own"
-        return Note(f"{text}. {repeated}", is_doubt=True)
-    return Note(text, is_doubt=not join.is_one_to_one and join.found < 0.9)
+    if join.is_one_to_one and join.is_by_row_number and len(join.key) == 1 and min(join.found, join.used) < 1:
+        return Note(f"{text}. But it counts from the start in both, so it may only number their rows", is_doubt=True)
+    if join.is_one_to_one and max(join.found, join.used) < 1:
+        advice = "If they are spelled differently, correct them with `replace`, or one thing will have two rows"
+        return Note(f"{text}. Each table has keys that the other lacks. {advice}", is_doubt=True)
+    if join.is_one_to_one:
+        return Note(text)
+    if join.family.size > main.size and join.used < 0.95:
+        return Note(f"{text}. Its other rows, {1 - join.used:.0%}, are dropped; `outer` would keep them", is_doubt=True)
+    return Note(f"{text}. Its values are repeated on each row that they match", is_doubt=join.found < 0.9)
 
 
 def _input(found: Input) -> Iterator[Line]:
