@@ -190,6 +190,14 @@ def test_a_whole_that_recurs_is_doubted(project):
     drafted(project, {"a.csv": csv(["Area", "A", "B", "Year"], *sorted(rows))}).doubts("Freedonia", "twice")
 
 
+def test_a_country_and_its_regions_above_the_states_are_skipped(project):
+    states = [[name + letter, a * 100, b * 100] for letter in "ab" for name, a, b in figures(ord(letter))]
+    regions = [[name, *sums(states[place::4])] for place, name in enumerate(["North", "East", "South", "West"])]
+    rows = [["Freedonia", *sums(states)], *regions, *states, ["Far Isle", 5, 6]]
+    found = drafted(project, {"a.csv": csv(["Area", "A", "B"], *rows)}).doubts("North, East")
+    assert found.table["a"].sum() == sums(states)[0] + 5
+
+
 def test_a_broken_record_still_stops_the_run(project):
     said = init(project, {"a.csv": "a,b,c\n1,2,3\n4,5,6,7\n8,9,10\n1,2,4\n"})
     assert "REVIEW: the run will stop at 1 problem, first in a.csv, line 3" in said
@@ -332,6 +340,25 @@ def test_a_fixed_width_file_finds_its_layout(project):
     assert drafted(project, files).is_sure().table.rows() == [("AB", 12), ("CD", 340)]
 
 
+def test_columns_that_are_lined_up_need_no_layout(project):
+    text = "# A comment\n# and, another\n# year month mean\n" + "".join(
+        f"  2000 {n:3} {n * 9.5:7}\n" for n in range(1, 13)
+    )
+    table = drafted(project, {"co2.txt": text}).is_sure().table
+    assert (table.columns, table.row(-1), table.height) == (["year", "month", "mean"], (2000, 12, 114), 12)
+
+
+def test_a_file_of_just_a_header_names_the_columns(project):
+    files = {"header.csv": "NAME,X,A,B\n", "cn.txt": csv(*([c, "", a, b] for c, a, b in figures(1)), delimiter="|")}
+    table = drafted(project, files).is_sure().table
+    assert (table.columns, table.height) == (["name", "x", "a", "b"], 10)
+
+
+def test_extracts_that_overlap_are_doubted(project):
+    files = {"annual.csv": csv("cab", *figures(1)[:8]), "rolling.csv": csv("cab", *figures(1)[3:])}
+    drafted(project, files).doubts("share 5 whole rows", "overlap")
+
+
 def test_geojson_gives_its_features(project):
     features = [{"type": "Feature", "properties": {"name": name, "n": a}} for name, a, _ in figures(1)]
     found = drafted(project, {"a.geojson": json.dumps({"type": "FeatureCollection", "features": features})})
@@ -383,6 +410,27 @@ def test_measures_of_the_same_places_go_side_by_side(project):
 
     found = drafted(project, {"deaths.csv": measure("deaths", 1), "people.csv": measure("people", 50)}).is_sure()
     assert (found.table.columns, found.table.height) == (["county", "year", "deaths", "people"], 20)
+
+
+def test_sheets_are_merged_and_keep_a_shared_header_apart(project):
+    facts = [[f"K{a % 3}", name, a] for name, a, _ in figures(1)]
+    sheets = {
+        "Data": [["code", "name", "n"], *facts],
+        "Codes": [["code", "name"], *([f"K{n}", "xyz"[n]] for n in range(3))],
+    }
+    table = drafted(project, {"a.xlsx": workbook(sheets)}).is_sure().table
+    assert table.select("name", "codes_name").rows() == [(name, "xyz"[a % 3]) for _, name, a in facts]
+
+
+def test_a_column_that_is_unique_by_chance_is_no_key(project):
+    files = {"north.csv": "booking,race,days\nN1,B,3\nN2,W,4\nN3,H,9\n", "south.csv": "id,race,x\n71,W,a\n72,B,b\n"}
+    assert drafted(project, files).doubts("left out: south.csv").table.shape == (3, 3)
+
+
+def test_keys_that_are_spelled_differently_are_doubted(project):
+    others = [[name.replace("Oak", "Oke"), b] for name, _, b in figures(2)]
+    files = {"a.csv": csv(["county", "deaths"], *figures(1, 1)), "b.csv": csv(["county", "people"], *others)}
+    drafted(project, files).doubts("keys that the other lacks")
 
 
 def test_an_unrelated_table_is_left_out_and_doubted(project):

@@ -10,6 +10,7 @@ import polars as pl
 from processor.config.data_types import STRING, DataType
 from processor.core.errors import listed
 from processor.core.texts import as_text
+from processor.drafting.looking import spelling_of
 from processor.drafting.markers import Markers, markers_among, sentinels_in
 from processor.drafting.model import Column, Note
 from processor.drafting.words import names_a_code, snake_case
@@ -60,7 +61,7 @@ def survey_column(table: TextTable, place: int) -> Survey:
     texts, sheet = as_text(table.cells[str(place)]), table.sheet
     column = Column(
         headers=[table.header.names[place]],
-        texts=[(texts, Spelling(mark_is_open=sheet.mark_is_open, stored_values=sheet.stored_values))],
+        texts=[(texts, spelling_of(sheet))],
         implied=sheet.implied.get(place, 0),
     )
     return Survey(column, texts.count(), examples_of(column))

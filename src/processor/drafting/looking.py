@@ -14,10 +14,11 @@ from processor.engine.cache import DiskCache
 from processor.readers.layouts.choose import naming
 from processor.readers.layouts.documents import read_listings
 from processor.readers.layouts.model import Listing, checked_layout
-from processor.readers.model import Request
+from processor.readers.model import Request, Sheet
 from processor.sources.files import SourceFile, is_hidden, unpacked
 from processor.sources.matching import Folder
 from processor.table_finder.reading import Reading, read_file
+from processor.values.spelling import Spelling
 
 _PEEK_WHOLE = 8 * MB
 _LARGEST_LAYOUT = 2 * MB
@@ -42,6 +43,14 @@ def may_be_fixed(file: SourceFile) -> bool:
 
 def _request(file: SourceFile, parser: Parser = PLAIN_PARSER) -> Request:
     return Request(file, parser, cache=DiskCache(), workers=core_count())
+
+
+def spelling_of(sheet: Sheet) -> Spelling:
+    return Spelling(
+        mark_is_open=sheet.mark_is_open,
+        stored_values=sheet.stored_values,
+        may_hold_rounded_ids=sheet.may_hold_rounded_ids,
+    )
 
 
 def layouts_in(file: SourceFile) -> list[Listing]:

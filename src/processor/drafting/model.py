@@ -1,6 +1,6 @@
 """What is known of a folder's files, and what a draft says about them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import polars as pl
 from processor.sources.files import SourceFile
 from processor.values.spelling import Spelling
 
-Value = str | list[str] | Mapping[str, "Value"]
+Value = str | Sequence["Value"] | Mapping[str, "Value"]
 
 
 class Note(NamedTuple):

@@ -1,30 +1,28 @@
 """Settings to try on a file whose first reading cannot be right."""
 
-import re
 from collections.abc import Iterator
 
+from processor.drafting.aligned import aligned_settings
 from processor.drafting.model import Note, Setting
 from processor.drafting.reshaping import period_in
 from processor.readers.model import SET_ASIDE, TextTable
+from processor.sources.files import SourceFile
 
-_SPACED_NUMBERS = re.compile(r"(?:\S+ +)+-?[\d.]+ +-?[\d.]+(?: .*)?")
 
-
-def likely_settings(table: TextTable) -> Iterator[tuple[str, Setting]]:
+def likely_settings(table: TextTable, file: SourceFile) -> Iterator[dict[str, Setting]]:
     sheet = table.sheet
+    if sheet.counts_cells and not is_plausible(table) and (aligned := aligned_settings(file)):
+        yield aligned
     if sheet.counts_cells > 1 and not is_plausible(table):
         first = next((row for row in sheet.head if len(row.cells) == sheet.counts_cells), None)
         if first and first.line > table.header.last_line:
             why = f"line {first.line} is the first with {sheet.counts_cells} cells, as most have"
-            yield "header", Setting(str(first.line), Note(why))
+            yield {"header": Setting(str(first.line), Note(why))}
     if not table.header.lines and sheet.names is None and sheet.head:
         line, (_, *cells) = sheet.head[0]
         periods = [found[1] for cell in cells if (found := period_in(cell)) and found[1] == cell]
         if len(set(periods)) == len(cells) > 1 and periods in (sorted(periods), sorted(periods, reverse=True)):
-            yield "header", Setting(str(line), Note(f"line {line} runs from {periods[0]} to {periods[-1]}"))
-    last = [row.cells for row in sheet.tail[-10:]]
-    if sheet.counts_cells and last and all(len(cells) == 1 and _SPACED_NUMBERS.fullmatch(cells[0]) for cells in last):
-        yield "delimiter", Setting("space", Note("its lines are numbers with spaces between them"))
+            yield {"header": Setting(str(line), Note(f"line {line} runs from {periods[0]} to {periods[-1]}"))}
 
 
 def is_plausible(table: TextTable) -> bool:

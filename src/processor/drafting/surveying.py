@@ -18,7 +18,7 @@ from processor.core.limits import MB
 from processor.core.texts import as_text
 from processor.drafting.doubtful_rows import settings_for
 from processor.drafting.inventory import Candidate, is_documentation
-from processor.drafting.looking import PLAIN_PARSER
+from processor.drafting.looking import PLAIN_PARSER, spelling_of
 from processor.drafting.model import Note, Omission, Piece, Setting, Source, Value
 from processor.drafting.sampling import key_hashes, sample
 from processor.drafting.second_readings import is_plausible, likely_settings
@@ -27,7 +27,6 @@ from processor.engine.scheduling import Scheduler, appetite
 from processor.readers.model import Request, TextTable
 from processor.table_finder.reading import read_file
 from processor.table_finder.shown import printed_places
-from processor.values.spelling import Spelling
 
 _ROWS_OF_A_FILE = 100_000
 _ROWS_OF_A_FOLDER = 400_000
@@ -106,10 +105,10 @@ def survey(candidate: Candidate, most_rows: int, workers: int, may_have_keys: bo
 def _read_rightly(tables: list[TextTable], request: Request, source: Source) -> list[TextTable]:
     """Where the first reading cannot be right, the source is given the setting that reads it better."""
     if len(tables) == 1:
-        for name, setting in likely_settings(tables[0]):
-            other = _read_with(request, json.dumps({name: setting.value}))
+        for settings in likely_settings(tables[0], source.file):
+            other = _read_with(request, json.dumps({name: setting.value for name, setting in settings.items()}))
             if other and is_plausible(other[0]):
-                source.settings[name] = setting
+                source.settings |= settings
                 return other
     return tables
 
@@ -121,7 +120,7 @@ def _read_with(request: Request, settings: str) -> list[TextTable]:
 
 
 def _table_with(again: Callable[[str], list[TextTable]], piece: Piece, more: Mapping[str, Value]) -> TextTable | None:
-    settled = {name: setting.value for name, setting in piece.source.settings.items() if name != "layout"}
+    settled = {name: setting.value for name, setting in piece.source.settings.items() if name == "header"}
     return next(iter(again(json.dumps({**settled, **more}))[piece.number - 1 :]), None)
 
 
@@ -155,20 +154,11 @@ def _piece(table: TextTable, number: int, source: Source, most_rows: int, may_ha
         leading_rows=min(whole.height, most_rows),
         has_header=bool(header.lines) or sheet.names is not None or not _are_unnamed(header.names),
         is_stacked=len(header.lines) > 1,
-        spelling=_spelling_of(table),
+        spelling=spelling_of(sheet),
         labels={header.names[place]: label for place, label in (sheet.descriptions or _label_row(table)).items()},
         implied={header.names[place]: decimals for place, decimals in sheet.implied.items()},
         errors=errors,
         hashes=key_hashes(whole) if may_have_keys and whole.height > _ROWS_OF_A_FILE else {},
-    )
-
-
-def _spelling_of(table: TextTable) -> Spelling:
-    sheet = table.sheet
-    return Spelling(
-        mark_is_open=sheet.mark_is_open,
-        stored_values=sheet.stored_values,
-        may_hold_rounded_ids=sheet.may_hold_rounded_ids,
     )
 
 

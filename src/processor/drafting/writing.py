@@ -8,6 +8,7 @@ from itertools import groupby
 
 from processor.config.var_map import FLAG
 from processor.core.errors import counted, listed
+from processor.core.texts import loose
 from processor.drafting.families import Family
 from processor.drafting.keys import Join, Merge
 from processor.drafting.model import Note, Omission, Value
@@ -28,7 +29,7 @@ def quoted(text: str) -> str:
 def _written(value: Value) -> str:
     if isinstance(value, Mapping):
         return f"{{ {', '.join(f'{quoted(key)}: {_written(text)}' for key, text in value.items())} }}"
-    return f"[{', '.join(map(quoted, value))}]" if isinstance(value, list) else quoted(value)
+    return quoted(value) if isinstance(value, str) else f"[{', '.join(map(_written, value))}]"
 
 
 def omission_notes(omissions: Sequence[Omission]) -> list[Note]:
@@ -84,7 +85,7 @@ def _operation_name(family: Family) -> str:
 def _evidence(join: Join, main: Family) -> Note:
     name = join.family.name
     key = " and ".join(
-        f'"{right.header}"' + (f' (as "{left.header}")' if left.header != right.header else "")
+        f'"{right.header}"' + (f' (as "{left.header}")' if loose(left.header) != loose(right.header) else "")
         for left, right in join.key
     )
     text = f"{name} has one row for each {key}, and {join.found:.0%} of those in {main.name}"
@@ -109,7 +110,10 @@ def _input(found: Input) -> Iterator[Line]:
     yield start if found.settings else f"{start} default"
     for name, setting in found.settings.items():
         yield 8, setting.why
-        yield f"        {name}: {_written(setting.value)}"
+        if name == "layout" and not isinstance(setting.value, str):
+            yield from ("        layout:", *(f"          - {_written(field)}" for field in setting.value))
+        else:
+            yield f"        {name}: {_written(setting.value)}"
 
 
 def config_text(head: Mapping[str, str], notes: Sequence[Note], body: Sequence[Line]) -> str:
