@@ -10,6 +10,7 @@ from processor.readers.pdf.area import Area, Ruling
 from processor.readers.pdf.columns import phrases_of
 from processor.readers.pdf.lines import Line, lines_of, pitch, words_outside
 from processor.readers.pdf.page import Box, Rule, Word
+from processor.readers.pdf.tracks import has_values, may_be_row
 
 _REACH = 3.0  # rules that come this near each other meet
 _CELL_SPACING = 6.0  # each row may have a frame of its own
@@ -30,6 +31,8 @@ def framed_areas(page: int, words: list[Word], ruling: Ruling, numbers: Mapping[
             words = words_outside(words, area.lines)
     areas = []
     for area, box in found:
+        if _is_only_a_header(area, box, words, numbers):
+            continue  # it is found with its rows, among the tables without a frame
         areas.append(_with_unruled_ends(area, box, words, numbers))
         words = words_outside(words, areas[-1].lines)
     return areas
@@ -100,6 +103,16 @@ def _is_table(area: Area) -> bool:
     return divided > 0 and divided * 5 >= len(area.lines)
 
 
+def _is_only_a_header(area: Area, box: Box, free: list[Word], numbers: Mapping[int, int]) -> bool:
+    """Whether the frame holds one row of names, with their groups, and the records stand unruled below it."""
+    if any(map(has_values, area.lines)) or any(map(area.is_ruled_above, range(2, len(area.lines)))):
+        return False
+    under = [word for word in free if box.left - 10 < word.centre < box.right + 10 or word.right < box.left]
+    below = lines_of([word for word in under if word.middle > box.bottom], numbers)[:5]
+    is_close = bool(below) and below[0].middle - box.bottom < 2 * below[0].size and not below[0].is_caption_or_note
+    return is_close and sum(may_be_row(line) for line in below) >= 2
+
+
 def _with_unruled_ends(area: Area, box: Box, free: list[Word], numbers: Mapping[int, int]) -> Area:
     """A header, a total or a row at a page break may lie outside the rules."""
     left, right = min(box.left, area.left) - 10, max(box.right, area.right) + 10
@@ -125,5 +138,5 @@ def _is_row(line: Line, walls: list[float], needs_values: bool) -> bool:
     places = [(bisect(walls, phrase.left + 1.5), bisect(walls, phrase.right - 1.5)) for phrase in phrases]
     fits = all(first == last for first, last in places[1:]) and all(a[1] < b[0] for a, b in pairwise(places))
     is_full = len(places) == len(walls) + 1
-    has_values = any(phrase.is_value for phrase in phrases[1:])
-    return fits and len(places) >= 2 and (has_values or is_full or not needs_values and len(places) * 2 > len(walls))
+    is_valued = any(phrase.is_value for phrase in phrases[1:])
+    return fits and len(places) >= 2 and (is_valued or is_full or not needs_values and len(places) * 2 > len(walls))

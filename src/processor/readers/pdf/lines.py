@@ -164,12 +164,18 @@ def _phrases(words: list[Word]) -> list[list[Word]]:
 
 def _is_next(before: Word, word: Word) -> bool:
     gap = (word.left - before.right) / max(word.size, before.size)
-    if gap > 0.15 and _WHOLE_FIGURE.fullmatch(before.text) and _WHOLE_FIGURE.fullmatch(word.text):
+    if gap > 0.15 and _WHOLE_FIGURE.fullmatch(before.text) and _begins_a_figure(word.text):
         return False
     if word.is_typewritten:
         return -0.3 < gap < 0.9
     is_spaced_text = word.follows_space and word.run == before.run and word.text[0].isalpha()
+    if is_spaced_text and word.text.islower() and before.text[0].isalpha():
+        return -0.3 < gap < 1.0  # a narrow column of justified prose stretches its spaces
     return -0.3 < gap < (0.62 if is_spaced_text and not is_figure(before.text) else 0.45)
+
+
+def _begins_a_figure(text: str) -> bool:
+    return bool(_WHOLE_FIGURE.fullmatch(text)) or text[0].isdigit() and is_figure(text)
 
 
 def _leads(first: list[Word], second: list[Word]) -> bool:

@@ -7,6 +7,7 @@ from processor.readers.pdf.cells import Strip, touched_by
 from processor.readers.pdf.columns import Column, nearest
 from processor.readers.pdf.lines import Line, Phrase
 from processor.readers.pdf.page import Word
+from processor.readers.pdf.wording import breaks_off, starts_midway
 
 
 @dataclass
@@ -117,12 +118,24 @@ def _spread(
         if rule.passes(phrase.centre) and room == range(len(columns)) and touched[0] > 0:
             return range(1, len(columns))
     uppermost = [name for name in under if not any(other.covers(name) and other.level > name.level for other in below)]
+    if room == range(len(columns)) and (groups := _over_all_groups(phrase, columns, below)):
+        return groups
     for name in uppermost:
         others = [other for other in uppermost if other is not name]
         reach = max((phrase.overlap(other.lines[0][0].left, other.lines[0][-1].right) for other in others), default=0)
         if _is_aligned(phrase, name.lines[0]) and reach < 0.5 * line.size:
             return range(name.first, name.last + 1)
     return _centred(phrase, touched, room, columns, below)
+
+
+def _over_all_groups(phrase: Phrase, columns: list[Column], below: list[Name]) -> range | None:
+    """A text alone above several groups, and near their middle, names them all, unless it begins one's name."""
+    groups = [name for name in below if name.last > name.first and name.top is below[-1].top]
+    if len(groups) < 2 or breaks_off(phrase.text) or any(starts_midway(name.lines[0][0].text) for name in groups):
+        return None
+    left, right = columns[groups[0].first].left, columns[groups[-1].last].right
+    is_central = abs(phrase.centre - (left + right) / 2) < 0.15 * (right - left)
+    return range(groups[0].first, groups[-1].last + 1) if is_central else None
 
 
 def _width(column: Column) -> float:

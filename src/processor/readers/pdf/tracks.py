@@ -104,6 +104,10 @@ def has_series(line: Line) -> bool:
     return is_series([text for text in texts[1:] if not is_wording(text)]) or is_series(texts)
 
 
+def has_values(line: Line) -> bool:
+    return any(phrase.is_value for phrase in line.phrases[1:]) and not has_series(line)
+
+
 def may_be_row(line: Line) -> bool:
     phrases = line.phrases
     if len(phrases) < 2 or line.is_caption_or_note or len(phrases) < 5 and line.has_page_number:

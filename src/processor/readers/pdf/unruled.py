@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from processor.readers.pdf.area import Area, Ruling
 from processor.readers.pdf.lines import Line
-from processor.readers.pdf.tracks import Body, has_series, may_be_row
+from processor.readers.pdf.tracks import Body, has_values, may_be_row
 from processor.readers.pdf.unruled_top import header_top
 from processor.readers.pdf.wording import LIST_MARK
 
@@ -31,15 +31,11 @@ def unruled_areas(page: int, lines: list[Line], ruling: Ruling, barriers: list[f
     return areas
 
 
-def _has_values(line: Line) -> bool:
-    return any(phrase.is_value for phrase in line.phrases[1:]) and not has_series(line)
-
-
 def _seed(lines: list[Line]) -> Line | None:
     """A line of the commonest shape, with values if any has them."""
     rows = list(filter(may_be_row, lines))
     by_shape: dict[tuple[int, int], list[Line]] = defaultdict(list)
-    for line in list(filter(_has_values, rows)) or rows:
+    for line in list(filter(has_values, rows)) or rows:
         by_shape[len(line.phrases), sum(phrase.is_value for phrase in line.phrases)].append(line)
     alike = max(by_shape.values(), key=lambda group: len(group) * len(group[0].phrases) ** 2, default=None)
     return alike[len(alike) // 2] if alike else None
@@ -67,7 +63,7 @@ def _last_row(lines: list[Line], start: int, way: int, body: Body) -> int:
         if _begins_another(lines, index, way, body, follows_text=index - last != way):
             break
         if may_be_row(line) and body.fits(line) or step < 1.3 * body.pitch and body.has_place_for_value(line):
-            if step > 2 * body.pitch and len(line.phrases) * 2 < len(body.tracks) and not _has_values(line):
+            if step > 2 * body.pitch and len(line.phrases) * 2 < len(body.tracks) and not has_values(line):
                 break
             body.add(line)
             body.steps.append(step)
@@ -87,7 +83,7 @@ def _begins_another(lines: list[Line], index: int, way: int, body: Body, follows
     above = lines[index - 1] if index else None
     step = line.baseline - above.baseline if above else float("inf")
     if way < 0:
-        return not (above and step < 1.3 * body.pitch and _has_values(above) and body.is_like_seed(above))
+        return not (above and step < 1.3 * body.pitch and has_values(above) and body.is_like_seed(above))
     is_varied = len({phrase.text for phrase in line.phrases[1:]}) > 1
     return step > 1.5 * body.pitch or follows_text and (is_varied or step > 1.3 * body.pitch or line.is_bold)
 

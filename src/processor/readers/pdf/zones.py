@@ -32,9 +32,9 @@ def zones_of(words: list[Word], ruling: Ruling, numbers: Mapping[int, int]) -> l
 
 
 def _rule_stacks(ruling: Ruling) -> list[Box]:
-    """Rules of one length above each other, with no longer rule among them."""
+    """Rules or bands of one length above each other, with no longer rule among them."""
     by_ends = defaultdict(list)
-    for rule in ruling.horizontals:
+    for rule in sorted(ruling.horizontals + ruling.shade_edges):
         by_ends[round(rule.start / 3), round(rule.end / 3)].append(rule)
     boxes = [Box(rules[0].start - 2, rules[0].at, rules[0].end + 2, rules[-1].at) for rules in by_ends.values()]
     return [
