@@ -63,13 +63,14 @@ def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
         label, place = strongest_label(["" if pair in draft.categories else pair[1] for pair in enumerate(cells)])
         if label and (filled(cells) > 1 or label >= Label.BARE and index == last):
             lacks_labels = any(not cell_at(cells, place) for place in _label_places(draft))
+            is_remark = label < Label.BARE and place > first_place(cells) and not has_figures(cells[place:])
             found[index] = Candidate(
                 row=index - start,
                 label=label,
                 is_first=index == first,
                 is_last=index == last,
                 is_apart=lacks_labels or _is_styled(draft, index),
-                is_named_in_full=not lacks_labels and _has_other_words(draft, index, place),
+                is_named_in_full=not lacks_labels and (is_remark or _has_other_words(draft, index, place)),
             )
     return [found[index] for index in sorted(found)]
 

@@ -25,7 +25,7 @@ _KINDS = re.compile(
     r"(?P<YEAR>(?:19|20)\d\d)"
     r"|(?P<PERIOD>\d{1,4}([-/.])\d{1,2}\3\d{1,4}(?:[ T].*)?|\d{1,4} ?[-–/:] ?\d{1,4}(?::\d\d)?)"
     r"|(?P<NUMBER>[-+−–(]{0,2}[$€£¥₹]? ?[-−(]?[.,]?\d[\d,.'’ \xa0\u202f]*(?:e[-+]?\d+)?[%€$]?\)?-?[*†‡]*"
-    r"(?: ?[-±(] ?[\d.,]+ ?%?\)?)?)"
+    r"(?: ?[-±(] ?[\d.,]+ ?%?\)?| (?-i:[a-z]{1,2}))?)"
     r"|(?P<MARKER>[\W_]+|[<>≤≥]=? ?[\d.,]+%?|#[\w/]+[!?]|#n/a|[(\[]?(?:n[./]?[adrs]\.?|nan|null|nil|none|x|k\.a\.|tbd"
     r"|unk(?:nown)?|missing|suppressed|withheld|unreliable|redacted|pending|not? \w+)[)\]]?|[(\[][a-z][)\]])"
     r"|(?P<CODE>(?=\D*\d)\S+)",
@@ -36,11 +36,12 @@ _NOTE_WORD = re.compile(
     r"|fonte|quellen?|anmerkung(?:en)?|hinweis|bron)(?: ?\d| ?\(s\))? ?(?:[:.]|[-–—] |$)|©|copyright\b|https?://|[-=_*]{3}"
     r"|page \d+(?: of \d+)?$|\(?\d[\d,]* (?:rows?|records?)\b|end of (?:report|file|table|data)\b"
     r"|(?:report |last |data )?(?:generated|printed|prepared|updated|downloaded|produced|extracted|run|as)"
-    r"(?::| (?:on|by|at|of|date)\b)",
+    r"(?::| (?:on|by|at|of|date|time)\b| \d+[-/.]\d)",
     re.IGNORECASE,
 )
 _NOTE_MARK = re.compile(r"(?:[*†‡§¶#^¹²³⁴⁵]+ ?|[(\[]?(?:\d{1,2}|[a-z])[)\]/.]? +|\.{2,3} )\W*[^\W\d]\S*(?: \S+)+")
 _SENTENCE = re.compile(r"\S: +\S| = |(?: \S+){2} [a-z]\S{2,}\.$|(?: [a-z]\S*.*?){4}")
+_RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
 _LONGEST = 300
 
 
@@ -73,6 +74,23 @@ def text_of(cells: Cells) -> str:
 
 def has_figures(cells: Cells) -> bool:
     return any(kind_of(cell) is Kind.NUMBER for cell in cells)
+
+
+def is_pair(cells: Cells) -> bool:
+    """Such as "Year:" beside 2020."""
+    return filled(cells) == 2 and cells[first_place(cells)].endswith(":")
+
+
+def is_rule(cells: Cells) -> bool:
+    """A line drawn with dashes. Short ones stand for missing values."""
+    return all(_RULE.fullmatch(cell) for cell in cells if cell)
+
+
+def is_name(text: str) -> bool:
+    """Capitalised throughout, as no sentence is, however long."""
+    words = text.split()
+    are_capitalised = all(len(word) < 4 or not word[0].islower() for word in words)
+    return text[0].isupper() and are_capitalised and not text.isupper() and not {*text} & {*":="}
 
 
 def opens_a_note(text: str) -> bool:

@@ -1,8 +1,11 @@
 """Which of a file's tables are read."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+
+import polars as pl
 
 from processor.core.errors import DataError, Where, counted, listed
 from processor.core.ledger import Findings
@@ -11,6 +14,7 @@ from processor.readers.headers import name_hits
 from processor.readers.model import Request, Sheet
 from processor.readers.titles import is_same_title
 from processor.table_finder.cells import Kind, cell_at
+from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.model import Draft
 from processor.table_finder.pasting import pattern_for
 
@@ -55,7 +59,7 @@ def choose(drafts: Sequence[Draft], request: Request, asked: frozenset[str], is_
         elif draft is main or _is_wanted(draft, main, drafts, request):
             chosen.append(draft)
     if request.parser.table is None and not asked & {TABLE_COLUMN, "_section"}:
-        for _, group in groupby(chosen, lambda draft: is_one_page or id(draft.grid)):
+        for _, group in groupby(chosen, lambda draft: is_one_page or draft.grid.sheet.name):
             _refuse_other_titles(list(group), drafts, request)
     return chosen
 
@@ -171,7 +175,7 @@ def _is_wanted(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Requ
         return True
     if request.parser.format_settings.get("sheet") and is_first_of_sheet:
         return header.score > 0 or not any(other.grid is draft.grid and other.heading.header.score for other in drafts)
-    if _is_glossary(draft, request):
+    if _is_glossary(draft, request) or _sums_up(draft, main):
         return False
     shared = len({*map(loose, header.names)} & {*map(loose, best.names)})
     is_same_kind = header.score * 2 > best.score or header.score > 0 and shared * 2 > len(header.names) > 1
@@ -182,6 +186,25 @@ def _is_wanted(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Requ
     if is_same_kind or is_twin:
         _refuse_renamed(draft, main, drafts, request)
     return is_same_kind or is_twin and header.score > 0
+
+
+def _sums_up(draft: Draft, main: Draft) -> bool:
+    """Whether a table of fewer rows and columns has the same sum as the main one, as its pivot table does."""
+    header, best, rows = draft.heading.header, main.heading.header, len(draft.body)
+    if header.score >= best.score or not 1 < rows < len(main.body):
+        return False
+    return any(
+        abs(total := _sum_of(draft, place)) > 10 * rows and math.isclose(total, _sum_of(main, best.positions[name]))
+        for name, place in header.positions.items()
+        if name in best.positions and draft.heading.profile.kind(place) is Kind.NUMBER
+    )
+
+
+def _sum_of(draft: Draft, place: int) -> float:
+    """Of a column, down to a last row that is its total."""
+    stop = draft.stop - (strongest_label(draft.grid.row(draft.stop - 1))[0] >= Label.BARE)
+    texts = draft.grid.column(place)[draft.body.start : stop]
+    return float(texts.str.replace_all(r"[,$€£]", "").cast(pl.Float64, strict=False).sum())
 
 
 def _refuse_renamed(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Request) -> None:

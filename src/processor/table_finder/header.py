@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from processor.readers.headers import name_hits, named_header, usual_width
 from processor.readers.model import HEAD_ROWS, Header, Request, Row
 from processor.table_finder.cells import (
-    Cells,
     Profile,
     filled,
     first_place,
     has_figures,
+    is_pair,
     is_prose,
     text_of,
 )
@@ -84,8 +84,9 @@ def heading_at(grid: Grid, anchor: int, floor: int, request: Request) -> Heading
     if below == grid.height or is_claimed(grid, below, request):
         return Heading(header, rows, profile)
     verdict = is_labels(grid, below, profile)
-    if verdict or numbers_the_columns(grid.row(below)):
-        return Heading(header._replace(lines=(*header.lines, grid.line(below))), range(rows.start, below + 1), profile)
+    if verdict:
+        header = header._replace(lines=(*header.lines, grid.line(below)))
+        return Heading(header, range(rows.start, below + 1), profile_below(grid, below))
     return Heading(header, rows, profile, doubt=below if verdict is None else None)
 
 
@@ -105,7 +106,7 @@ def _stack(grid: Grid, rows: range, floor: int, profile: Profile, request: Reque
 def _is_plain_record(grid: Grid, index: int, profile: Profile) -> bool:
     """The usual case, settled at little cost: figures right under a header that has no blanks."""
     cells = grid.row(index)
-    is_marked = grid.is_heading(index) or grid.spans(index - 1) or numbers_the_columns(cells)
+    is_marked = grid.is_heading(index) or grid.spans(index - 1) or numbers_the_columns(cells, profile)
     is_first = bool(profile.sample) and profile.sample[0] is cells and bool(cells[0])
     return is_first and not is_marked and all(grid.row(index - 1)) and has_figures(cells)
 
@@ -158,13 +159,23 @@ def _likeliest_row(grid: Grid, head: range) -> int:
     full = [index for index in head if counts[index] >= max(min(2, usual), usual * 0.65)]
     for index in range(full[0]):  # a narrower table may stand first
         is_block = counts[index] > 1 and counts[index + 1 : full[0]].count(counts[index]) > 1
-        if is_block and not _is_fact(grid.row(index)) and _heads_records(grid, index, full[0]):
+        if is_block and not is_pair(grid.row(index)) and _heads_records(grid, index, full[0]):
             return index
     for index in full[:-1]:
-        cells = grid.row(index)
-        if not (_is_fact(cells) or index in grid.ragged and counts[index] > usual and is_prose(text_of(cells))):
+        if not (is_pair(grid.row(index)) or _is_title_with_commas(grid, index, counts[index] > usual)):
             return index
     return full[-1]
+
+
+def _is_title_with_commas(grid: Grid, index: int, is_wider: bool) -> bool:
+    """It has not the table's number of fields, and is prose or stands above a whole header."""
+    if index not in grid.ragged:
+        return False
+    below = grid.row(index + 1)
+    is_above_header = (
+        index + 1 not in grid.ragged and all(below) and is_over_types(below, profile_below(grid, index + 1))
+    )
+    return is_above_header or is_wider and is_prose(text_of(grid.row(index)))
 
 
 def _heads_records(grid: Grid, index: int, limit: int) -> bool:
@@ -181,8 +192,3 @@ def _is_record(grid: Grid, index: int) -> bool:
     following = grid.row(index + 1) if index + 1 < grid.height else ()
     heads_words = not has_figures(cells) and is_over_types(following, profile)
     return alike > unlike and not (is_over_types(cells, profile) or grid.is_bold(index) or heads_words)
-
-
-def _is_fact(cells: Cells) -> bool:
-    """Such as "Year:" beside 2020."""
-    return filled(cells) == 2 and cells[first_place(cells)].endswith(":")

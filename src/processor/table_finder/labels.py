@@ -22,26 +22,29 @@ _WHOLE = (
     r"(?:state(?:wide)?|county|city|national|nation|u\.?s\.?a?|overall|all|report|page|year(?:ly)?|annual|group|section"
     r"|region(?:al)?|district|department|agency|fund|column|combined|final|the|of|for|nacional)"
 )
+_ALONE = r"(?:state|county|city|nation|district)[- ]?wide|overall|sum|ensemble|combined|übertrag"
+_CARRIED = r"(?:carried|brought) (?:forward|over)"
 _PATTERNS = {
     Label.SURE: rf"(?:{_WHOLE} )*(?:sub|grand?|sous|zwischen|gesamt)[- ]?{_TOTAL}|{_TOTAL} g[eé](?:n[eé])?ral\w?",
     Label.BARE: rf"(?:{_WHOLE} )*{_TOTAL}(?: {_WHOLE})*",
     Label.NAMED: rf".*\W(?:sub-?)?{_TOTAL}|(?:sub[- ]?|grand ){_TOTAL}\W.*"
-    rf"|{_TOTAL}(?: (?:for|of|all|in|de) | ?[:,(–-] ?).*",
-    Label.LOOSE: rf"(?:.*\W)?(?:sub)?{_TOTAL}\W.*|(?:all|both)(?: .*)?"
-    r"|(?:state|county|city|nation)[- ]?wide|overall|sum|ensemble",
+    rf"|{_TOTAL}(?: (?:for|of|all|in|de) | ?[:,(–-] ?| (?:fy ?)?(?:19|20)\d\d\b).*",
+    Label.LOOSE: rf"(?:.*\W)?(?:sub)?{_TOTAL}\W.*|(?:all|both)(?: .*)?|{_ALONE}|.*{_CARRIED}",
 }
 _LABELS = {label: re.compile(pattern, re.IGNORECASE) for label, pattern in _PATTERNS.items()}
 _FIRM = re.compile(r"\b(?:inc|llc|llp|lp|ltd|co|corp|corporation|company|gmbh|plc|sa)$", re.IGNORECASE)
 _AROUND = re.compile(r"^[\W_]+|(?: ?\(\w{1,2}\)|(?<=[a-z])\d|[\W_])+$")
+_SPACED_OUT = re.compile(r"\b(?:[^\W\d] ){4,}[^\W\d]\b")
 _STATISTIC = re.compile(
     rf"(?:{_WHOLE} )*(?:(?P<mean>average|avg|mean)|(?P<median>median)|(?P<min>min(?:imum)?)|(?P<max>max(?:imum)?)"
-    r"|(?P<count>count))|(?P<target>.*\b(?:target|goal|benchmark))",
+    r"|(?P<count>(?:record |row )?count|(?:number|no\.?|#) of (?:records|rows)))"
+    r"|(?P<other>.*\b(?:target|goal|benchmark)|st(?:d|andard)?\.? ?dev(?:iation)?|(?:percent|%) of total)",
     re.IGNORECASE,
 )
 _LONGEST = 100
 
 # Quick first tests, for Python and for Polars. Each passes all that it is meant to find.
-ANY_LABEL = rf"(?i)tota|{_OTHER_WORDS}|^\W*(?:all|both|overall|sum|ensemble)\b|wide\W*$"
+ANY_LABEL = rf"(?i)tota|t o t a|{_OTHER_WORDS}|{_CARRIED}|^\W*(?:all|both|{_ALONE})\b"
 COMMON_LABEL = ["otal", "OTAL", "esamt"]
 WHOLE_LABELS = [
     case(start + word)
@@ -50,13 +53,16 @@ WHOLE_LABELS = [
     for case in (str.lower, str.upper, str.title, str.capitalize)
 ]
 SUMMARY_WORD = re.compile(
-    rf"tota|{_OTHER_WORDS}|wide|(?:^|\n)\W*(?:all|both|overall|sum|ensemble)\b"
-    r"|(?:average|avg|mean|median|min|max|imum|count)\W*(?:\n|$)"
+    rf"tota|t o t a|{_OTHER_WORDS}|{_CARRIED}|(?:^|\n)\W*(?:all|both|{_ALONE})\b"
+    r"|(?:average|avg|mean|median|min|max|imum|count|records|rows|dev|deviation)\W*(?:\n|$)"
 )
 
 
 def _bare(cell: str) -> str:
-    return _AROUND.sub("", " ".join(cell.split())) if len(cell) <= _LONGEST else ""
+    if len(cell) > _LONGEST:
+        return ""
+    closed_up = _SPACED_OUT.sub(lambda letters: letters[0].replace(" ", ""), cell)
+    return _AROUND.sub("", " ".join(closed_up.split()))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -82,6 +88,6 @@ def label_text(cells: Cells, figures: Sequence[int]) -> str:
 
 
 def statistic_of(cell: str) -> str | None:
-    """mean, median, min, max, count or target."""
+    """mean, median, min, max, count or other."""
     found = _STATISTIC.fullmatch(_bare(cell))
     return found.lastgroup if found else None

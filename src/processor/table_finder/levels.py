@@ -1,5 +1,6 @@
 """Whether the rows next to a header belong to it."""
 
+import re
 from itertools import pairwise
 
 from processor.core.texts import loose
@@ -12,6 +13,7 @@ from processor.table_finder.cells import (
     filled,
     first_place,
     has_figures,
+    is_rule,
     kind_of,
     opens_a_note,
     text_of,
@@ -142,18 +144,35 @@ def is_labels(grid: Grid, index: int, profile: Profile) -> bool | None:
     cells, names = grid.row(index), grid.row(index - 1)
     if not cells[0] and _UNIT_SIGNS.intersection(cells) and max(map(kind_of, cells)) <= Kind.WORDS:
         return True
+    if is_rule(cells) or numbers_the_columns(cells, profile):
+        return True
     alike, unlike = profile.weigh(cells)
-    words = {cell_at(cells, place) for place in profile.typed if kind_of(cell_at(cells, place)) is Kind.WORDS}
-    if alike or len(words) < 2 or len(profile.sample) < 2 or _recurs(cells, profile):
+    if alike or not unlike or len(profile.sample) < 2 or _recurs(cells, profile):
         return False
-    if all(loose(cell_at(names, place)) == loose(cell) for place, cell in enumerate(cells) if cell):
+    pairs = [(cell_at(names, place), cell) for place, cell in enumerate(cells) if cell]
+    if all(loose(name) == loose(cell) for name, cell in pairs):
+        return False
+    if all(cell[0] in "([#" for _, cell in pairs) or sum(_spells_out(*pair) for pair in pairs) > len(pairs) / 2:
+        return True
+    words = {cell for place in profile.typed if kind_of(cell := cell_at(cells, place)) in (Kind.WORDS, Kind.CODE)}
+    if len(words) < 2 or not any(kind_of(word) is Kind.WORDS for word in words) and len(words) < len(profile.typed):
         return False
     are_codes = any("_" in name or kind_of(name) is Kind.CODE for name in names)
     are_units = all(word[0] in "([#" for word in words)
     return True if are_codes or are_units or len(words) > 2 or grid.is_bold(index) else None
 
 
-def numbers_the_columns(cells: Cells) -> bool:
-    """(1), (2), (3), as statistical tables print under their header."""
+def _spells_out(name: str, label: str) -> bool:
+    """As Geography does GEO_ID."""
+    return any(part in label.lower() for part in re.findall(r"[^\W\d_]{3,}", name.lower()))
+
+
+def numbers_the_columns(cells: Cells, profile: Profile) -> bool:
+    """(1), (2), (3), as statistical tables print under their header. A workbook may hold (1) as -1."""
     texts = [cell for cell in cells if cell]
-    return len(texts) > 2 and texts == [f"({number})" for number in range(1, len(texts) + 1)]
+    numbers = [text.strip("()[]-") for text in texts]
+    if len(texts) < 2 or numbers != [str(number) for number in range(1, len(texts) + 1)]:
+        return False
+    others = [row for row in profile.sample if row is not cells]
+    lacks_stub = bool(others) and all(kind_of(row[first_place(row)]) is Kind.WORDS for row in others)
+    return all(text[0] in "([" for text in texts) or lacks_stub and (len(texts) > 2 or bool(cells[0]))

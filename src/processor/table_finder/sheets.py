@@ -8,6 +8,7 @@ from processor.readers.failures import explained
 from processor.readers.headers import columns_to_read, named_header, naming_row, usual_width
 from processor.readers.model import Request, Row, Sheet, every_column
 from processor.readers.registry import FORMATS
+from processor.table_finder.side_by_side import cut_at, cuts_between_tables
 
 
 def columns_needed(head: Sequence[Row], request: Request) -> list[int] | None:
@@ -24,6 +25,15 @@ def columns_needed(head: Sequence[Row], request: Request) -> list[int] | None:
 
 
 def read_sheets(request: Request, name: str) -> list[Sheet]:
+    """Tables that stand side by side come as a sheet each."""
+    sheets = _read(request, name)
+    cuts = [cuts_between_tables(sheet, request) for sheet in sheets]
+    if any(places and not sheet.is_whole for sheet, places in zip(sheets, cuts, strict=True)):
+        return read_sheets(replace(request, columns_needed=every_column), name)
+    return [part for sheet, places in zip(sheets, cuts, strict=True) for part in cut_at(sheet, places)]
+
+
+def _read(request: Request, name: str) -> list[Sheet]:
     with explained(request.file, name):
         if request.parser.function:
             return custom.read(request, request.parser.function)

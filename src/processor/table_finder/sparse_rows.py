@@ -4,11 +4,16 @@ import re
 from collections.abc import Sequence
 
 from processor.table_finder.cells import (
+    Cells,
     Kind,
+    cell_at,
     filled,
     first_place,
     has_figures,
+    is_name,
+    is_pair,
     is_prose,
+    is_rule,
     kind_of,
     opens_a_note,
     text_of,
@@ -18,7 +23,8 @@ from processor.table_finder.model import NOTE, SECTION, Draft
 from processor.table_finder.pasting import setting_for
 
 SECTION_COLUMN = "_section"
-_MARK = re.compile(r"[*†‡§]+|[(\[]?(?:\d{1,2}|[a-z])[)\]/.]?")
+_SIGN = re.compile(r"[^\w\s]{1,3}|\(?[a-z]\)?")
+_MARK = re.compile(r"[(\[]?(?:\d{1,2}|[a-z])[)\]/.]?")
 
 
 def find_notes(draft: Draft) -> None:
@@ -36,28 +42,39 @@ def find_notes(draft: Draft) -> None:
 
 
 def _may_be_note(draft: Draft, index: int) -> bool:
-    cells, profile = draft.grid.row(index), draft.heading.profile
+    cells = draft.grid.row(index)
     first, *rest = [cell for cell in cells if cell] or [""]
     if not rest:
         return len(draft.heading.header.names) > 1 or opens_a_note(first) and ":" in first
     if has_figures(rest) and index not in draft.grid.ragged:
         return False
+    profile = draft.heading.profile
     alike, unlike = profile.weigh(cells)
     is_unlike = unlike > 0 or index in draft.grid.ragged or filled(cells) < min(map(filled, profile.sample), default=0)
     if opens_a_note(first):
-        return is_unlike or ":" in first or bool(draft.grid.spaced[index])
-    is_text = is_prose(first) or bool(_MARK.fullmatch(first)) and len(rest[0].split()) > 2
+        return is_unlike or ":" in first or bool(draft.grid.spaced[index]) or is_rule(cells)
+    if _is_legend(cells):
+        is_unlike |= all(len(value) > 3 for value in _values(draft, first_place(cells)) if value != first)
+    is_text = is_prose(first) or _is_legend(cells) or unlike > 0 and any(map(opens_a_note, rest))
     return is_unlike and is_text and not _is_usual_prose(draft, index) and (not alike or len(rest) == 1)
+
+
+def _is_legend(cells: Cells) -> bool:
+    """A sign, a letter or a footnote's number, beside what it means."""
+    mark, meaning, *_ = [*filter(None, cells), "", ""]
+    return bool(_SIGN.fullmatch(mark) and meaning or _MARK.fullmatch(mark) and len(meaning.split()) > 2)
 
 
 def _judge_foot(draft: Draft, run: Sequence[int]) -> None:
     """From the first row that is a note, all are."""
-    for number, index in enumerate(run):
-        if _is_note(draft, index):
-            draft.verdicts |= dict.fromkeys(run[number:], NOTE)
-            return
-    for index in run:
-        if draft.grid.spaced[index] and _are_gaps_telling(draft) and index > draft.body.start:
+    first = next((number for number, index in enumerate(run) if _is_note(draft, index)), len(run))
+    draft.verdicts |= dict.fromkeys(run[first:], NOTE)
+    for index in run[:first]:
+        if not (draft.grid.spaced[index] and _are_gaps_telling(draft) and index > draft.body.start):
+            continue
+        if draft.verdicts.get(index + 1) is NOTE and not draft.grid.spaced[index + 1]:
+            draft.verdicts[index] = NOTE  # the notes' heading
+        else:
             text = text_of(draft.grid.row(index))
             remedy = (
                 f"If it is a note, give the parser {setting_for('until', [text])}; else {setting_for('keep', [text])}."
@@ -79,6 +96,8 @@ def _is_note(draft: Draft, index: int) -> bool:
     is_misplaced = profile.kind(place) is not Kind.WORDS and bool(profile.sample)
     is_apart = bool(grid.spaced[index]) and _are_gaps_telling(draft)
     words, longest = len(text.split()), max((len(cell.split()) for cell in _values(draft, place)), default=0)
+    if is_name(text) and not (is_apart or is_misplaced or index in grid.ragged):
+        return False
     if is_prose(text) and (is_apart or not _is_usual_prose(draft, index)):
         return True
     if is_apart:
@@ -114,7 +133,8 @@ def find_sections(draft: Draft, asked: frozenset[str] | None) -> None:
         return
     grid = draft.grid
     open_rows = [index for index in draft.suspects if index not in draft.verdicts and index not in draft.kept]
-    lone = [index for index in open_rows if filled(grid.row(index)) == 1]
+    lone = [index for index in open_rows if filled(grid.row(index)) == 1 or _is_key_and_value(draft, index)]
+    draft.verdicts |= {index: NOTE for index in open_rows if is_rule(grid.row(index))}
     for index in lone:
         if opens_a_note(text := text_of(grid.row(index))) and not text.startswith("http"):
             draft.verdicts[index] = NOTE
@@ -139,26 +159,43 @@ def find_sections(draft: Draft, asked: frozenset[str] | None) -> None:
             draft.refuse(index, "section", "a section's label, which no column holds", remedy)
 
 
+def _is_key_and_value(draft: Draft, index: int) -> bool:
+    """Such as "Fund:" beside "General", in a wider table whose labels have no colon."""
+    cells = draft.grid.row(index)
+    if not is_pair(cells) or strongest_label(cells)[0]:
+        return False
+    return any(filled(row) > 2 and not row[first_place(row)].endswith(":") for row in draft.heading.profile.sample)
+
+
 def _labels_among(draft: Draft, lone: Sequence[int], is_wanted: bool) -> dict[int, None]:
     """In order. A lone cell is a record unless something sets it apart."""
-    grid, profile, start = draft.grid, draft.heading.profile, draft.body.start
-    texts = {index: text_of(grid.row(index)) for index in lone}
+    grid, start = draft.grid, draft.body.start
     labels = {index for index in lone if _is_set_apart(draft, index)}
     opening = [index for number, index in enumerate(lone) if index == start + number]
-    if opening and len(lone) > 1:
-        values = _values(draft, first_place(grid.row(start)))
-        are_capitals = all(text.isupper() for text in texts.values()) and not any(value.isupper() for value in values)
-        are_misplaced = all(
-            kind_of(texts[index]) is Kind.WORDS and profile.kind(first_place(grid.row(index))) is not Kind.WORDS
-            for index in lone
-        )
-        if are_misplaced or are_capitals and values and all(index + 1 not in texts for index in lone):
-            labels.update(lone)
+    if opening and len(lone) > 1 and _are_of_another_kind(draft, lone):
+        labels.update(lone)
     if is_wanted and not labels - {start}:
         labels.update(index for index in lone if first_place(grid.row(index)) == first_place(grid.row(lone[0])))
     if labels and opening:
         labels.add(start)
     return dict.fromkeys(sorted(labels))
+
+
+def _are_of_another_kind(draft: Draft, lone: Sequence[int]) -> bool:
+    """Whether lone cells are like each other and unlike the records' labels, or head the same labels again."""
+    grid, profile = draft.grid, draft.heading.profile
+    rows = grid.rows(lone)
+    texts, place = [*map(text_of, rows)], first_place(rows[0])
+    kinds = [(kind_of(text_of(cells)), profile.kind(first_place(cells))) for cells in rows]
+    if all(kind is not usual and Kind.WORDS in (kind, usual) and kind > Kind.MARKER for kind, usual in kinds):
+        return True
+    values = _values(draft, place)
+    if not values or not {*lone}.isdisjoint(index + 1 for index in lone):
+        return False
+    are_capitals = all(map(str.isupper, texts)) and not any(map(str.isupper, values))
+    shared = set.intersection(*({*text.split()} for text in texts)) - {*" ".join(values).split()}
+    firsts = {cell_at(grid.row(index + 1), place) for index in lone}
+    return are_capitals or len({*texts}) > 1 and (bool(shared) or len(firsts) == 1 and firsts.isdisjoint(texts))
 
 
 def _is_set_apart(draft: Draft, index: int) -> bool:
@@ -173,4 +210,4 @@ def _is_set_apart(draft: Draft, index: int) -> bool:
     closes_group = index > draft.body.start and filled(above) > 1 and strongest_label(above)[0] >= Label.NAMED
     is_spaced = bool(grid.spaced[index]) and _are_gaps_telling(draft)
     opens_short = {index, draft.body.start} <= grid.ragged.keys() and len(draft.heading.header.names) > 2
-    return is_spaced or closes_group or opens_short or text.endswith(":")
+    return is_spaced or closes_group or opens_short or cells[first_place(cells)].endswith(":")

@@ -33,9 +33,9 @@ def find_statistics(draft: Draft, figures: Figures, totals: Collection[int]) -> 
     counts[np.array(list(run), np.intp) - start] = False
     if not run or counts.sum() < 2:
         return
-    proven = [index for index, name in run.items() if _is_statistic(figures, index - start, name, counts)]
+    proven = [index for index, name in run.items() if _is_statistic(draft, figures, index, name, counts)]
     first = min([*proven, *(index for index in totals if index > min(run) - 2)], default=None)
-    is_apart = any(_lacks_labels(draft, index) or grid.spaced[index] for index in run)
+    is_apart = any(_stands_apart(draft, index) for index in run)
     if first is None and not is_apart:
         return
     draft.verdicts |= dict.fromkeys(proven, TOTAL)
@@ -49,8 +49,10 @@ def find_statistics(draft: Draft, figures: Figures, totals: Collection[int]) -> 
         )
 
 
-def _is_statistic(figures: Figures, row: int, name: str, counts: Mask) -> bool:
-    agreeing = compared = 0
+def _is_statistic(draft: Draft, figures: Figures, index: int, name: str, counts: Mask) -> bool:
+    if name == "count" and [cell for cell in draft.grid.row(index) if cell][1:] == [str(counts.sum())]:
+        return True  # in whichever column it stands
+    row, agreeing, compared = index - draft.body.start, 0, 0
     for column in np.flatnonzero(~np.isnan(figures.values[row])) if name in _STATISTICS else ():
         values = figures.values[counts, column]
         if len(values := values[~np.isnan(values)]):
@@ -60,7 +62,11 @@ def _is_statistic(figures: Figures, row: int, name: str, counts: Mask) -> bool:
     return agreeing * 2 > compared
 
 
-def _lacks_labels(draft: Draft, index: int) -> bool:
+def _stands_apart(draft: Draft, index: int) -> bool:
+    """Average may be a grade, as Good is. State Average is none."""
     profile, cells = draft.heading.profile, draft.grid.row(index)
+    *scope, word = cells[first_place(cells)].split()
+    if draft.grid.spaced[index] or draft.grid.is_bold(index) or scope and statistic_of(word) in ("mean", "median"):
+        return True
     places = [place for place in profile.places(Kind.WORDS) if profile.shares[place] == 1]
     return sum(kind_of(cell_at(cells, place)) <= Kind.MARKER for place in places) * 2 >= max(1, len(places))

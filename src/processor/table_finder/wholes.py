@@ -15,6 +15,7 @@ from processor.table_finder.model import Draft
 from processor.table_finder.pasting import pattern_for, setting_for
 
 _FEWEST = 4  # rows that such a total sums
+_SURE_DIGITS = 5  # in which a sum of fewer rows, or in one column, must agree
 _KEY_COLUMNS = 6
 _MOST_TRIED = 2000
 _LEVELS = 4
@@ -51,7 +52,24 @@ def _wholes(draft: Draft, figures: Figures) -> dict[int, Comparison]:
             break
         found |= level
         counts[list(level)] = False
-    return found
+    return found or _sum_of_all(draft, figures)
+
+
+def _sum_of_all(draft: Draft, figures: Figures) -> dict[int, Comparison]:
+    """The first or last row, if it is the sum of all the rest in more digits than chance would give."""
+    figures.count(draft.is_record())
+    records = np.flatnonzero(figures.counts).tolist()
+    if len(records) < 3:
+        return {}
+    first, last = records[0], records[-1]
+    for row, rows in ((first, range(first + 1, last + 1)), (last, range(first, last))):
+        sums, index = figures.compare(row, rows), draft.body.start + row
+        digits = sum(len(f"{abs(value):.0f}".rstrip("0")) for value in set(figures.values[row, sums.agrees]))
+        is_styled = draft.grid.is_bold(index) or row == last and draft.grid.is_ruled(index)
+        needed = 2 if is_styled else _SURE_DIGITS + (sums.size < _FEWEST) + (sums.size < 3)
+        if digits >= needed and not figures.explained(row, sums).differs.any() and _has_parts(figures, row, sums):
+            return {row: sums}
+    return {}
 
 
 def _sums_of_neighbours(figures: Figures, has_siblings: bool) -> dict[int, Comparison]:
