@@ -20,6 +20,8 @@ def tune_process() -> None:
     # Nothing here uses BLAS, whose threads spin as they start: 16 ms for each further core, which is a twentieth of
     # the Cherokee example from three cores on.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A sixteenth of a large merge: NumPy's huge pages must be cleared whole, and most arrays are soon freed.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     _reuse_freed_memory()
 
 

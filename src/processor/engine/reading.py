@@ -1,32 +1,43 @@
 """The task that reads and maps a file, or several small ones."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import polars as pl
 
 from processor.config.patterns import file_pattern
 from processor.config.var_map import csv_row
-from processor.core.errors import ProcessorError, listed
+from processor.core.errors import DataError, ProcessorError, Where, listed
 from processor.core.ledger import FileAccount
 from processor.core.limits import MB
+from processor.core.machine import free_memory
 from processor.core.origins import data_columns
 from processor.core.parts import Part, batched
 from processor.core.tables import Table
 from processor.engine.following import is_same_file, with_followed_record
 from processor.engine.model import FileReport, TaskReport, TaskResult, Tools
+from processor.engine.portions import add_portions, refuse_stray_months
 from processor.engine.profiles import profile
+from processor.engine.scheduling import appetite
 from processor.engine.shared_rows import sample_of_rows
 from processor.mapping.columns import wanted_names
 from processor.mapping.derive import settle
-from processor.mapping.evidence import UnsettledError
+from processor.mapping.evidence import Settlement, UnsettledError, refuse_unclear, settled_by_file
 from processor.mapping.files import map_file
+from processor.mapping.portions import evidence_of_all
 from processor.mapping.rows import Mapper
 from processor.operations.merge.tables import missing_key
 from processor.plan.model import PlannedFile, TypedOperation
 from processor.plan.tasks import ReadFiles
 from processor.readers.model import Request
-from processor.table_finder.reading import read_file
+from processor.table_finder.portions import NeedsWholeError
+from processor.table_finder.reading import Reading, read_file, read_in_portions
+from processor.values.clues import Basis
 
+SMALLEST_PORTION = 16 * MB
+_PORTIONS_IN_MEMORY = 40  # two are under way, and short cells take many times the room of their text
+_WHOLE_APPETITE = 3
 _LARGE_FILE = 500 * MB
 
 
@@ -34,9 +45,9 @@ def read_files(work: ReadFiles, tools: Tools) -> TaskResult:
     """A fetched report that cannot be read is a problem, and the others go on without it."""
     reports, parts, has_failed = [], [], False
     for file in work.files:
-        report, part = _attempt(file, work, tools)
+        report, of_file = _attempt(file, work, tools)
         reports.append(report)
-        parts += [part] if part else []
+        parts += of_file
         has_failed |= report.error is not None and not is_tolerated(file, report.error)
     if not work.typed.type.joins:  # a merge tells its tables apart by their files
         parts = list(batched(parts))
@@ -47,13 +58,18 @@ def is_tolerated(file: PlannedFile, error: ProcessorError) -> bool:
     return file.is_fetched and error.status == 1
 
 
-def _attempt(file: PlannedFile, work: ReadFiles, tools: Tools) -> tuple[FileReport, Part | None]:
-    account = FileAccount(
-        file=file.name, operation=file.operation, pattern=file.match.input.name, group=file.match.group
+def _new_report(file: PlannedFile) -> FileReport:
+    match = file.match
+    return FileReport(
+        account=FileAccount(file=file.name, operation=file.operation, pattern=match.input.name, group=match.group)
     )
-    report, part = FileReport(account=account), None
+
+
+def _attempt(file: PlannedFile, work: ReadFiles, tools: Tools) -> tuple[FileReport, list[Part]]:
+    report, parts = _new_report(file), []
+    account = report.account
     try:
-        part = _read(file, work, tools, report)
+        parts = _FileTask(file, work, tools, _request(file, work, tools)).read(report)
     except ProcessorError as error:
         report.error = error.plain()
         report.evidence = error.evidence if isinstance(error, UnsettledError) else None
@@ -62,36 +78,101 @@ def _attempt(file: PlannedFile, work: ReadFiles, tools: Tools) -> tuple[FileRepo
     report.findings.problems = [
         found.with_columns(pl.col("file").fill_null(file.name)) for found in report.findings.problems if found.height
     ]
-    return report, part
+    return report, parts
 
 
-def _read(file: PlannedFile, work: ReadFiles, tools: Tools, report: FileReport) -> Part:
-    typed, account, request = work.typed, report.account, _request(file, work, tools)
-    reading = read_file(request)
-    account.format, account.left_out = reading.format, reading.left_out()
-    report.findings.absorb(reading.findings)
-    mapper = Mapper(
-        var_map=typed.var_map,
-        codes=typed.codes,
-        account=account,
-        findings=report.findings,
-        file=file.name,
-        settled=file.settled,
-        tracer=tools.tracer,
-    )
-    mapped = map_file(reading, request, file.rows, file.constants, mapper, file.join_key)
-    report.lacks, report.unmapped_headers = mapped.lacks, mapped.unmapped_headers
-    report.evidence, report.descriptions = mapped.evidence, mapped.descriptions
-    table = mapped.table if typed.type.lets_formulas_wait else settle(mapped.table, mapper, typed.file_columns)
-    _require_keys(table, file, typed, report)
-    account.columns = profile(table, mapped.origins, work.key_columns, typed.file_columns)
-    if typed.only_stacks and typed.operation.distinct is None:
-        report.row_hashes = sample_of_rows(table, typed)
-    if tools.followed and is_same_file(tools.followed.file, file.match.file):
-        table = with_followed_record(table, reading, tools.followed, report)
-    if (needed := typed.type.needed_columns(typed.operation)) is not None:
-        table = table.without(set(data_columns(table.schema)).difference(needed))
-    return replace(Part.of(table, file.match.group, frozenset([file.key])), held=frozenset(mapped.held))
+@dataclass(frozen=True)
+class _FileTask:
+    file: PlannedFile
+    work: ReadFiles
+    tools: Tools
+    request: Request
+
+    def read(self, report: FileReport) -> list[Part]:
+        try:
+            readings = read_in_portions(self.request)
+            if (reading := next(readings)).is_portion:
+                return self._of_portions(chain([reading], readings), report)
+        except NeedsWholeError as need:
+            _refuse_too_large(self.file, need)
+            reading = read_file(self.request)
+        return [self._part(reading, self._mapper(report), report, set(self.file.join_key))]
+
+    def _of_portions(self, readings: Iterable[Reading], report: FileReport) -> list[Part]:
+        """Each is typed by its own evidence. If that of the whole file says otherwise, all are typed again."""
+        parts, portions = self._each_portion(readings, self.file.settled, {})
+        evidence, misread = evidence_of_all([portion.evidence for portion in portions if portion.evidence])
+        settlement, choices = settled_by_file(evidence.choices)
+        is_clear = all(choice.basis is not Basis.UNCLEAR for choice in choices)
+        if is_clear and (misread or settlement):
+            parts.clear()
+            settled = {**self.file.settled, **settlement}
+            parts, portions = self._each_portion(read_in_portions(self.request), settled, misread)
+            evidence, _ = evidence_of_all([portion.evidence for portion in portions if portion.evidence])
+        refuse_stray_months(portions)
+        add_portions(report, portions)
+        report.evidence = replace(evidence, choices=choices)
+        if not is_clear:  # they may be those of a wrong guess
+            report.findings.problems.clear()
+        refuse_unclear(report.evidence)
+        return parts
+
+    def _each_portion(
+        self, readings: Iterable[Reading], settled: Settlement, proven: Settlement
+    ) -> tuple[list[Part], list[FileReport]]:
+        parts, reports, empty_keys = [], [], set(self.file.join_key)
+        for reading in readings:
+            reports.append(report := _new_report(self.file))
+            mapper = replace(self._mapper(report), settled=settled, proven=proven)
+            parts += self.tools.store.keep(self._part(reading, mapper, report, empty_keys))
+        return parts, reports
+
+    def _mapper(self, report: FileReport) -> Mapper:
+        return Mapper(
+            var_map=self.work.typed.var_map,
+            codes=self.work.typed.codes,
+            account=report.account,
+            findings=report.findings,
+            file=self.file.name,
+            settled=self.file.settled,
+            tracer=self.tools.tracer,
+        )
+
+    def _part(self, reading: Reading, mapper: Mapper, report: FileReport, empty_keys: set[str]) -> Part:
+        """`empty_keys` have had no value so far."""
+        file, typed, account, followed = self.file, self.work.typed, report.account, self.tools.followed
+        account.format, account.left_out = reading.format, reading.left_out()
+        report.findings.absorb(reading.findings)
+        mapped = map_file(reading, self.request, file.rows, file.constants, mapper, file.join_key)
+        report.lacks, report.unmapped_headers = mapped.lacks, mapped.unmapped_headers
+        report.evidence, report.descriptions = mapped.evidence, mapped.descriptions
+        table = mapped.table if typed.type.lets_formulas_wait else settle(mapped.table, mapper, typed.file_columns)
+        empty_keys -= {name for name, filled in table.filled(empty_keys).items() if filled}
+        if not reading.tables[0].sheet.goes_on:
+            _refuse_empty_keys(table, [name for name in file.join_key if name in empty_keys], file, typed, report)
+        account.columns = profile(table, mapped.origins, self.work.key_columns, typed.file_columns)
+        if typed.only_stacks and typed.operation.distinct is None:
+            report.row_hashes = sample_of_rows(table, typed)
+        if followed and is_same_file(followed.file, file.match.file):
+            table = with_followed_record(table, reading, followed, report)
+        if (needed := typed.type.needed_columns(typed.operation)) is not None:
+            table = table.without(set(data_columns(table.schema)).difference(needed))
+        return replace(Part.of(table, file.match.group, frozenset([file.key])), held=frozenset(mapped.held))
+
+
+def _refuse_too_large(file: PlannedFile, need: NeedsWholeError) -> None:
+    if _WHOLE_APPETITE * appetite(file.match.file) > free_memory():
+        raise DataError(
+            f"{Where(file.name, need.line)}: the file has {need.sign}, so it must be read whole, and it is too large "
+            "for the memory that is free. Leave such rows out with the parser's `skip`, or split the file."
+        )
+
+
+def _portion_bytes(file: PlannedFile, tools: Tools) -> int | None:
+    """The user's functions are given whole columns."""
+    if tools.head_only or tools.followed or file.calls_python or file.match.input.parser.totals:
+        return None
+    return max(SMALLEST_PORTION, free_memory() // _PORTIONS_IN_MEMORY if file.match.file.size > MB else 0)
 
 
 def _request(file: PlannedFile, work: ReadFiles, tools: Tools) -> Request:
@@ -106,14 +187,17 @@ def _request(file: PlannedFile, work: ReadFiles, tools: Tools) -> Request:
         head_only=tools.head_only,
         cache=tools.cache,
         workers=tools.workers,
+        portion_bytes=_portion_bytes(file, tools),
         is_alone=tools.workers > 1 and match.file.size > max(MB, fair_share),
     )
 
 
-def _require_keys(table: Table, file: PlannedFile, typed: TypedOperation, report: FileReport) -> None:
-    for name, filled in table.filled(file.join_key).items():
+def _refuse_empty_keys(
+    table: Table, names: Sequence[str], file: PlannedFile, typed: TypedOperation, report: FileReport
+) -> None:
+    for name in names:
         is_there = name in table.schema
-        if not filled and not (is_there and not table.height):
+        if table.height or not is_there:
             advice = _advice_on_key(name, file, typed, report)
             if not is_there and report.unmapped_headers:
                 advice += f"\nIts unmapped columns are {listed(report.unmapped_headers)}."

@@ -1,7 +1,7 @@
 """Notice files of an append that share many whole rows, as an annual and a rolling extract do."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -29,6 +29,11 @@ def sample_of_rows(table: Table, typed: TypedOperation) -> list[int]:
     distinct = table.frame(names).hash_rows().unique().sort()
     # Rows that repeat within their own file are no sign of anything.
     return distinct[:_SAMPLE].to_list() if len(distinct) >= 0.9 * table.height else []
+
+
+def sample_of_all(samples: Iterable[Sequence[int]]) -> list[int]:
+    """From the samples of a file's portions."""
+    return sorted(set().union(*samples))[:_SAMPLE]
 
 
 def shared_row_warnings(operation: str, files: Sequence[FileReport]) -> Iterator[str]:

@@ -45,7 +45,8 @@ def _start(file: PlannedFile) -> str:
 
 def _way_of_reading(file: PlannedFile) -> str:
     """Two copies from which different sheets or columns are taken do not hold the same records."""
-    return described([file.match.input.parser, file.rows], with_places=False)
+    layout = file.match.layout and content_digest(file.match.layout)
+    return described([file.match.input.parser, file.rows, layout], with_places=False)
 
 
 def _content(file: PlannedFile) -> str:

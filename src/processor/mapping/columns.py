@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import polars as pl
-
 from processor.config.var_map import Row
 from processor.core.errors import DataError, Where, listed
 from processor.core.tables import FILE, LINE, Table, nulls, repeated
@@ -103,10 +101,14 @@ class _TableMapping:
     def __init__(self, text: TextTable, number: int, sources: SourceColumns, mapper: Mapper) -> None:
         lines = text.cells[LINE]
         self._number, self._sources, self._height = number, sources, len(lines)
-        self._origin = Table.of(pl.DataFrame([lines, repeated(FILE, mapper.file, len(lines))]))
+        self._origin = Table.of(lines.to_frame()).beside(Table.constant(FILE, mapper.file, len(lines)))
         self._mapped = Mapped(table=self._origin, mapper=mapper, evidence=FileEvidence(mapper.file))
         witness = Witness(
-            evidence=self._mapped.evidence, table=number, lines=lines, may_hold_percentages=text.sheet.stored_values
+            evidence=self._mapped.evidence,
+            table=number,
+            lines=lines,
+            may_hold_percentages=text.sheet.stored_values,
+            is_of_portion=text.sheet.is_portion,
         )
         self._mapper = replace(mapper, witness=witness)
         self._columns: Columns = {}
@@ -159,6 +161,9 @@ class _TableMapping:
         spelling = self._mapper.spelling
         if not all(map(self._sources.is_in_header, names)):  # a file's name is not spelled as its cells are
             spelling = replace(spelling, stored_values=True, mark_is_open=False)
-        if reading := self._mapper.settled.get(ColumnKey(self._number, row.number)):
+        key = ColumnKey(self._number, row.number)
+        if reading := self._mapper.settled.get(key):
             spelling = replace(spelling, settled=reading)
+        elif reading := self._mapper.proven.get(key):
+            return replace(self._mapper, spelling=replace(spelling, settled=reading), is_settled_by_others=False)
         return self._mapper if spelling is self._mapper.spelling else replace(self._mapper, spelling=spelling)

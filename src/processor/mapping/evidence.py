@@ -6,7 +6,20 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from processor.core.errors import DataError, Where
-from processor.values.clues import COMMA, ENOUGH, SEMICOLONS, STORED, Basis, Question, doubt, outweighs
+from processor.core.texts import loose
+from processor.values.clues import (
+    COMMA,
+    ENOUGH,
+    POINT,
+    SEMICOLONS,
+    STORED,
+    Basis,
+    Choice,
+    Question,
+    Tally,
+    doubt,
+    outweighs,
+)
 
 
 class ColumnKey(NamedTuple):
@@ -61,12 +74,49 @@ class ScaleEvidence(NamedTuple):
     cited: Cited
 
 
+@dataclass(frozen=True, kw_only=True)
+class Testimony:
+    """What one column says, in a table or in one portion of it."""
+
+    key: ColumnKey
+    new_name: str
+    header: str
+    filled: int
+    choice: Choice | None
+    cited: Mapping[str, Cited]  # by the first example of each tally that may be shown
+
+    def as_evidence(self, choice: Choice) -> ChoiceEvidence:
+        shown = worth_showing(choice)
+        return ChoiceEvidence(
+            key=self.key,
+            new_name=self.new_name,
+            old_name=loose(self.header),
+            question=choice.question,
+            style=choice.style,
+            reading=choice.reading,
+            basis=choice.basis,
+            is_listed=choice.is_listed,
+            filled=self.filled,
+            proofs=choice.proofs.distinct if choice.proofs else 0,
+            turnable=choice.turnable.distinct if choice.turnable else 0,
+            cited=self.cited[shown.example] if shown else None,
+        )
+
+
+def worth_showing(choice: Choice) -> Tally | None:
+    if choice.basis is not Basis.PROVEN:
+        return choice.turnable
+    is_usual = choice.reading == POINT and not choice.style and not choice.turnable
+    return choice.proofs if choice.proofs and choice.proofs.distinct < ENOUGH and not is_usual else None
+
+
 @dataclass
 class FileEvidence:
     file: str
     choices: list[ChoiceEvidence] = field(default_factory=list)
     years: list[YearsEvidence] = field(default_factory=list)
     scales: list[ScaleEvidence] = field(default_factory=list)
+    testimonies: list[Testimony] = field(default_factory=list)  # of a portion, in place of `choices`
 
 
 class UnsettledError(DataError):
@@ -77,9 +127,10 @@ class UnsettledError(DataError):
         self.evidence = evidence or FileEvidence("")
 
 
-def unclear(choice: ChoiceEvidence) -> str:
-    assert choice.cited
-    return f"{choice.cited} {doubt(choice.question, choice.cited.text)}"
+def refuse_unclear(evidence: FileEvidence) -> None:
+    if first := next((choice for choice in evidence.choices if choice.basis is Basis.UNCLEAR), None):
+        assert first.cited
+        raise UnsettledError(f"{first.cited} {doubt(first.question, first.cited.text)}", evidence)
 
 
 def of_one_kind(choices: Iterable[ChoiceEvidence]) -> Iterable[list[ChoiceEvidence]]:

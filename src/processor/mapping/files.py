@@ -10,11 +10,10 @@ from processor.core.ledger import Account, Findings
 from processor.core.tables import SHEET, Table, repeated
 from processor.mapping.columns import Mapped, map_table
 from processor.mapping.derive import derive
-from processor.mapping.evidence import FileEvidence, Settlement, UnsettledError, settled_by_file, unclear
+from processor.mapping.evidence import FileEvidence, Settlement, refuse_unclear, settled_by_file
 from processor.mapping.rows import Mapper
 from processor.readers.model import Request, TextTable
 from processor.table_finder.reading import Reading
-from processor.values.clues import Basis
 
 
 def map_file(
@@ -27,7 +26,8 @@ def map_file(
 ) -> Mapped:
     """Formulas whose columns the file lacks are left waiting, but for those of `key`.
 
-    Raises UnsettledError, with the file's evidence, where two readings fit the whole file.
+    Raises UnsettledError, with the file's evidence, where two readings fit the whole file. A portion's evidence
+    is left for the caller to weigh with the others'.
     """
     texts = [replace(text, cells=text.cells.clear()) if request.head_only else text for text in reading.tables]
     for text in texts:
@@ -48,9 +48,9 @@ def map_file(
         choices=choices,
         years=[years for part in parts for years in part.evidence.years],
         scales=[scale for part in parts for scale in part.evidence.scales],
+        testimonies=parts[0].evidence.testimonies,
     )
-    if first := next((choice for choice in choices if choice.basis is Basis.UNCLEAR), None):
-        raise UnsettledError(unclear(first), evidence)
+    refuse_unclear(evidence)
     for text, part in zip(texts, parts, strict=True):
         if len(texts) > 1:
             part.table = part.table.with_columns([repeated(SHEET, text.sheet.name or None, part.table.height)])

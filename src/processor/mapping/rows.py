@@ -43,9 +43,11 @@ class Mapper:
     file: str = ""
     sheet: str = ""
     settled: Settlement = field(default_factory=dict)  # what the file's siblings prove for it
+    proven: Settlement = field(default_factory=dict)  # what a column's other portions prove for it
     witness: Witness | None = None  # if there is one, an unclear column is left for the whole file to settle
     tracer: Tracer | None = None
     corrections: Sequence[Correction] = ()  # that the parser's settings made in this table, for the tracer
+    is_settled_by_others: bool = True  # false where the spelling's reading is the column's own
 
     def count(self, row: Row, counts: Mapping[str, int]) -> None:
         for reason, values in counts.items():
@@ -117,7 +119,7 @@ class Mapper:
         return made
 
     def _weigh(self, row: Row, converted: Converted, table: Table, column: str) -> None:
-        if reading := self.spelling.settled:
+        if (reading := self.spelling.settled) and self.is_settled_by_others:
             reason = f"read with {in_words(reading)}, as other columns or files are"
             self.count(row, {reason: converted.values[0].count()})
         choice = converted.choice

@@ -1,14 +1,22 @@
 """Take down a typed column's evidence, with the file and line of each example."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from processor.config.var_map import Row
 from processor.core.errors import Where
-from processor.core.texts import loose
-from processor.mapping.evidence import ChoiceEvidence, Cited, ColumnKey, FileEvidence, ScaleEvidence, YearsEvidence
-from processor.values.clues import ENOUGH, POINT, Basis, Choice
+from processor.mapping.evidence import (
+    Cited,
+    ColumnKey,
+    FileEvidence,
+    ScaleEvidence,
+    Testimony,
+    YearsEvidence,
+    worth_showing,
+)
+from processor.values.clues import Tally
 from processor.values.convert import Converted
 
 
@@ -20,10 +28,16 @@ class Witness:
     table: int
     lines: pl.Series
     may_hold_percentages: bool
+    is_of_portion: bool
 
     def note(self, row: Row, header: str, converted: Converted) -> None:
-        if converted.choice:
-            self.evidence.choices.append(self._choice(row, header, converted, converted.choice))
+        if self.is_of_portion:
+            choice = converted.choice
+            tallies = [choice.proofs, choice.turnable, *choice.rivals.values()] if choice else []
+            self.evidence.testimonies.append(self._testimony(row, header, converted, tallies))
+        elif choice := converted.choice:
+            testimony = self._testimony(row, header, converted, [worth_showing(choice)])
+            self.evidence.choices.append(testimony.as_evidence(choice))
         if short := converted.short_years:
             earliest = self._cited(header, converted, converted.row_of(short.earliest))
             self.evidence.years.append(YearsEvidence(row.new_name, short.years, short.first_year, earliest))
@@ -38,22 +52,13 @@ class Witness:
         texts = converted.values[0] if converted.texts is None else converted.texts
         return Cited(Where(self.evidence.file, self.lines[index]), header, str(texts[index]))
 
-    def _choice(self, row: Row, header: str, converted: Converted, choice: Choice) -> ChoiceEvidence:
-        example = choice.turnable
-        if choice.basis is Basis.PROVEN:
-            is_usual = choice.reading == POINT and not choice.style and not choice.turnable
-            example = choice.proofs if choice.proofs and choice.proofs.distinct < ENOUGH and not is_usual else None
-        return ChoiceEvidence(
+    def _testimony(self, row: Row, header: str, converted: Converted, shown: Sequence[Tally | None]) -> Testimony:
+        examples = [tally.example for tally in shown if tally]
+        return Testimony(
             key=ColumnKey(self.table, row.number),
             new_name=row.new_name,
-            old_name=loose(header),
-            question=choice.question,
-            style=choice.style,
-            reading=choice.reading,
-            basis=choice.basis,
-            is_listed=choice.is_listed,
+            header=header,
             filled=converted.values[0].count(),
-            proofs=choice.proofs.distinct if choice.proofs else 0,
-            turnable=choice.turnable.distinct if choice.turnable else 0,
-            cited=self._cited(header, converted, converted.row_of(example.example)) if example else None,
+            choice=converted.choice,
+            cited={text: self._cited(header, converted, converted.row_of(text)) for text in examples},
         )

@@ -3,9 +3,11 @@
 import codecs
 import io
 import re
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import islice
 from typing import IO, TypeVar
 
 import numpy as np
@@ -22,6 +24,7 @@ T = TypeVar("T")
 
 BLOCK_BYTES = 8 * limits.MB
 HEAD_BYTES = 256 * 1024
+PORTION_ROWS = 1_000_000
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _UTF_8_LETTER = re.compile(rb"\xc3[\x80-\x91\x95-\xbf]")
 
@@ -162,6 +165,24 @@ def one_ahead(items: Iterator[T]) -> Iterator[T]:
         while (item := coming.result()) is not None:
             coming = thread.submit(next, items, None)
             yield item
+
+
+def in_portions(blocks: Iterator[T], take: Callable[[T], tuple[int, int]], request: Request) -> Iterator[bool]:
+    """Have each block taken, which gives its bytes and lines. After each portion, say whether the file goes on.
+
+    The last portion has a full block at least, so that a table's total and notes are together in it.
+    """
+    waiting: deque[T] = deque()
+    size = lines = 0
+    while (block := waiting.popleft() if waiting else next(blocks, None)) is not None:
+        more_size, more_lines = take(block)
+        size, lines = size + more_size, lines + more_lines
+        if request.portion_bytes and (size >= request.portion_bytes or lines >= PORTION_ROWS):
+            waiting.extend(islice(blocks, 2 - len(waiting)))
+            if len(waiting) == 2:
+                yield True
+                size = lines = 0
+    yield False
 
 
 def with_line_feeds(block: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """What a reader is asked for, and what it hands back."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 HEAD_ROWS = 50
 TAIL_ROWS = 20
+LEFT_OUT_EXAMPLES = 3  # of the rows that a table leaves out for one reason
 BLANK = "blank rows"
 ABOVE = "titles and header"
 SET_ASIDE = "set aside as problems"
@@ -79,6 +80,7 @@ class Request:
     cache: Cache = field(default_factory=NoCache)
     workers: int = 1
     is_alone: bool = False  # it is large, and no other file of its size keeps the other cores busy
+    portion_bytes: int | None = None  # of text, past which it may come in portions; None asks for it whole
     # Given a grid's first rows, the positions that must be read below them; None is all of them.
     columns_needed: Callable[[Sequence[Row]], list[int] | None] = every_column
 
@@ -102,6 +104,8 @@ class Sheet:
     is_whole: bool = True  # false where `cells` leaves out columns that were not asked for
     is_hidden: bool = False
     tail: Sequence[Row] = ()
+    goes_on: bool = False  # it is a portion of a large file, and not the last
+    rows_above: int = 0  # in the portions before it
     merged: Sequence[Span] | None = None  # None where the format cannot say; the table finder applies them
     marks: pl.DataFrame = field(default_factory=lambda: NO_MARKS)  # raised footnote marks, which `cells` lacks
     ragged: Sequence[Row] = ()  # rows with more or fewer cells than the others, which `cells` lacks
@@ -126,12 +130,18 @@ class Sheet:
     details: dict[str, str] = field(default_factory=dict)  # the settings that were worked out
     findings: Findings = field(default_factory=Findings)
 
+    @property
+    def is_portion(self) -> bool:
+        return self.goes_on or self.rows_above > 0
+
 
 class Format(NamedTuple):
     read: Callable[[Request], list[Sheet]]
     recognises: Callable[[bytes, Request], bool]  # given the file's first bytes
     settings: Settings = {}
     slow: bool = False  # worth caching
+    # The one sheet, as several that each have some of its rows. Each has the file's `head`, and the last its `tail`.
+    portions: Callable[[Request], Iterator[Sheet]] | None = None
 
 
 class Correction(NamedTuple):

@@ -34,12 +34,16 @@ def note_correction(table: TextTable, name: str, setting: str, before: pl.Series
     table.corrections.append(Correction(table.header.names[table.header.positions[name]], setting, before))
 
 
-def fill_down(table: TextTable, request: Request) -> None:
+def fill_down(table: TextTable, request: Request, last_values: dict[str, str | None]) -> None:
+    """`last_values` come from the portion before, and are left for the next."""
     for name in request.parser.fill_down:
         if name not in table.header.positions:
             raise DataError(f"{_lacking(name, 'fill-down', request)} {did_you_mean(name, table.header.names)}")
         if (place := str(table.header.positions[name])) in table.cells:
             filled = table.cells[place].forward_fill()
+            if (above := last_values.get(place)) is not None:
+                filled = filled.fill_null(above)
+            last_values[place] = filled[-1] if len(filled) else above
             table.account.count_values(name, "filled down", table.cells[place].null_count() - filled.null_count())
             note_correction(table, name, "fill-down", table.cells[place])
             table.cells = table.cells.with_columns(filled)

@@ -17,6 +17,7 @@ from processor.table_finder.cells import Cells, cell_at
 Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 _FEW_ROWS = 200
+LARGE = 50_000  # rows; past this, the inside of a table is searched only for the commonest labels
 
 
 class Grid:
@@ -24,6 +25,7 @@ class Grid:
         self.sheet = sheet
         self.frame = _with_rows(sheet.cells, sheet.ragged, sheet.is_whole) if sheet.ragged else sheet.cells
         self.height = self.frame.height
+        self.is_large = sheet.rows_above + self.height > LARGE
         self.places = [int(name) for name in self.frame.columns[1:]]
         self._known: dict[int, Cells] = {}
         self.ragged = {self.index_of(row.line): len(row.cells) for row in sheet.ragged}  # index: its number of cells

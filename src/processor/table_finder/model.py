@@ -54,6 +54,7 @@ class Draft:
     earlier: Sequence["Draft"] = ()  # the file's tables that are read before it
     is_section: bool = False  # it is one of several on its sheet that are read together
     uncorrected: dict[Text, pl.Series] = field(default_factory=dict)  # the body's columns, before `replace`
+    filled_down: dict[str, str | None] = field(default_factory=dict)  # each such column's last value so far
     typed_total: int | None = None
     totals: int = 0  # found
     has_other_mark: bool = False  # its totals hold only with the less likely decimal mark

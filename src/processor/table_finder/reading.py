@@ -15,12 +15,13 @@ from processor.table_finder.choice import TABLE_COLUMN, choose, choosing_setting
 from processor.table_finder.grid import Grid
 from processor.table_finder.header import first_heading
 from processor.table_finder.model import Draft
+from processor.table_finder.portions import Continuation, NeedsWholeError
 from processor.table_finder.records import account_for_sheet, tabulate
 from processor.table_finder.roles import give_roles
-from processor.table_finder.sheets import columns_needed, read_sheets
+from processor.table_finder.sheets import columns_needed, read_portions
 from processor.table_finder.sparse_rows import SECTION_COLUMN
 from processor.table_finder.splitting import first_draft, split
-from processor.table_finder.suspects import LARGE, all_suspects, odd_ends, odd_inside
+from processor.table_finder.suspects import all_suspects, odd_ends, odd_inside
 from processor.table_finder.unpivot import EMPTY
 
 CHECKED = "Printed totals were checked against the sums of their rows, and are left out."
@@ -32,6 +33,10 @@ class Reading(NamedTuple):
     format: str
     tables: list[TextTable]
     findings: Findings
+
+    @property
+    def is_portion(self) -> bool:
+        return any(table.sheet.is_portion for table in self.tables)
 
     def left_out(self) -> dict[str, list[str]]:
         """For each reason in the ledger, the first rows that it left out."""
@@ -72,22 +77,66 @@ class _NeedsEveryColumnError(Exception):
     """A sheet was read in part, and holds something other than records."""
 
 
+class _NeedsCloserLookError(Exception):
+    """A portion has an odd row, so those before it must be searched as closely."""
+
+
 def read_file(request: Request) -> Reading:
+    (reading,) = read_in_portions(replace(request, portion_bytes=None))
+    return reading
+
+
+def read_in_portions(request: Request) -> Iterator[Reading]:
+    """Most files come as one. Raises NeedsWholeError, perhaps after some portions, for one that cannot be divided."""
     name, asked, parser = format_of(request), request.wanted, request.parser
     if asked is not None:
         made = {SECTION_COLUMN, TABLE_COLUMN, *parser.unpivot, *parser.unpivot_captures}
         request = replace(request, wanted=asked - made)
-    if not (asked and SECTION_COLUMN in asked):
+    if asked and SECTION_COLUMN in asked:
+        request = replace(request, portion_bytes=None)
+    else:
+        request = replace(request, columns_needed=partial(columns_needed, request=request))
+    handed_on: list[dict[str, int]] = []  # each portion's reasons, which a closer look must not change
+    is_odd = False
+    while True:
         try:
-            return _read(replace(request, columns_needed=partial(columns_needed, request=request)), name, asked)
+            for number, reading in enumerate(_readings(request, name, asked, is_odd)):
+                table = reading.tables[0]
+                if number == len(handed_on):
+                    handed_on.append(dict(table.account.reasons))
+                    yield reading
+                elif table.account.reasons != handed_on[number]:
+                    raise NeedsWholeError(int(table.left_out[-1].lines[0]) if table.left_out else 1, "a note or label")
+            return
         except _NeedsEveryColumnError:
-            pass
-    return _read(request, name, asked)
+            request = replace(request, columns_needed=every_column)
+        except _NeedsCloserLookError:
+            is_odd = True
 
 
-def _read(request: Request, name: str, asked: frozenset[str] | None) -> Reading:
+def _readings(request: Request, name: str, asked: frozenset[str] | None, is_odd: bool) -> Iterator[Reading]:
+    so_far = None
+    for sheets in read_portions(request, name):
+        if so_far is None and not (sheets and sheets[0].goes_on):
+            yield _read(sheets, request, name, asked)
+            continue
+        so_far = so_far or Continuation(sheets[0], request, asked)
+        draft, *others = _drafts(so_far.below_head(sheets[0]), request, is_odd)
+        if others:
+            raise NeedsWholeError(others[0].grid.line(others[0].start), "another table")
+        if not (draft.is_plain or is_odd) and so_far.rows:
+            raise _NeedsCloserLookError
+        is_odd |= not draft.is_plain
+        choose([draft], request, asked or frozenset(), is_one_page=False)
+        so_far.give_roles(draft)
+        _require_columns(draft, request, is_alone=True)
+        table = so_far.table(draft, keeps_sums=is_odd)
+        yield Reading(name, [table], Findings(notes=list(_notes([draft], [], request))))
+
+
+def _read(sheets: Sequence[Sheet], request: Request, name: str, asked: frozenset[str] | None) -> Reading:
     findings = Findings()
-    drafts = _tables_in(sheets_to_search(read_sheets(request, name), request, findings), request)
+    drafts = _tables_in(sheets_to_search(sheets, request, findings), request)
     chosen = choose(drafts, request, asked or frozenset(), is_one_page=name in ("html", "pdf"))
     taken = set(chosen)
     unread = [draft for draft in drafts if draft not in taken]
@@ -116,8 +165,7 @@ def _tables_of_sheet(
     for draft in chosen:
         draft.is_section = len(chosen) > 1
         give_roles(draft, request, asked)
-        if _is_partial(draft.grid.sheet, request) and not _needs_no_more(draft):
-            raise _NeedsEveryColumnError
+        _require_columns(draft, request, is_alone=draft.start == 0 and draft.stop == draft.grid.height)
     tables = [tabulate(draft, request, asked) for draft in chosen]
     account_for_sheet(tables, chosen, unread, request)
     return tables
@@ -139,7 +187,7 @@ def _is_partial(sheet: Sheet, request: Request) -> bool:
     return not sheet.is_whole and sheet.names is None and request.columns_needed is not every_column
 
 
-def _drafts(sheet: Sheet, request: Request) -> list[Draft]:
+def _drafts(sheet: Sheet, request: Request, is_odd_elsewhere: bool = False) -> list[Draft]:
     grid = Grid(sheet)
     heading = first_heading(grid, request)
     keeps_all = request.parser.keep is not None and not request.parser.keep.pattern
@@ -147,18 +195,18 @@ def _drafts(sheet: Sheet, request: Request) -> list[Draft]:
     inside = [] if keeps_all else odd_inside(grid, heading, request)
     if _is_partial(sheet, request):
         is_odd_inside = any(index not in grid.tail and index not in grid.ragged for index in (*odd, *inside))
-        if is_odd_inside or (odd or inside) and grid.height <= LARGE or not heading.header.used <= {*grid.places}:
+        if is_odd_inside or (odd or inside) and not grid.is_large or not heading.header.used <= {*grid.places}:
             raise _NeedsEveryColumnError
-    if odd or inside:
+    if odd or inside or is_odd_elsewhere:
         return split(grid, heading, sorted({*odd, *inside, *all_suspects(grid, heading, request)}), request)
     draft = first_draft(grid, heading)
     draft.is_plain, draft.categories = True, categories
     return [draft]
 
 
-def _needs_no_more(draft: Draft) -> bool:
+def _require_columns(draft: Draft, request: Request, is_alone: bool) -> None:
     """A large table may end in a total and notes. Anything else needs all its columns."""
-    is_alone = draft.start == 0 and draft.stop == draft.grid.height
     is_proven = not draft.totals or draft.totals == 1 and draft.checked > 0 and not draft.findings.problems
     is_settled = all(index in draft.verdicts or index in draft.grid.ragged for index in draft.suspects)
-    return is_alone and is_proven and is_settled
+    if _is_partial(draft.grid.sheet, request) and not (is_alone and is_proven and is_settled):
+        raise _NeedsEveryColumnError

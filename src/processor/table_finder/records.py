@@ -9,15 +9,13 @@ import polars as pl
 from processor.core.ledger import Account
 from processor.core.regexes import matches
 from processor.core.tables import LINE, repeated
-from processor.readers.model import ABOVE, SET_ASIDE, LeftOut, Request, Row, TextTable
+from processor.readers.model import ABOVE, LEFT_OUT_EXAMPLES, SET_ASIDE, LeftOut, Request, Row, TextTable
 from processor.table_finder.choice import TABLE_COLUMN
 from processor.table_finder.corrections import captures_of, fill_down, note_correction
 from processor.table_finder.grid import Indexes
 from processor.table_finder.model import ELSEWHERE, ENDED, NOTE, SKIPPED, Draft, Verdict
 from processor.table_finder.sparse_rows import SECTION_COLUMN
 from processor.table_finder.unpivot import add_column, unpivot
-
-_EXAMPLES = 3
 
 
 def tabulate(draft: Draft, request: Request, asked: frozenset[str] | None) -> TextTable:
@@ -50,7 +48,7 @@ def tabulate(draft: Draft, request: Request, asked: frozenset[str] | None) -> Te
             name, "corrected by `replace`", int(before.is_in(list(request.parser.replace[name])).sum())
         )
         note_correction(table, name, "replace", before)
-    fill_down(table, request)
+    fill_down(table, request, draft.filled_down)
     _add_labels(table, draft, request, asked)
     if request.parser.unpivot:
         unpivot(table, request)
@@ -67,9 +65,9 @@ def _grouped(draft: Draft) -> dict[Verdict, Indexes]:
 
 def leave_out(table: TextTable, draft: Draft, verdict: Verdict, indexes: Indexes) -> None:
     if len(indexes):
-        grid, first = draft.grid, indexes[:_EXAMPLES].tolist()
+        grid, first = draft.grid, indexes[:LEFT_OUT_EXAMPLES].tolist()
         examples = [Row(grid.line(index), cells) for index, cells in zip(first, grid.rows(first), strict=True)]
-        lines = [row.line for row in examples] if len(indexes) <= _EXAMPLES else grid.lines[indexes]
+        lines = [row.line for row in examples] if len(indexes) <= LEFT_OUT_EXAMPLES else grid.lines[indexes]
         table.account.count_rows(verdict.reason, len(indexes))
         table.left_out = [*table.left_out, LeftOut(verdict.role, verdict.reason, np.asarray(lines), examples)]
 

@@ -1,9 +1,10 @@
 """Get a file's sheets from its reader, with as few columns as will do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from processor.readers import custom
+from processor.readers.blocks import one_ahead
 from processor.readers.failures import explained
 from processor.readers.headers import columns_to_read, named_header, naming_row, usual_width
 from processor.readers.model import Request, Row, Sheet, every_column
@@ -22,6 +23,17 @@ def columns_needed(head: Sequence[Row], request: Request) -> list[int] | None:
     positions = columns_to_read(header, request) if header.score else None
     spare = range(len(header.names), max(len(other.cells) for other in head if other.line >= row.line))
     return None if positions is None else [*positions, *spare]
+
+
+def read_portions(request: Request, name: str) -> Iterator[list[Sheet]]:
+    """All the file's sheets at once or, for a large text file, each portion of its one sheet."""
+    portions = None if request.parser.function or request.parser.lines else FORMATS[name].portions
+    if portions is None or not request.portion_bytes:
+        yield read_sheets(request, name)
+        return
+    with explained(request.file, name):
+        sheets = portions(request)
+        yield from ([sheet] for sheet in (one_ahead(sheets) if request.is_alone else sheets))
 
 
 def read_sheets(request: Request, name: str) -> list[Sheet]:

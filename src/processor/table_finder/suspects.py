@@ -32,7 +32,6 @@ from processor.table_finder.labels import (
     strongest_label,
 )
 
-LARGE = 50_000  # rows; past this, the inside of a table is searched only for the commonest labels
 _FEW_ROWS = 2000  # which Python searches sooner than Polars starts to
 _MOST_GAPS = 500
 
@@ -104,8 +103,8 @@ def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
     words = [place for place in grid.places if profile.kind(place) in (Kind.WORDS, Kind.EMPTY)]
     odd = {*_naming(grid, heading, request, grid.places[:1]), *_set_apart(grid, heading)}
     if grid.height > len(grid.head) + len(grid.tail):
-        odd.update(_labelled(grid, heading, (words or grid.places)[: 2 if grid.height > LARGE else 4]))
-        if grid.height <= LARGE and words and profile.shares[words[0] : words[0] + 1] == [1]:
+        odd.update(_labelled(grid, heading, (words or grid.places)[: 2 if grid.is_large else 4]))
+        if not grid.is_large and words and profile.shares[words[0] : words[0] + 1] == [1]:
             odd.update(_without_words(grid, words))
     return sorted(index for index in odd if index >= start)
 
@@ -142,7 +141,7 @@ def _set_apart(grid: Grid, heading: Heading) -> Iterable[int]:
     if sheet.spaced is not None and not sheet.spaced:
         return marked
     gaps = np.flatnonzero(grid.spaced[heading.rows.stop + 1 :]) + heading.rows.stop + 1
-    if grid.height <= LARGE:
+    if not grid.is_large:
         return [*marked, *gaps.tolist()]
     gaps = gaps[:: 1 + len(gaps) // _MOST_GAPS].tolist()
     rows = zip(gaps, grid.rows(gaps), strict=True)
@@ -157,7 +156,7 @@ def _labelled(grid: Grid, heading: Heading, places: Sequence[int]) -> Iterable[i
             if not any(word in text for word in COMMON_LABEL):
                 continue
         # Looking inside each text takes ten times as long, a tenth of the time to read a large file.
-        is_found = column.is_in(WHOLE_LABELS) if grid.height > LARGE else column.str.contains_any(COMMON_LABEL)
+        is_found = column.is_in(WHOLE_LABELS) if grid.is_large else column.str.contains_any(COMMON_LABEL)
         if len(found := column.filter(is_found)):
             usual = categories_in(grid.rows(grid.head[heading.rows.stop :]))
             texts = [text for text in found.unique() if label_of(text) >= Label.NAMED and (place, text) not in usual]

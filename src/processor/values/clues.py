@@ -1,7 +1,7 @@
 """What a column's texts say about how they are to be read. Other columns and files may add to it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import polars as pl
 
 # So many values prove a reading beyond a typo.
 ENOUGH = 3
+_FEW = 100  # texts, which Python goes through sooner than Polars starts to
 POINT, COMMA = ".", ","
 STORED, SEMICOLONS = "stored", "semicolons"  # styles of numbers, besides that of other text
 MONTH_FIRST, DAY_FIRST = "mdy", "dmy"
@@ -34,7 +35,11 @@ class Basis(Enum):
 
 class Tally(NamedTuple):
     distinct: int
-    example: str
+    examples: tuple[str, ...]  # the first, as many as are ENOUGH
+
+    @property
+    def example(self) -> str:
+        return self.examples[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +52,7 @@ class Choice:
     basis: Basis
     proofs: Tally | None
     turnable: Tally | None  # the values that the other reading would change
+    rivals: Mapping[str, Tally] = field(default_factory=dict)  # the proofs of another reading
     is_listed: bool = False  # the var_map names both readings
 
 
@@ -80,7 +86,16 @@ class UnclearError(Exception):
 
 def tally(texts: pl.Series, chosen: pl.Series) -> Tally | None:
     some = texts.filter(chosen)
-    return Tally(some.n_unique(), some[0]) if len(some) else None
+    distinct = list(dict.fromkeys(some.to_list())) if len(some) < _FEW else some.unique(maintain_order=True)
+    return Tally(len(distinct), tuple(distinct[:ENOUGH])) if len(some) else None
+
+
+def added(tallies: Iterable[Tally | None]) -> Tally | None:
+    """Of a column's portions. A value that is in several counts once only while there are too few to prove much."""
+    found = list(filter(None, tallies))
+    examples = tuple(dict.fromkeys(example for each in found for example in each.examples))
+    distinct = sum(each.distinct for each in found) if len(examples) >= ENOUGH else len(examples)
+    return Tally(distinct, examples[:ENOUGH]) if found else None
 
 
 def outweighs(commas: int, turnable: int) -> bool:

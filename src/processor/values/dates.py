@@ -21,6 +21,7 @@ from processor.values.date_texts import (
 )
 from processor.values.spelling import Spelling, Typed, by_distinct, contains, evaluate
 
+MONTH_ALONE = "a month, read as its first day"
 _ISO = "%Y-%m-%d"
 
 
@@ -39,7 +40,7 @@ def read_dates(texts: pl.Series, with_time: bool, formats: tuple[str, ...], spel
     if not formats and moments.null_count() > texts.null_count() and (moments.dt.day() == 1).all():
         # Among other days a month alone is a problem. A spreadsheet makes dates of the months that it knows.
         months = by_distinct(where(moments.is_null(), texts), first_days)
-        typed.counts["a month, read as its first day"] = months.count()
+        typed.counts[MONTH_ALONE] = months.count()
         moments = moments.fill_null(months)
     if spelling.stored_values and not any(pattern.startswith("%Y-") for pattern in formats):
         typed.swapped = _half_swapped(texts, moments)
@@ -122,6 +123,7 @@ class _DateReader:
         turnable = tally(texts, best.to_physical() != second.to_physical())
         if (shown := turnable or proofs) and not (self.choice and self.choice.basis is Basis.UNCLEAR):
             is_proven = best.null_count() < second.null_count()
+            against = tally(texts, best.is_null() & second.is_not_null()) if best.has_nulls() else None
             self.order = order if is_proven else None
             self.choice = Choice(
                 question=Question.DATE_ORDER,
@@ -129,6 +131,7 @@ class _DateReader:
                 reading=order,
                 basis=Basis.PROVEN if is_proven else Basis.UNCLEAR,
                 proofs=proofs,
+                rivals={others[0]: against} if against else {},
                 turnable=turnable or (None if is_proven else proofs),
                 is_listed=bool(self.formats),
             )

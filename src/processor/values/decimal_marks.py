@@ -1,12 +1,13 @@
 """Which texts are numbers with a decimal point or a decimal comma, and which of the two a column has."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
 import polars as pl
 
-from processor.values.clues import COMMA, POINT, SEMICOLONS, STORED, Basis, Choice, Question, outweighs, tally
+from processor.values.clues import COMMA, POINT, SEMICOLONS, STORED, Basis, Choice, Question, Tally, outweighs, tally
 from processor.values.spelling import Spelling, contains
 
 SPACES = " \xa0\u202f\u2009"
@@ -37,7 +38,11 @@ def choose_mark(texts: pl.Series, percent: bool, is_whole: bool, spelling: Spell
         only_comma &= ~contains(texts, ",[0-9]*[1-9]")
     proofs = {POINT: tally(texts, only_point), COMMA: tally(texts, only_comma)}
     turnable = tally(texts, point & comma & contains(texts, "[.,]"))
-    points, commas = (found.distinct if found else 0 for found in proofs.values())
+    return weigh_marks(proofs, turnable, spelling)
+
+
+def weigh_marks(proofs: Mapping[str, Tally | None], turnable: Tally | None, spelling: Spelling) -> Choice | None:
+    points, commas = (found.distinct if found else 0 for found in map(proofs.get, (POINT, COMMA)))
     if not (points or commas or turnable):
         return None
     # Outside semicolon files a comma is rarely a decimal mark, so one typo must not settle it.
@@ -56,7 +61,8 @@ def choose_mark(texts: pl.Series, percent: bool, is_whole: bool, spelling: Spell
         style=STORED if spelling.stored_values else SEMICOLONS if spelling.mark_is_open else "",
         reading=reading,
         basis=basis,
-        proofs=proofs[reading],
+        proofs=proofs.get(reading),
+        rivals={mark: found for mark, found in proofs.items() if found and mark != reading},
         turnable=turnable,
     )
 

@@ -12,8 +12,8 @@ from processor.config.document import Text
 from processor.config.rules import Value, optional
 from processor.core import problems
 from processor.core.tables import LINE
-from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, with_line_feeds
-from processor.readers.delimited.body import Body
+from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, in_portions, one_ahead, with_line_feeds
+from processor.readers.delimited.body import Body, scanned
 from processor.readers.delimited.dialect import STAND_IN, Dialect, dialect_of, find_dialect, single_spaced
 from processor.readers.delimited.quoting import rewrites_for, with_doubled_quotes, with_row_names
 from processor.readers.grids import no_cells
@@ -30,14 +30,18 @@ def _delimiter(text: Text) -> str:
 
 
 def read(request: Request) -> list[Sheet]:
+    return list(_portions(replace(request, portion_bytes=None)))
+
+
+def _portions(request: Request) -> Iterator[Sheet]:
     blocks = Blocks(request)
     with closing(iter(blocks)) as texts:
-        sheet = _parse(texts, request)
-    sheet.details["encoding"] = blocks.encoding
-    return [sheet]
+        for sheet in _parse(texts, request):
+            sheet.details["encoding"] = blocks.encoding
+            yield sheet
 
 
-def _parse(texts: Iterable[bytes], request: Request) -> Sheet:
+def _parse(texts: Iterable[bytes], request: Request) -> Iterator[Sheet]:
     declared: str = request.parser.format_settings.get("delimiter", "")
     is_long = len(declared.encode()) > 1
     if is_long:
@@ -46,17 +50,28 @@ def _parse(texts: Iterable[bytes], request: Request) -> Sheet:
     needed = request.columns_needed(dialect.head)
     positions = [place for place in (range(dialect.width) if needed is None else needed) if place < dialect.width]
     body = Body(dialect.delimiter, dialect.width, positions, has_formulas)
+    proved = scanned(blocks, dialect.delimiter, dialect.width)
     # Proving a block takes one core and parsing it a little more, so the two go best side by side.
-    body.take_all(blocks, has_spare_core=request.workers > 1 and request.file.size > BLOCK_BYTES)
-    cells = pl.concat(body.frames or [no_cells(positions)], rechunk=False)
-    if is_long:
-        cells = cells.with_columns(pl.col(pl.String).str.replace_all(STAND_IN.decode(), declared, literal=True))
+    has_spare_core = request.workers > 1 and request.file.size > BLOCK_BYTES
+    for goes_on in in_portions(one_ahead(proved) if has_spare_core else proved, body.take, request):
+        if not goes_on:
+            body.finish()
+        sheet = _sheet(body, dialect, goes_on)
+        body.start_portion()
+        if is_long:
+            as_written = pl.col(pl.String).str.replace_all(STAND_IN.decode(), declared, literal=True)
+            sheet.cells, sheet.details["delimiter"] = sheet.cells.with_columns(as_written), declared
+        yield sheet
+
+
+def _sheet(body: Body, dialect: Dialect, goes_on: bool) -> Sheet:
     return Sheet(
-        cells,
+        pl.concat(body.frames or [no_cells(body.positions)], rechunk=False),
         body.records,
         head=dialect.head,
-        tail=body.tail(dialect.head),
-        is_whole=len(positions) == dialect.width,
+        tail=() if goes_on else body.tail(dialect.head),
+        goes_on=goes_on,
+        is_whole=len(body.positions) == dialect.width,
         ragged=body.ragged,
         counts_cells=dialect.width,
         spaced=body.spaced,
@@ -64,7 +79,7 @@ def _parse(texts: Iterable[bytes], request: Request) -> Sheet:
         bad_records=body.bad_records(),
         mark_is_open=dialect.delimiter == b";",
         may_hold_rounded_ids=body.has_plus,
-        details={"delimiter": declared or dialect.delimiter.decode()},
+        details={"delimiter": dialect.delimiter.decode()},
     )
 
 
@@ -88,7 +103,7 @@ def _plain_blocks(texts: Iterable[bytes], declared: bytes, request: Request) -> 
 
 def named_sheet(data: bytes, request: Request) -> Sheet:
     """Text that a program made, whose rows below the header are all records."""
-    sheet = _parse([data], replace(request, columns_needed=every_column))
+    (sheet,) = _parse([data], replace(request, columns_needed=every_column, portion_bytes=None))
     header = naming_row(sheet.head, request) or (
         sheet.head[0] if sheet.head and request.parser.header is None else None
     )
@@ -122,4 +137,5 @@ FORMAT = Format(
     read,
     lambda start, request: True,
     {optional("delimiter", "What separates a CSV's fields."): Value(_delimiter, "a character such as ';', or tab")},
+    portions=_portions,
 )

@@ -11,7 +11,7 @@ from processor.core import limits, problems
 from processor.core.tables import LINE
 from processor.core.texts import trimmed
 from processor.readers.bitmaps import Offsets
-from processor.readers.blocks import HEAD_BYTES, one_ahead
+from processor.readers.blocks import HEAD_BYTES
 from processor.readers.csv_records import read_record
 from processor.readers.delimited.scan import Records, scan
 from processor.readers.grids import no_cells
@@ -36,43 +36,54 @@ def _joined(block: bytes, found: Records, keep: NDArray[np.bool_]) -> bytes:
     return b"".join([memoryview(block)[start:end] for start, end in runs])
 
 
+def scanned(blocks: Iterable[bytes], delimiter: bytes, width: int) -> Iterator[tuple[bytes, Records]]:
+    rest = b""
+    for block in filter(None, blocks):
+        block = rest + block
+        found = scan(block, delimiter, width)
+        yield block[: found.ends[-1]], found
+        rest = block[found.ends[-1] :]  # a record with line breaks, which the next block finishes
+    if rest:
+        yield rest, scan(rest, delimiter, width)
+
+
 class Body:
+    """Takes a file's blocks in turn. Its public attributes are of the portion that is being read."""
+
     def __init__(self, delimiter: bytes, width: int, positions: list[int], has_formulas: bool) -> None:
         self.has_formulas = has_formulas
         self.delimiter, self.width, self.positions = delimiter, width, positions
-        self.ragged: list[Row] = []
-        self.blank_lines: list[int] = []
-        self.frames: list[pl.DataFrame] = []
-        self.dropped: Counter[str] = Counter()
-        self.line, self.records, self.has_plus = 1, 0, False
-        self._bad: list[tuple[int, str]] = []
+        self.line = 1
         self._carried = b""
         self._last: list[tuple[int, bytes]] = []
         self._blank = b' \t\r\n"' + delimiter
         self._schema = {str(place): pl.String for place in range(width)}
+        self._blank_lines: list[int] = []
+        self._blanks = 0
+        self.start_portion()
 
-    def take_all(self, blocks: Iterable[bytes], has_spare_core: bool) -> None:
-        def scanned() -> Iterator[tuple[bytes, Records]]:
-            rest = b""
-            for block in filter(None, blocks):
-                block = rest + block
-                self.has_plus |= b"+" in block
-                found = scan(block, self.delimiter, self.width)
-                yield block[: found.ends[-1]], found
-                rest = block[found.ends[-1] :]  # a record with line breaks, which the next block finishes
-            if rest:
-                yield rest, scan(rest, self.delimiter, self.width)
+    def start_portion(self) -> None:
+        self.ragged: list[Row] = []
+        self.frames: list[pl.DataFrame] = []
+        self.dropped: Counter[str] = Counter()
+        self.records, self.has_plus = 0, False
+        self._bad: list[tuple[int, str]] = []
 
-        for block, found in one_ahead(scanned()) if has_spare_core else scanned():
-            if self._carried:  # its quote was still open, and other lines of its block were at fault
-                block, self._carried = self._carried + block, b""
-                found = scan(block, self.delimiter, self.width, must_finish=True)
-            self._take(block, found, is_last=False)
+    def take(self, proved: tuple[bytes, Records]) -> tuple[int, int]:
+        block, found = proved
+        if self._carried:  # its quote was still open, and other lines of its block were at fault
+            block, self._carried = self._carried + block, b""
+            found = scan(block, self.delimiter, self.width, must_finish=True)
+        self._take(block, found, is_last=False)
+        return len(block), len(found.ends)
+
+    def finish(self) -> None:
         if block := self._carried:
             self._carried = b""
             self._take(block, scan(block, self.delimiter, self.width, must_finish=True), is_last=True)
 
     def _take(self, block: bytes, found: Records, is_last: bool) -> None:
+        self.has_plus |= b"+" in block
         keep = found.sound.copy()
         mended, count = (None, len(keep)) if keep.all() else self._mend(block, found, keep, is_last)
         self.records += count
@@ -135,12 +146,13 @@ class Body:
 
     def _count_blanks(self, lines: Offsets) -> None:
         self.dropped[BLANK] += len(lines)
-        if self.dropped[BLANK] <= _MOST_BLANKS:
-            self.blank_lines += lines.tolist()
+        self._blanks += len(lines)
+        if self._blanks <= _MOST_BLANKS:
+            self._blank_lines += lines.tolist()
 
     @property
     def spaced(self) -> frozenset[int]:
-        return frozenset(line + 1 for line in self.blank_lines) if self.dropped[BLANK] <= _MOST_BLANKS else frozenset()
+        return frozenset(line + 1 for line in self._blank_lines) if self._blanks <= _MOST_BLANKS else frozenset()
 
     def _parse(self, block: bytes, found: Records, keep: np.ndarray) -> pl.DataFrame:
         starts, ends, lines, data = found.starts, found.ends, found.lines, block

@@ -1,5 +1,8 @@
 """Fixed-width text, cut by a layout."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from schema import Or
 
 from processor.config import values
@@ -13,9 +16,13 @@ def _recognises(start: bytes, request: Request) -> bool:
 
 
 def _read(request: Request) -> list[Sheet]:
-    from processor.readers.fixed_width.sheets import read
+    return list(_portions(replace(request, portion_bytes=None)))
 
-    return [read(request)]
+
+def _portions(request: Request) -> Iterator[Sheet]:
+    from processor.readers.fixed_width.sheets import portions
+
+    return portions(request)
 
 
 _FIELD = {
@@ -32,4 +39,5 @@ FORMAT = Format(
         optional("widths", "What a layout's positions count."): values.choice("bytes", "characters"),
         **LABELS_SETTING,
     },
+    portions=_portions,
 )

@@ -44,22 +44,36 @@ class Body:
         self.evidence = Evidence(layout, request.parser.format_settings.get("widths"))
         self.every_cut = {str(place): (placed.offset, placed.width) for place, placed in enumerate(layout.fields)}
         self.cuts = {str(place): self.every_cut[str(place)] for place in positions or [0]}
-        self.frames: list[pl.DataFrame] = []
-        self.bad: list[pl.DataFrame] = []
         self.title: list[str] = []
-        self.dropped: Counter[str] = Counter()
         self.line = 1
         self._above = max(request.parser.header or (layout.setup.lines_above if layout.setup else 0,))
         self._record_type = layout.setup.record_type if layout.setup else None
         self._cards = Cards(layout, request.file.name) if layout.card_widths else None
         self._lengths: Counter[int] = Counter()  # of the records that do not fit
         self._last: tuple[bytes, int, int] | None = None
+        self._fitting = self._lines_handed_on = 0
+        self._first_bad_line: int | None = None
+        self.start_portion()
 
-    def take(self, block: bytes) -> None:
+    def start_portion(self) -> None:
+        self.frames: list[pl.DataFrame] = []
+        self.bad: list[pl.DataFrame] = []
+        self.dropped: Counter[str] = Counter()
+        self._lines_handed_on += self.records
+
+    @property
+    def records(self) -> int:
+        """The portion's lines. Those of a record that it does not finish are the next one's."""
+        return self.line - 1 - self._lines_handed_on - (self._cards.lines_left if self._cards else 0)
+
+    def take(self, block: bytes) -> int:
+        """Gives its number of lines."""
         count = self._take_regular(block) or self._take_lines(lines_of(block))
         if not block.isspace():
             self._last = block, self.line, count
         self.line += count
+        self._fitting += self.frames[-1].height
+        return count
 
     def _take_regular(self, block: bytes) -> int:
         """The usual block: printable ASCII, with every line of the layout's length."""
@@ -139,6 +153,7 @@ class Body:
 
     def _set_aside(self, fault: _Fault, rows: pl.Series, lines: pl.Series, raw: pl.Series, numbers: pl.Series) -> None:
         cells = cut_lines(lines.filter(rows), self.every_cut)
+        self._first_bad_line = self._first_bad_line or numbers.filter(rows)[0]
         self.bad.append(
             problems.problems(
                 fault.cause,
@@ -152,12 +167,9 @@ class Body:
 
     def finish(self) -> None:
         if self._cards and not self.request.head_only:
-            self.dropped[BLANK] += self._cards.blank_lines_left()
-        elif self._cards:
-            self.line -= self._cards.lines_left
-        self._refuse_wrong_layout()
+            self.dropped[BLANK] += self._cards.take_blank_lines()
 
-    def _refuse_wrong_layout(self) -> None:
+    def refuse_wrong_layout(self) -> None:
         """When most records disagree with the layout, the few that seem to fit are no more to be trusted."""
         if length := self.evidence.other_length():
             raise DataError(
@@ -165,10 +177,10 @@ class Body:
                 f"characters, where the layout ({self.layout.where}) ends at {self.layout.length}. "
                 "Check that it is this file's layout."
             )
-        wrong, fitting = self._lengths.total(), sum(frame.height for frame in self.frames)
+        wrong, fitting = self._lengths.total(), self._fitting
         if wrong > fitting and (not fitting or wrong > 3) and not (self.request.parser.skip and fitting):
             raise DataError(
-                f"{Where(self.request.file.name, self.bad[0]['line'][0])}: most records have the wrong width, such as "
+                f"{Where(self.request.file.name, self._first_bad_line)}: most records have the wrong width, such as "
                 f"{self._lengths.most_common(1)[0][0]} characters, where the layout ({self.layout.where}) ends at "
                 f"{self.layout.length}. Check that it is this file's layout, and that it lists every field."
             )

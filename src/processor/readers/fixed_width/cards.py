@@ -32,10 +32,12 @@ class Cards:
             cards.append(lines.str.slice(0, width).str.pad_end(width).alias(str(card)))
         return pl.select(pl.concat_str(cards)).to_series(), numbers[:whole].gather_every(len(widths))
 
-    def blank_lines_left(self) -> int:
+    def take_blank_lines(self) -> int:
+        """At the end of the file, they are all that may be left."""
         if (self._texts.str.strip_chars(" \t\x1a") != "").any():
             raise self._out_of_step(self._numbers[0], f"the last record has only {self.lines_left}")
-        return self.lines_left
+        count, self._texts = self.lines_left, self._texts.clear()
+        return count
 
     def _refuse_long(self, lines: pl.Series, numbers: pl.Series, card: int) -> None:
         stated = self._layout.setup and self._layout.setup.record_length

@@ -8,7 +8,7 @@ import polars as pl
 
 from processor.core import problems
 from processor.core.errors import DataError
-from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, one_ahead
+from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, in_portions, one_ahead
 from processor.readers.codebooks import with_codings
 from processor.readers.fixed_width.body import Body
 from processor.readers.grids import no_cells
@@ -18,36 +18,49 @@ from processor.readers.layouts.model import Layout
 from processor.readers.model import Request, Sheet
 
 
-def read(request: Request) -> Sheet:
+def portions(request: Request) -> Iterator[Sheet]:
     layout = _with_unread_end(layout_for(request), request)
     names = [placed.name for placed in layout.fields]
     positions = columns_to_read(named_header(names, request), request)
     body = Body(request, layout, list(range(len(names))) if positions is None else positions)
     blocks = Blocks(request)
     texts = islice(_with_line_ends(blocks, request, layout), 1 if request.head_only else None)
-    for block in one_ahead(texts) if request.is_alone else texts:
+
+    def take(block: bytes) -> tuple[int, int]:
         if blocks.encoding != "utf-8":
             body.evidence.widths = "characters"
-        body.take(block)
-    body.finish()
+        return len(block), body.take(block)
+
+    for goes_on in in_portions(one_ahead(texts) if request.is_alone else texts, take, request):
+        if not goes_on:
+            body.finish()
+        body.refuse_wrong_layout()
+        sheet = _sheet(body, blocks.encoding, goes_on)
+        body.start_portion()
+        yield sheet
+
+
+def _sheet(body: Body, encoding: str, goes_on: bool) -> Sheet:
+    request, layout = body.request, body.layout
     cells = pl.concat([no_cells(body.positions), *body.frames], rechunk=False)
     decimals = {place: placed.decimals for place, placed in enumerate(layout.fields) if placed.decimals}
     if layout.setup and layout.setup.applies_decimals:
         cells, decimals = _with_decimals(cells, decimals, request.parser.decimal or "."), {}
     sheet = Sheet(
         cells=cells,
-        records=body.line - 1,
-        names=names,
-        tail=body.tail(),
+        records=body.records,
+        names=[placed.name for placed in layout.fields],
+        tail=() if goes_on else body.tail(),
+        goes_on=goes_on,
         title="\n".join(body.title),
         dropped=body.dropped,
         bad_records=problems.gathered(body.bad),
         implied=decimals,
         stored_values=bool(layout.setup and layout.setup.applies_decimals),
-        details={"layout": str(layout.where), "encoding": blocks.encoding},
+        details={"layout": str(layout.where), "encoding": encoding},
     )
     sheet.findings.warnings += layout.warnings
-    if not sheet.records:  # a table may have no rows, but a failed export looks the same
+    if body.line == 1:  # a table may have no rows, but a failed export looks the same
         sheet.findings.warnings.append(f"{request.file.name} is empty.")
     return with_codings(sheet, [placed.coding for placed in layout.fields], request)
 
