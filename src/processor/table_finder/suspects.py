@@ -15,9 +15,8 @@ from processor.table_finder.cells import (
     cell_at,
     filled,
     first_place,
-    is_prose,
+    has_figures,
     opens_a_note,
-    text_of,
 )
 from processor.table_finder.figures import rough_number
 from processor.table_finder.grid import Grid
@@ -48,7 +47,7 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
     usual: set[tuple[int, str]] = set()
     odd = {index for index in grid.ragged if index >= start}
     if len(heading.header.names) > 1:
-        odd |= {index for index, cells in zip(ends, rows, strict=True) if "" in cells and filled(cells) == 1}
+        odd |= {index for index, cells in zip(ends, rows, strict=True) if "" in cells and _is_lone(cells)}
     names = {cell for cells in grid.rows(heading.rows) for cell in cells if cell and not cell.isdigit()}
     odd |= {index for index, cells in zip(ends, rows, strict=True) if len(names.intersection(cells)) > 1}
     if SUMMARY_WORD.search("\n".join(["\n".join(cells) for cells in rows]).lower()):
@@ -62,8 +61,12 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
     return sorted(odd), usual
 
 
+def _is_lone(cells: Cells) -> bool:
+    return filled(cells) == 1 or cells[first_place(cells)].endswith(":")
+
+
 def _may_be_note(cells: Cells, profile: Profile) -> bool:
-    return opens_a_note(cells[first_place(cells)]) or profile.weigh(cells)[1] > 0 and is_prose(text_of(cells))
+    return opens_a_note(cells[first_place(cells)]) or profile.weigh(cells)[1] > 0 and not has_figures(cells[1:])
 
 
 def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool) -> bool:
@@ -85,14 +88,14 @@ def _may_sum(rows: Sequence[Cells], profile: Profile) -> bool:
     lacks_label = any(
         not cell_at(edge, place) and profile.shares[place] > 0.6 for place in profile.places(Kind.WORDS)[:3]
     )
-    for place in places if len(others) > 3 or lacks_label else ():
+    for place in places if len(others) > 1 or lacks_label else ():
         left, count = rough_number(cell_at(edge, place)), 0
         for cells in others:
             if left <= 0:
                 break
             left, count = left - rough_number(cell_at(cells, place)), count + 1
         reached += count > 1 and left > -1e-6
-    return reached >= max(1 if lacks_label else 2, len(places) / 4)
+    return reached >= max(1 if lacks_label or len(places) == 1 else 2, len(places) / 4)
 
 
 def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
@@ -180,6 +183,7 @@ def all_suspects(grid: Grid, heading: Heading, request: Request) -> set[int]:
     lone = (counts == 1).to_numpy()
     odd = lone & sparse | grid.spaced
     odd[1:] |= lone[:-1] & sparse[:-1]
+    odd |= grid.column(grid.places[0]).str.contains(":$|^[-=_]{3}").fill_null(False).to_numpy()
     last = range(max(0, grid.height - 5), grid.height)
     found = {*np.flatnonzero(odd).tolist(), *_naming(grid, heading, request, grid.places[:4]), *last}
     return {index for index in found if index >= heading.rows.stop}
