@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from processor.readers import custom
 from processor.readers.blocks import one_ahead
@@ -33,7 +34,12 @@ def read_portions(request: Request, name: str) -> Iterator[list[Sheet]]:
         return
     with explained(request.file, name):
         sheets = portions(request)
-        yield from ([sheet] for sheet in (one_ahead(sheets) if request.is_alone else sheets))
+        first = next(sheets)
+        if cuts_between_tables(first, request):
+            yield read_sheets(request, name)
+            return
+        rest = one_ahead(sheets) if first.goes_on and request.is_alone else sheets
+        yield from ([sheet] for sheet in chain([first], rest))
 
 
 def read_sheets(request: Request, name: str) -> list[Sheet]:
