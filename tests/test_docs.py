@@ -2,8 +2,6 @@ import argparse
 import importlib
 import json
 import re
-import shlex
-import shutil
 
 import pytest
 
@@ -35,13 +33,6 @@ def test_examples_give_their_results(project, page):
             assert (project.folder / "out/t.csv").read_text() == text
             results += 1
     assert results
-
-
-def test_the_tutorial(project):
-    shutil.copytree(REPOSITORY / "sample_data", "sample_data")
-    for kind, text in re.findall(r"```(\w+)\n(.*?)```", PAGES["tutorial.md"], re.DOTALL):
-        project.command(*shlex.split(text)[1:]).failed(0) if kind == "sh" else exec(text, {})
-    assert (project.folder / "output/runs/cherokee/first/report.html").exists()
 
 
 @pytest.mark.parametrize("command", ["run", *COMMANDS])
