@@ -31,7 +31,7 @@ def random_files(rng):
         return [{"k": key, FILE_COLUMNS[kind][1]: next(numbers) if rng.random() < 0.8 or not place else None}
                 for place, key in enumerate(keys)]  # fmt: skip
 
-    numbers = iter(rng.sample(range(1, 100), 99))
+    numbers = iter(rng.sample(range(101, 200), 99))  # none is a sum of others, as a total without a label is
     files = {f"{year}/{kind}.csv": rows(kind) for year in YEARS for kind in "ab"}
     files |= {"old/a.csv": rows("a"), "names.csv": rows("names")}
     return {name: [row for row in rows if any(row.values())] for name, rows in files.items()}
