@@ -307,6 +307,15 @@ def test_sheets_that_repeat_the_figures_are_left_out(project):
     assert (found.table["yes"].sum(), set(found.table["sheet"])) == (sums(rows)[0], {"Oak", "Elm"})
 
 
+def test_a_sheet_that_goes_on_without_a_header(project):
+    book = workbook({"Sheet1": [["id", "amt"], ["a", 10], ["b", 20]], "Sheet2": [["c", 30], ["d", 40]]})
+    assert drafted(project, {"a.xlsx": book}).doubts("no header").table["amt"].to_list() == [10, 20, 30, 40]
+
+
+def test_a_row_that_is_part_of_another_is_doubted(project):
+    drafted(project, {"a.csv": "county,n\nOak,12\nElm,25\nof which urban,9\nAsh,47\n"}).doubts("of which urban")
+
+
 def test_tables_on_one_sheet_keep_their_titles(project):
     rows = [
         ["Table 1. Men"],

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from processor.core.errors import listed
 from processor.drafting.families import Batch, Family
 from processor.drafting.figures import figures_of
-from processor.drafting.model import Note, Piece, Setting
+from processor.drafting.model import DraftedSetting, Note, Piece
 from processor.drafting.paths import escaped
 from processor.table_finder.labels import Label, label_of
 from processor.table_finder.pasting import pattern_for
@@ -41,7 +41,7 @@ def mark_aggregates(family: Family) -> None:
                 continue
             if is_exact and is_once and header == batch.cells.columns[0]:
                 why = f'"{label}" equals the sum of the other rows, so it is left out as their total. Else `keep` it'
-                piece.settings["totals"] = Setting(f"^{escaped(label)} ", Note(why, is_doubt=True))
+                piece.settings["totals"] = DraftedSetting(f"^{escaped(label)} ", Note(why, is_doubt=True))
                 continue
             for column in family.columns:
                 if header in column.headers and not any(f'"{label}"' in note.text for note in column.notes):
@@ -63,7 +63,7 @@ def _skip_higher_levels(piece: Piece) -> None:
     regex = "|".join([*earlier, pattern_for(" ".join([*filter(None, row)][:2]) for row in rows)])
     why = f"`skip` leaves out {listed(labels.head(count), 6)}, since the rows below them have the same sums"
     why += ". It also takes the table's other totals" * bool(earlier)
-    piece.settings = {"skip": Setting(regex, Note(why, is_doubt=True))}
+    piece.settings = {"skip": DraftedSetting(regex, Note(why, is_doubt=True))}
 
 
 def _higher_rows(running: NDArray[np.float64]) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 
 from processor.core.limits import MB
 from processor.core.texts import decoded, split_lines
-from processor.drafting.model import Note, Setting, Value
+from processor.drafting.model import DraftedSetting, Note, Value
 from processor.sources.files import SourceFile
 
 _MOST_BYTES = 4 * MB
@@ -12,7 +12,7 @@ _FEWEST_ROWS = 8
 _LONGEST_LINE = 2000
 
 
-def aligned_settings(file: SourceFile) -> dict[str, Setting]:
+def aligned_settings(file: SourceFile) -> dict[str, DraftedSetting]:
     """Nothing, unless every record has one word or number in each column, and most are numbers."""
     data = file.read(_MOST_BYTES)
     lines = split_lines(decoded(data[: data.rfind(b"\n")] if len(data) == _MOST_BYTES else data)[0].rstrip())
@@ -31,9 +31,11 @@ def aligned_settings(file: SourceFile) -> dict[str, Setting]:
         for name, start, end in zip(names, [0, *ends[:-1]], ends, strict=True)
     ]
     why = f"{file.name} has no layout, so this one is taken from the gaps that all its records share"
-    settings = {"layout": Setting(layout, Note(why + ". Name its columns" * (not is_named), is_doubt=not is_named))}
+    settings = {
+        "layout": DraftedSetting(layout, Note(why + ". Name its columns" * (not is_named), is_doubt=not is_named))
+    }
     if first:
-        settings["header"] = Setting(str(first), Note(f"its records begin on line {first + 1}"))
+        settings["header"] = DraftedSetting(str(first), Note(f"its records begin on line {first + 1}"))
     return settings
 
 

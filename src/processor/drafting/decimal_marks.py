@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from processor.drafting.families import Family
-from processor.drafting.model import Note, Setting
+from processor.drafting.model import DraftedSetting, Note
 from processor.values.clues import COMMA, ENOUGH
 from processor.values.spelling import Spelling
 
@@ -14,7 +14,7 @@ _GROUPED = r"^-?[1-9]\d{0,2}\.\d{3}$"
 _ROWS = 2000
 
 
-def settle_decimal_marks(family: Family) -> dict[Spelling, Setting]:
+def settle_decimal_marks(family: Family) -> dict[Spelling, DraftedSetting]:
     """Tells its columns what is found. Gives a setting for the files that a run could not settle by itself."""
     by_spelling: dict[Spelling, list[pl.Series]] = {}
     for texts, spelling in (pair for column in family.columns for pair in column.texts):
@@ -33,7 +33,7 @@ def settle_decimal_marks(family: Family) -> dict[Spelling, Setting]:
             why = (
                 f"{grouped[0]} is read as thousands, since the file has semicolons, and three digits follow each point"
             )
-            settings[spelling] = Setting(COMMA, Note(f'{why}. If they are decimals, give "." and floats', True))
+            settings[spelling] = DraftedSetting(COMMA, Note(f'{why}. If they are decimals, give "." and floats', True))
     for column in family.columns:
         column.texts = [
             (texts, replace(way, settled=COMMA) if way in with_comma else way) for texts, way in column.texts

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from processor.core.errors import counted, listed
-from processor.drafting.model import Note, Setting, Value
+from processor.drafting.model import DraftedSetting, Note, Value
 from processor.drafting.words import names_a_code
 from processor.readers.model import SET_ASIDE, TextTable
 from processor.table_finder.cells import Cells, Kind, kind_of, text_of
@@ -16,7 +16,7 @@ _MOST_SKIPPED = 60
 _CHECKED_COLUMNS = 6
 
 
-def settings_for(table: TextTable, read_again: ReadAgain) -> dict[str, Setting]:
+def settings_for(table: TextTable, read_again: ReadAgain) -> dict[str, DraftedSetting]:
     if not table.findings.problems or not (lines := _doubtful_lines(table)):
         return {}
     grid = Grid(table.sheet)
@@ -30,7 +30,7 @@ def settings_for(table: TextTable, read_again: ReadAgain) -> dict[str, Setting]:
     first = next(found for found in table.findings.problems if found.height).row(0, named=True)
     cause = ": ".join(filter(None, [first["cause"], first["column"], first["detail"]]))
     why = f"`skip` leaves out {shown}, unchecked, since {cause}. If a row is a record, `keep` it instead"
-    return {"skip": Setting(pattern_for(map(_start, rows)), Note(why, is_doubt=True))}
+    return {"skip": DraftedSetting(pattern_for(map(_start, rows)), Note(why, is_doubt=True))}
 
 
 def _doubtful_lines(table: TextTable) -> list[int]:
@@ -48,13 +48,13 @@ def _doubtful_lines(table: TextTable) -> list[int]:
     )
 
 
-def _totals(regex: str, rows: str, read_again: ReadAgain) -> Setting | None:
+def _totals(regex: str, rows: str, read_again: ReadAgain) -> DraftedSetting | None:
     why = f"totals, though not called so: {rows} equal the sums of other rows. Each run checks them"
     if (table := read_again({"totals": regex})) is None:
         return None
     faulty = {column for found in table.findings.problems for column in found["column"]}
     if not faulty:
-        return Setting(regex, Note(why))
+        return DraftedSetting(regex, Note(why))
     summed = [
         name
         for place, name in enumerate(table.header.names)
@@ -65,7 +65,7 @@ def _totals(regex: str, rows: str, read_again: ReadAgain) -> Setting | None:
     if None in faulty or not summed or not (table := read_again({"totals": setting})) or table.findings.problems:
         return None
     is_doubt = len(faulty) * 2 > len(summed)
-    return Setting(setting, Note(f"{why}. They are no sums under {listed(sorted(faulty), 3)}", is_doubt))
+    return DraftedSetting(setting, Note(f"{why}. They are no sums under {listed(sorted(faulty), 3)}", is_doubt))
 
 
 def _start(cells: Cells) -> str:

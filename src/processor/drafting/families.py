@@ -134,8 +134,10 @@ def _kinship(one: Batch, other: Batch) -> float:
     is_one_series = bool(one.series & other.series)
     is_as_wide = one.first.cells.width == other.first.cells.width
     if not (one.first.has_header and other.first.has_header):
-        return float(is_one_series and is_as_wide)
+        return float(is_as_wide and (is_one_series or one.first.source is other.first.source))
     shared = one.essence.keys() & other.essence.keys()
+    if not shared and not is_one_series:
+        return 0
     if len(shared) == len(one.essence) == len(other.essence):
         return 2
     if one.parts and other.parts and one.parts.captured.keys() == other.parts.captured.keys() and is_as_wide:

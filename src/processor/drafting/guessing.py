@@ -23,6 +23,7 @@ from processor.values.spelling import Spelling, contains
 _Texts = Sequence[tuple[pl.Series, Spelling]]  # distinct ones, for each way of writing them
 
 _INT, _FLOAT, _DATE = DataType("int"), DataType("float"), DataType("date")
+_SMALL_WHOLE = r"^(?:0|[1-9][0-9]{0,6})$"
 _DATE_LIKE = r"^\d{8}$|\d[-/. ]\w+[-/., ]+\d|^\D{3,}\d.*\d"
 # A plus sign, a letter E or 16 digits make a code, which a number would change.
 _CODE_LIKE = r"^\+\d{7}|^\d+[eE]\d|^\d{16}|^\d+ \d\d?(?: |$)|^\d+ \d{4}|^\d{4,} \d"
@@ -111,6 +112,10 @@ def _distinct(columns: Sequence[Column]) -> _Texts:
 
 
 def _by_values(texts: pl.Series, groups: _Texts, columns: Sequence[Column], name: str) -> Guess:
+    if contains(texts, _SMALL_WHOLE).all() and not any(
+        column.implied for column in columns
+    ):  # as most of a survey's are
+        return Guess() if names_a_code(name) else Guess(type=_INT)
     if not contains(texts, r"\d").any():
         words = {text.lower() for text in texts.head(10)}
         is_truth = len(texts) <= 10 and (words in _TRUTHS or words <= {"true", "false"})

@@ -141,6 +141,8 @@ def _doubts(
     header: str, texts: dict[str, pl.Series], lacking: Sequence[Column], columns: Sequence[Column], batch: Batch
 ) -> Iterator[Note]:
     """A new header beside one that has gone may be its new name."""
+    if not lacking:
+        return
     place, values = list(texts).index(header), texts[header].drop_nulls().head(2000).unique()
 
     def resemblance(column: Column) -> float:
@@ -148,8 +150,8 @@ def _doubts(
         is_in_place = place < len(columns) and columns[place] is column
         return max(likeness(column.header, header), shared, 0.6 * is_in_place, 0.6 * (len(lacking) <= 2))
 
-    nearest = max(lacking[:20], key=resemblance, default=None)
-    if nearest is None or batch.first.labels.get(header) and nearest.label:
+    nearest = max(lacking[:20], key=resemblance)
+    if batch.first.labels.get(header) and nearest.label:
         return
     is_next_period = period_in(header) and is_respelling(header, nearest.header)
     if resemblance(nearest) >= 0.6 and not is_next_period:

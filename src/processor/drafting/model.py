@@ -22,7 +22,7 @@ class Note(NamedTuple):
         return f"REVIEW: {self.text}" if self.is_doubt else self.text
 
 
-class Setting(NamedTuple):
+class DraftedSetting(NamedTuple):
     value: Value
     why: Note
 
@@ -42,7 +42,7 @@ class Source:
 
     file: SourceFile
     format: str
-    settings: dict[str, Setting] = field(default_factory=dict)
+    settings: dict[str, DraftedSetting] = field(default_factory=dict)
     pieces: list["Piece"] = field(default_factory=list)
 
     @property
@@ -68,7 +68,7 @@ class Piece:
     implied: dict[str, int]  # header: the decimals that a layout declares
     errors: dict[str, list[str]]  # header: texts such as #DIV/0!
     hashes: dict[str, pl.Series]  # of a long table's likely keys: the smallest, repeats included
-    settings: dict[str, Setting] = field(default_factory=dict)  # that settle its doubtful rows
+    settings: dict[str, DraftedSetting] = field(default_factory=dict)  # that settle its doubtful rows
     notes: list[Note] = field(default_factory=list)
 
     @property

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain, count
 
 from processor.config.var_map import FLAG, Row, VarMap
 from processor.core.texts import loose
@@ -60,7 +61,7 @@ def _says_it_all(column: Column) -> bool:
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    names = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 3)))
+    names = chain([name], (f"{name}_{number}" for number in count(2)))
     return next(each for each in names if each not in taken and each + FLAG not in taken)
 
 

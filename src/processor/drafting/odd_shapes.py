@@ -12,6 +12,7 @@ from processor.drafting.model import Note, Piece
 
 _MOST_BATCHES = 20
 _ROWS = 5000
+_OF_WHICH = r"(?i)^\W*(?:of which|of whom|thereof|davon|darunter|dont|memo(?:randum)? items?)\b"
 
 
 def mark_odd_shapes(family: Family) -> None:
@@ -19,7 +20,7 @@ def mark_odd_shapes(family: Family) -> None:
     # Lists of different days or years may well have the same rows.
     is_dated = any(not capture.name.startswith("file_kind") for capture in family.template.captures)
     for batch in family.batches[:_MOST_BATCHES]:
-        doubts = [*_unnamed_columns(batch), *_headings_among_records(batch)]
+        doubts = [*_unnamed_columns(batch), *_headings_among_records(batch), *_parts_of_rows(batch)]
         doubts += _overlap(batch) if not is_dated else ()
         doubts += _weak_kinship(batch, first) if not family.unpivots else ()
         batch.first.notes += [Note(doubt, is_doubt=True) for doubt in doubts]
@@ -48,6 +49,13 @@ def _headings_among_records(batch: Batch) -> Iterator[str]:
             f'{batch.first.name} has rows with a label and no figure, such as "{text}". They are read as records. '
             "If they are headings, map `_section` or `skip` them"
         )
+
+
+def _parts_of_rows(batch: Batch) -> Iterator[str]:
+    labels = batch.cells.to_series().head(_ROWS)
+    if batch.figures and len(parts := labels.filter(labels.str.contains(_OF_WHICH))):
+        advice = "If so, `skip` such rows, or sums will count them twice"
+        yield f'{batch.first.name}: "{parts[0][:60]}" may be a part of another row. {advice}'
 
 
 def _overlap(batch: Batch) -> Iterator[str]:

@@ -13,7 +13,7 @@ from processor.drafting.families import Family, kindred, name_families
 from processor.drafting.inventory import is_documentation
 from processor.drafting.keys import Merge, find_merge
 from processor.drafting.lining_up import line_up
-from processor.drafting.model import Note, Omission, Piece, Setting, Source
+from processor.drafting.model import DraftedSetting, Note, Omission, Piece, Source
 from processor.drafting.naming import name_columns
 from processor.drafting.odd_shapes import mark_odd_shapes
 from processor.drafting.repeats import Repeat, other_formats, repeats_in
@@ -27,7 +27,7 @@ _LARGEST_ASIDE = 0.5  # of the main table's size: a table that is larger is data
 class Proposal:
     merge: Merge
     omissions: list[Omission]
-    decimals: dict[Spelling, Setting]
+    decimals: dict[Spelling, DraftedSetting]
     borrowed: dict[str, Row]  # the rows of another var_map, by the new names that were taken from them
 
 
@@ -46,7 +46,7 @@ def propose(sources: Sequence[Source], like: VarMap, may_merge: bool = True) -> 
     largest = max(families, key=lambda family: family.size)
     merge = find_merge(families) if may_merge else Merge(largest, (), ())
     asides += [_unjoined(family, merge, may_merge) for family in families if family not in merge.families]
-    decimals: dict[Spelling, Setting] = {}
+    decimals: dict[Spelling, DraftedSetting] = {}
     for family in merge.families:
         decimals |= settle_decimal_marks(family)
         for column in family.columns:
@@ -85,7 +85,7 @@ def _take_header_files(pieces: list[Piece], asides: list[Repeat]) -> None:
         for piece in bare:
             piece.cells, piece.has_header = piece.cells.rename(dict(zip(piece.cells.columns, names, strict=True))), True
             why = Note(f"it has no header, and {header.path} is a header of as many columns")
-            piece.source.settings["columns"] = Setting(names, why)
+            piece.source.settings["columns"] = DraftedSetting(names, why)
         if bare:
             pieces.remove(header)
             asides.append(Repeat([header], Note("the header of other files")))

@@ -10,7 +10,7 @@ import polars as pl
 from processor.core.errors import listed
 from processor.core.texts import loose
 from processor.drafting.figures import figures_of
-from processor.drafting.model import Note, Piece, Setting
+from processor.drafting.model import DraftedSetting, Note, Piece
 from processor.drafting.paths import escaped
 from processor.drafting.words import MONTH, YEAR, names_a_code, snake_case
 from processor.table_finder.labels import Label, label_of
@@ -128,7 +128,7 @@ def as_values(parts: Sequence[str], headers: Sequence[str], total: str | None, t
     )
 
 
-def labels_written_once(pieces: Sequence[Piece]) -> Setting | None:
+def labels_written_once(pieces: Sequence[Piece]) -> DraftedSetting | None:
     """Of pieces with one header: the first columns, where a blank stands for the label above it."""
     gapped = [piece for piece in pieces if piece.cells.width > 1 and piece.cells.to_series().null_count()][:10]
     found = [_outline(piece.cells.head(min(piece.leading_rows, 5000))) for piece in gapped]
@@ -139,7 +139,7 @@ def labels_written_once(pieces: Sequence[Piece]) -> Setting | None:
     example = f'"{column[0]}" stands once, above {column.slice(1).is_not_null().arg_max() or 0:,} blank cells'
     is_sure = all(_has_recurring_rows(piece.cells.head(piece.leading_rows), len(headers)) for piece in gapped)
     why = f"{listed(headers)}: {example}, so blanks are taken to repeat the label above"
-    return Setting(headers, Note(why, is_doubt=not is_sure))
+    return DraftedSetting(headers, Note(why, is_doubt=not is_sure))
 
 
 def _outline(cells: pl.DataFrame) -> list[str]:

@@ -19,7 +19,7 @@ from processor.core.texts import as_text
 from processor.drafting.doubtful_rows import settings_for
 from processor.drafting.inventory import Candidate, is_documentation
 from processor.drafting.looking import PLAIN_PARSER, spelling_of
-from processor.drafting.model import Note, Omission, Piece, Setting, Source, Value
+from processor.drafting.model import DraftedSetting, Note, Omission, Piece, Source, Value
 from processor.drafting.sampling import key_hashes, sample
 from processor.drafting.second_readings import is_plausible, likely_settings
 from processor.engine.cache import DiskCache
@@ -88,7 +88,7 @@ def survey(candidate: Candidate, most_rows: int, workers: int, may_have_keys: bo
     source = Source(file=file, format=reading.format)
     if candidate.layout and candidate.is_layout_named:
         why = f"{PurePosixPath(candidate.layout.name).name} describes these records, and they fit it"
-        source.settings["layout"] = Setting(candidate.layout.name, Note(why))
+        source.settings["layout"] = DraftedSetting(candidate.layout.name, Note(why))
     tables = _read_rightly(reading.tables, request, source)
     again = cache(partial(_read_with, request))  # a workbook's sheets often need the same settings
     for place, table in enumerate(tables):
