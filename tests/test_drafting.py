@@ -281,6 +281,29 @@ def test_documents_and_other_formats_are_named_and_left_out(project):
     assert all(f"left out: {name}" in found.said for name in files if name != "data.csv")
 
 
+def test_a_workbook_of_another_name_is_not_read_twice(project):
+    rows = [[name, a, b / 10] for name, a, b in figures(5)]
+    files = {
+        "export.csv": csv("cab", *([c, f'"{a:,}"', f"{b:.2f}"] for c, a, b in rows)),
+        "Tables.xlsx": workbook({"s": [list("cab"), *rows]}),
+    }
+    assert drafted(project, files).doubts("the same records").table.height == 10
+
+
+def test_a_long_table_is_no_codebook(project):
+    rows = [[name, measure, a] for measure in ("deaths", "births") for name, a, _ in figures(len(measure))]
+    files = {"long.csv": csv(["county", "measure", "value"], *rows), "sums.csv": "deaths,births\n1,2\n"}
+    assert drafted(project, files).table.height == 20
+
+
+def test_a_draft_may_lie_in_the_folder_itself(project):
+    for seed, name in enumerate(("oak", "elm")):
+        project.write(f"{name}.csv", csv("cab", *figures(seed)))
+    project.command("init", ".").failed(0, "20 rows")
+    (config,) = project.folder.glob("*.yaml")
+    assert [processor.run(config).to_polars().height for _ in range(2)] == [20, 20]
+
+
 def test_a_row_of_labels_gives_the_descriptions(project):
     rows = [[f"0500000US0100{n}", name, a] for n, (name, a, _) in enumerate(figures(6))]
     text = csv(["GEO_ID", "NAME", "B01_001E"], ["Geography", "Area Name", "Estimate!!Total"], *rows)

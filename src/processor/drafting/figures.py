@@ -37,5 +37,7 @@ def sums_of(pieces: Sequence[Piece]) -> dict[Piece, Sums]:
         numbers = pl.Series(range(len(alike))).repeat_by(pl.Series([piece.rows for piece in alike])).explode()
         totals = figures_of(stacked(alike)).with_columns(numbers.alias(_PIECE)).group_by(_PIECE).sum()
         for number, *row in totals.iter_rows():
-            sums[alike[number]] = {loose(name): total for name, total in zip(header, row, strict=True) if total}
+            sums[alike[number]] = {
+                loose(name): round(total, 4) for name, total in zip(header, row, strict=True) if total
+            }
     return sums

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 import polars as pl
 
@@ -27,6 +28,7 @@ class Join:
     is_one_to_one: bool
     found: float  # the share of the main table's keys that it has
     used: float  # the share of its keys that the main table has
+    agreeing: Key = ()  # other columns that both have, and that agree wherever the key does
 
     @property
     def is_by_row_number(self) -> bool:
@@ -76,18 +78,11 @@ class _Finder:
                 continue
             found, used = _shares(left, right, _is_sampled(main), _is_sampled(other))
             is_one_to_one = left.n_unique() == len(left) and not main.unpivots
-            if max(found, used) >= 0.5 and (is_one_to_one or not _is_row_number(key)):
+            if max(found, used) >= 0.5 and (is_one_to_one or not _is_plain_id(key)):
                 join = Join(family=other, key=key, is_one_to_one=is_one_to_one, found=found, used=used)
-                return self._widened(main, join)
+                others = [pair for pair in _namesakes(main, other) if not {*pair} & {*chain(*key)}]
+                return replace(join, agreeing=tuple(pair for pair in others if self._agrees(main, other, key, pair)))
         return None
-
-    def _widened(self, main: Family, join: Join) -> Join:
-        """A column that both have, and that agrees wherever the key does, joins the key and is not kept twice."""
-        key = join.key
-        for pair in _namesakes(main, join.family):
-            if not {*pair} & {column for both in key for column in both} and self._agrees(main, join.family, key, pair):
-                key += (pair,)
-        return replace(join, key=key)
 
     def _agrees(self, main: Family, other: Family, key: Key, pair: tuple[Column, Column]) -> bool:
         if not all(piece.is_whole for piece in (*main.pieces, *other.pieces)):
@@ -142,7 +137,7 @@ def _strangers(main: Family, other: Family) -> Iterator[tuple[Column, Column]]:
                 yield partner, column
 
 
-def _is_row_number(key: Key) -> bool:
+def _is_plain_id(key: Key) -> bool:
     """Two tables that both call a column `id` each mean their own."""
     return len(key) == 1 and all(snake_case(column.header) in ("id", "objectid", "fid") for column in key[0])
 

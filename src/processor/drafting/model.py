@@ -90,6 +90,14 @@ class Piece:
         return self.path if len(self.source.pieces) == 1 else f"{self.place} of {self.path}"
 
 
+class SetAside(NamedTuple):
+    """Tables that are no part of the drafted one."""
+
+    pieces: Sequence[Piece]
+    why: Note
+    is_summary: bool = False
+
+
 @dataclass(eq=False, kw_only=True)
 class Column:
     """One thing, under whatever header each file gives it."""

@@ -24,7 +24,7 @@ def name_columns(merge: Merge, like: VarMap) -> dict[str, Row]:
     """Gives each column its `new_name`. Returns the rows of `like` whose names were taken over."""
     borrowed: dict[str, Row] = {}
     taken: set[str] = set()
-    partners = {column: partner for join in merge.joins for partner, column in join.key}
+    partners = {column: partner for join in merge.joins for partner, column in (*join.key, *join.agreeing)}
     for family in merge.families:
         columns = [column for column in family.columns if column not in partners]
         models = _models(columns, like, taken)

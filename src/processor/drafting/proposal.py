@@ -13,10 +13,10 @@ from processor.drafting.families import Family, kindred, name_families
 from processor.drafting.inventory import is_documentation
 from processor.drafting.keys import Merge, find_merge
 from processor.drafting.lining_up import line_up
-from processor.drafting.model import DraftedSetting, Note, Omission, Piece, Source
+from processor.drafting.model import DraftedSetting, Note, Omission, Piece, SetAside, Source
 from processor.drafting.naming import name_columns
 from processor.drafting.odd_shapes import mark_odd_shapes
-from processor.drafting.repeats import Repeat, other_formats, repeats_in
+from processor.drafting.repeats import other_formats, repeats_in
 from processor.drafting.words import snake_case
 from processor.values.spelling import Spelling
 
@@ -59,12 +59,12 @@ def propose(sources: Sequence[Source], like: VarMap, may_merge: bool = True) -> 
     return Proposal(merge=merge, omissions=omissions, decimals=decimals, borrowed=borrowed)
 
 
-def _candidates(sources: Sequence[Source]) -> tuple[list[Piece], list[Repeat]]:
+def _candidates(sources: Sequence[Source]) -> tuple[list[Piece], list[SetAside]]:
     pieces, asides = [], []
     for source in sources:
         if source.format == "xml" and len(source.pieces) > 1:  # the reader gives the likeliest record first
             why = f'other kinds of element than "{source.pieces[0].sheet}". To read one instead, name it in `sheet`'
-            asides.append(Repeat(source.pieces[1:], Note(why)))
+            asides.append(SetAside(source.pieces[1:], Note(why)))
         pieces += _record_tables(source)
     pieces = [piece for piece in pieces if piece.cells.width]
     return (pieces if any(piece.rows for piece in pieces) else []), asides
@@ -77,7 +77,7 @@ def _record_tables(source: Source) -> list[Piece]:
     return lists if source.format == "json" and lists else source.pieces  # not the object around its lists
 
 
-def _take_header_files(pieces: list[Piece], asides: list[Repeat]) -> None:
+def _take_header_files(pieces: list[Piece], asides: list[SetAside]) -> None:
     """A file of just a header names the columns of files that have none."""
     for header in [piece for piece in pieces if not piece.rows and len(piece.source.pieces) == 1]:
         names = header.cells.columns
@@ -88,10 +88,10 @@ def _take_header_files(pieces: list[Piece], asides: list[Repeat]) -> None:
             piece.source.settings["columns"] = DraftedSetting(names, why)
         if bare:
             pieces.remove(header)
-            asides.append(Repeat([header], Note("the header of other files")))
+            asides.append(SetAside([header], Note("the header of other files")))
 
 
-def _families(pieces: Sequence[Piece], asides: list[Repeat]) -> tuple[list[Family], dict[str, str]]:
+def _families(pieces: Sequence[Piece], asides: list[SetAside]) -> tuple[list[Family], dict[str, str]]:
     """Also the descriptions that codebooks give. What is no family's goes to `asides`."""
     groups = sorted(kindred(pieces), key=lambda group: (_is_called_documentation(group), -Family(group).size))
     families: list[Family] = []
@@ -103,15 +103,15 @@ def _families(pieces: Sequence[Piece], asides: list[Repeat]) -> tuple[list[Famil
         found = [descriptions_in(piece, others) for piece in group[:10]] if others else [None]
         if all(each is not None for each in found) and (families or number + 1 < len(groups)):
             descriptions |= {name: text for each in found for name, text in (each or {}).items()}
-            asides.append(Repeat(group, Note("a codebook, from which the descriptions are taken")))
+            asides.append(SetAside(group, Note("a codebook, from which the descriptions are taken")))
         elif not any(piece.rows for piece in group):
             empty += group
         elif families and _is_called_documentation(group):
             is_large = Family(group).size > max(2000, _LARGEST_ASIDE * families[0].size)
-            asides.append(Repeat(group, Note("documentation, by its name", is_doubt=is_large)))
+            asides.append(SetAside(group, Note("documentation, by its name", is_doubt=is_large)))
         else:
             families.append(_without_repeats(group, asides))
-    asides.append(Repeat(empty, Note("no records")))
+    asides.append(SetAside(empty, Note("no records")))
     name_families(families)
     return families, descriptions
 
@@ -123,7 +123,7 @@ def _is_called_documentation(group: Sequence[Piece]) -> bool:
     )
 
 
-def _without_repeats(group: Sequence[Piece], asides: list[Repeat]) -> Family:
+def _without_repeats(group: Sequence[Piece], asides: list[SetAside]) -> Family:
     repeats = repeats_in(group)
     asides += repeats
     gone = {piece for repeat in repeats for piece in repeat.pieces}
@@ -135,7 +135,7 @@ def _without_repeats(group: Sequence[Piece], asides: list[Repeat]) -> Family:
     return family
 
 
-def _unjoined(family: Family, merge: Merge, may_merge: bool) -> Repeat:
+def _unjoined(family: Family, merge: Merge, may_merge: bool) -> SetAside:
     table = f"another table, with {counted(family.rows, 'row')} of {listed(family.pieces[0].cells.columns, 4)}"
     if not may_merge:
         why = f"{table}. A merge was tried, and stopped the run"
@@ -143,10 +143,10 @@ def _unjoined(family: Family, merge: Merge, may_merge: bool) -> Repeat:
         why = f"{table}. It has several rows for one of {merge.main.name}, so a merge would repeat those"
     else:
         why = f"{table}. No key was found that ties it to {merge.main.name}"
-    return Repeat(family.pieces, Note(f"{why}. To draft it, run init on a folder of its own", is_doubt=True))
+    return SetAside(family.pieces, Note(f"{why}. To draft it, run init on a folder of its own", is_doubt=True))
 
 
-def _omissions(aside: Repeat) -> Iterator[Omission]:
+def _omissions(aside: SetAside) -> Iterator[Omission]:
     by_source: dict[Source, list[Piece]] = {}
     for piece in aside.pieces:
         by_source.setdefault(piece.source, []).append(piece)

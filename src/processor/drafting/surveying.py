@@ -41,18 +41,17 @@ def survey_all(
     most_rows = min(_ROWS_OF_A_FILE, max(_FEWEST_ROWS, _ROWS_OF_A_FOLDER // max(1, len(candidates))))
     executor = _executor_for(candidates, scheduler)
     progress("Looking", 0, len(candidates))
-    heavy = {found for found in candidates if not scheduler.has_room_for(appetite(found.file) * scheduler.workers)}
-    light = [found for found in candidates if found not in heavy]
-    futures = {found: executor.submit(survey, found, most_rows, 1, len(candidates) > 1) for found in light}
+    work = partial(survey, most_rows=most_rows, may_have_keys=len(candidates) > 1)
+    futures = {
+        found: executor.submit(work, found, workers=1)
+        for found in candidates
+        if scheduler.has_room_for(appetite(found.file) * scheduler.workers)
+    }
     results = {}
     try:
-        for found in (*light, *heavy):  # the heavy ones take turns, each with every core
-            is_light = found in futures
-            results[found] = (
-                futures[found].result()
-                if is_light
-                else survey(found, most_rows, scheduler.workers, len(candidates) > 1)
-            )
+        # Those that need much memory come last and take turns, each with every core.
+        for found in sorted(candidates, key=lambda found: found not in futures):
+            results[found] = futures[found].result() if found in futures else work(found, workers=scheduler.workers)
             progress("Looking", len(results), len(candidates))
     finally:
         for future in futures.values():
@@ -68,7 +67,7 @@ def _executor_for(candidates: Sequence[Candidate], scheduler: Scheduler) -> Exec
     return scheduler.processes if is_worth_it and scheduler.workers > 1 else scheduler.executor
 
 
-def survey(candidate: Candidate, most_rows: int, workers: int, may_have_keys: bool) -> Source | Omission:
+def survey(candidate: Candidate, *, most_rows: int, workers: int, may_have_keys: bool) -> Source | Omission:
     file = candidate.file
     request = Request(
         file=file,
