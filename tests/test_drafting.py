@@ -176,7 +176,7 @@ def test_sections_are_kept_and_subtotals_are_not(project):
 def test_a_total_named_after_its_whole_is_left_out(project, columns):
     rows = figures(2, columns)
     found = drafted(project, {"a.csv": csv(["Area", *"AB"[:columns]], ["Freedonia", *sums(rows)], *rows)})
-    assert found.table["area"].to_list() == COUNTIES and bool(found.reviews) == (columns == 1)
+    assert found.is_sure().table["area"].to_list() == COUNTIES
 
 
 def test_a_wrong_total_is_skipped_and_doubted(project):
@@ -421,6 +421,18 @@ def test_a_new_year_needs_no_edit_and_shared_columns_do_not_clash(project):
     for name, content in year(2022).items():
         project.write(f"data/{name}", content)
     assert processor.run("data.yaml").to_polars().height == 27
+
+
+def test_long_files_in_different_orders_are_merged(project, monkeypatch):
+    monkeypatch.setattr(surveying, "_ROWS_OF_A_FILE", 300)
+    ids = list(range(10_000, 20_000))
+    some = random.Random(1).sample(ids, 8000)
+    files = {
+        "parcels.csv": csv(["pin", "acres", "use"], *([pin, pin % 7, "R"] for pin in ids)),
+        "values.csv": csv(["pin", "value"], *([pin, pin * 2] for pin in some)),
+    }
+    table = drafted(project, files).is_sure().table
+    assert (table.height, table["value"].sum()) == (10_000, 2 * sum(some))
 
 
 def test_lookups_are_joined_to_the_facts(project):

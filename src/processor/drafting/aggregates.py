@@ -11,7 +11,6 @@ from processor.core.errors import listed
 from processor.drafting.families import Batch, Family
 from processor.drafting.figures import figures_of
 from processor.drafting.model import DraftedSetting, Note, Piece
-from processor.drafting.paths import escaped
 from processor.table_finder.labels import Label, label_of
 from processor.table_finder.pasting import pattern_for
 
@@ -30,18 +29,12 @@ _TELLING_DIGITS = 7  # that would have to agree by chance
 
 
 def mark_aggregates(family: Family) -> None:
-    """A single such row is left out as a total. Recurring ones are records, with a doubt on their column."""
+    """Higher levels at the top of a table are skipped. Other such rows stay, with a doubt on their column."""
     for piece in family.pieces[:_MOST_PIECES]:
         _skip_higher_levels(piece)
     for batch in family.batches[:_MOST_BATCHES]:
         for header, label, is_exact in _wholes(batch):
-            piece = batch.first
-            is_once = len(batch.pieces) == 1 and (batch.cells[header] == label).sum() == 1
-            if is_once and piece.settings:  # they leave it out already
-                continue
-            if is_exact and is_once and header == batch.cells.columns[0]:
-                why = f'"{label}" equals the sum of the other rows, so it is left out as their total. Else `keep` it'
-                piece.settings["totals"] = DraftedSetting(f"^{escaped(label)} ", Note(why, is_doubt=True))
+            if batch.first.settings and (batch.cells[header] == label).sum() == 1:  # they leave it out already
                 continue
             for column in family.columns:
                 if header in column.headers and not any(f'"{label}"' in note.text for note in column.notes):
