@@ -55,7 +55,7 @@ def test_a_second_run_gives_the_same_bytes(project):
     project.set_up(files, var_map, operation, output="formats: [csv, parquet]")
     outputs = []
     for workers in ("1", "3"):
-        assert project.again("--workers", workers).status == 0
+        assert project.again("--workers", workers, "--no-cache").status == 0
         outputs.append([(project.folder / "out" / name).read_bytes() for name in ("t.csv", "t.parquet")])
     assert outputs[0] == outputs[1]
 

@@ -88,7 +88,10 @@ class Table:
         is_named = set(order).__contains__
         found: dict[str, pl.Series] = {}
         for block in self.blocks:
-            if wanted := list(filter(is_named, block.frame.columns)):
+            wanted = list(filter(is_named, block.frame.columns))
+            if wanted == order and order:  # taken apart, a constant column would be written out in full
+                return block.take(wanted).clone()
+            if wanted:
                 found.update(block.take(wanted).to_dict())
         return pl.DataFrame([found[name] for name in order if name in found])
 

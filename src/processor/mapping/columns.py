@@ -10,7 +10,6 @@ from processor.core.texts import as_text
 from processor.mapping.derive import glued
 from processor.mapping.evidence import ColumnKey, FileEvidence
 from processor.mapping.lacks import Lack, find_lacks, refuse_sums
-from processor.mapping.near_names import likeness as likeness
 from processor.mapping.rows import Columns, Mapper, first_values
 from processor.mapping.source_columns import SourceColumns
 from processor.mapping.totals import check_total

@@ -45,7 +45,8 @@ def _file_numbers(run: OperationRun) -> Rows:
     numbers: list[Rows] = [np.zeros(0, np.uint32)]
     for table in run.inputs:
         for piece in (piece for part in table.parts for piece in part.table([FILE]).slices()):
-            lengths, files = piece.column(FILE).fill_null("").rle().struct.unnest()
+            lengths, files = piece.typed_frame({FILE: pl.String()}).select(pl.col(FILE).rle()).unnest(FILE)
+            files = files.fill_null("")
             numbering = {file: known.setdefault((table.name, file), len(known)) for file in files.unique()}
             numbers.append(files.replace_strict(numbering, return_dtype=pl.UInt32).to_numpy().repeat(lengths))
     return np.concatenate(numbers)

@@ -3,22 +3,13 @@
 from processor.readers.damage import cut_short
 from processor.sources.files import SourceFile
 
-_LOOKED_AT = 1 << 20
-
 
 def trailing_zeros(file: SourceFile) -> int:
     """How many bytes at its end are zero, up to a megabyte. A packed file has a checksum instead."""
-    if file.members or file.fault:
+    if file.members or file.fault or not (zeros := file.zeros_on_disk()):
         return 0
     with file.path.open("rb") as stream:
-        if stream.read(2) == b"\x1f\x8b":
-            return 0
-        stream.seek(max(0, file.size - 1))
-        if stream.read(1) != b"\0":
-            return 0
-        stream.seek(max(0, file.size - _LOOKED_AT))
-        tail = stream.read()
-    return len(tail) - len(tail.rstrip(b"\0"))
+        return 0 if stream.read(2) == b"\x1f\x8b" else zeros
 
 
 def refuse_zero_tail(file: SourceFile, allowed: int) -> None:

@@ -60,11 +60,20 @@ class SourceFile:
         with self.open() as stream:
             yield _seekable(stream)
 
+    def zeros_on_disk(self) -> int:
+        """How many bytes at the end of `path` are zero, up to a megabyte."""
+        with self.path.open("rb") as stream:
+            size = stream.seek(0, io.SEEK_END)
+            stream.seek(max(0, size - 1))
+            if stream.read(1) != b"\0":
+                return 0
+            stream.seek(max(0, size - limits.MB))
+            tail = stream.read()
+        return len(tail) - len(tail.rstrip(b"\0"))
+
     def ends_in_zeros(self) -> bool:
         """A download that stops early can leave a file of the full size, whose rest is zeros."""
-        with self.path.open("rb") as stream:
-            stream.seek(max(0, stream.seek(0, io.SEEK_END) - _ZERO_TAIL))
-            return stream.read() == bytes(_ZERO_TAIL)
+        return self.zeros_on_disk() >= _ZERO_TAIL
 
 
 def _seekable(stream: IO[bytes]) -> IO[bytes]:

@@ -45,7 +45,7 @@ def unpivot(table: TextTable, request: Request) -> None:
     order, of_record, of_column = map(pl.Series, (columns * np.uint32(height) + records, records, columns))
 
     header = table.header
-    table.cells = table.cells.drop(map(str, header.unpivoted), strict=False)[of_record]
+    table.cells = table.cells.drop(map(str, header.unpivoted), strict=False).rechunk()[of_record]
     kept_marks = {
         place: marked.gather(of_record) for place, marked in table.marks.items() if place not in header.unpivoted
     }
