@@ -95,7 +95,7 @@ def test_an_empty_file_is_an_error_and_a_bare_header_is_not(project):
 def test_records_and_their_lines_survive_any_block_boundary(project, monkeypatch, seed):
     rng = random.Random(seed)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", rng.randint(20, 300))
-    monkeypatch.setattr("processor.readers.delimited.HEAD_BYTES", 100)
+    monkeypatch.setattr("processor.readers.delimited.quoting.HEAD_BYTES", 100)
     if seed % 2:  # as if the blocks were large
         monkeypatch.setattr(bitmaps, "_FEW_BYTES", 0)
     text, expected, broken = "a,b,c\n", [], []

@@ -9,7 +9,7 @@ import pytest
 
 from conftest import UNLIMITED
 from outcomes import outcome
-from processor.engine import reading
+from processor.engine import one_file
 from processor.readers import blocks
 
 HEADER = "id,town,day,amount"
@@ -20,7 +20,7 @@ TOWNS = ["Ames", "Boone", "Clive", '"Dows, East"']
 @pytest.fixture
 def both_ways(project, monkeypatch):
     """Runs a config whole and in tiny portions. Gives the second run, and how many portions it took."""
-    portions, add_portions = [], reading.add_portions
+    portions, add_portions = [], one_file.add_portions
 
     def counted(report, reports):
         portions.append(len(reports))
@@ -28,8 +28,8 @@ def both_ways(project, monkeypatch):
 
     def run(*arguments, **settings):
         monkeypatch.setattr(blocks, "BLOCK_BYTES", 600)
-        monkeypatch.setattr("processor.readers.delimited.HEAD_BYTES", 5000)
-        monkeypatch.setattr(reading, "add_portions", counted)
+        monkeypatch.setattr("processor.readers.delimited.quoting.HEAD_BYTES", 5000)
+        monkeypatch.setattr(one_file, "add_portions", counted)
         project.set_up(*arguments, **settings)
         whole = outcome(project.again("--no-cache"), with_samples=False)
         assert not portions
@@ -149,8 +149,8 @@ def test_fixed_width_records(both_ways):
 def test_a_file_that_must_be_read_whole_and_does_not_fit_is_refused(project, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 600)
     monkeypatch.setattr(blocks, "PORTION_ROWS", 70)
-    monkeypatch.setattr("processor.readers.delimited.HEAD_BYTES", 5000)
-    monkeypatch.setattr(reading, "free_memory", lambda: 1000)
+    monkeypatch.setattr("processor.readers.delimited.quoting.HEAD_BYTES", 5000)
+    monkeypatch.setattr(one_file, "free_memory", lambda: 1000)
     rows = records(random.Random(0))
     text = text_of([*rows[:200], total_of(rows[:200]), *rows[200:]])
     project.run({"a.csv": text}, VAR_MAP[::3]).failed(1, "a.csv, line 202", "must be read whole", "`skip`")

@@ -1,54 +1,35 @@
 """The task that reads and maps a file, or several small ones."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
 
 import polars as pl
 
-from processor.config.patterns import file_pattern
-from processor.config.var_map import csv_row
-from processor.core.errors import DataError, ProcessorError, Where, listed
-from processor.core.ledger import FileAccount
-from processor.core.limits import MB
-from processor.core.machine import free_memory
-from processor.core.origins import data_columns
+from processor.core.errors import ProcessorError
 from processor.core.parts import Part, batched
-from processor.core.tables import Table
-from processor.engine.following import is_same_file, with_followed_record
-from processor.engine.model import FileReport, TaskReport, TaskResult, Tools
-from processor.engine.portions import add_portions, refuse_stray_months
-from processor.engine.profiles import profile
-from processor.engine.scheduling import appetite
-from processor.engine.shared_rows import sample_of_rows
+from processor.engine.batches import read_batch
+from processor.engine.model import TaskReport, TaskResult, Tools
+from processor.engine.one_file import Done, FileTask
+from processor.mapping.batches import NotAlikeError, likeness
 from processor.mapping.columns import wanted_names
-from processor.mapping.derive import settle
-from processor.mapping.evidence import Settlement, UnsettledError, refuse_unclear, settled_by_file
-from processor.mapping.files import map_file
-from processor.mapping.portions import evidence_of_all
-from processor.mapping.rows import Mapper
-from processor.operations.merge.tables import missing_key
-from processor.plan.model import PlannedFile, TypedOperation
+from processor.plan.model import PlannedFile
 from processor.plan.tasks import ReadFiles
-from processor.readers.model import Request
-from processor.table_finder.portions import NeedsWholeError
-from processor.table_finder.reading import Reading, read_file, read_in_portions
-from processor.values.clues import Basis
-
-SMALLEST_PORTION = 16 * MB
-_PORTIONS_IN_MEMORY = 40  # two are under way, and short cells take many times the room of their text
-_WHOLE_APPETITE = 3
-_LARGE_FILE = 500 * MB
+from processor.table_finder.reading import Reading, read_small_files
 
 
 def read_files(work: ReadFiles, tools: Tools) -> TaskResult:
     """A fetched report that cannot be read is a problem, and the others go on without it."""
-    reports, parts, has_failed = [], [], False
-    for file in work.files:
-        report, of_file = _attempt(file, work, tools)
-        reports.append(report)
-        parts += of_file
+    done = list(_done(_file_tasks(work, tools), tools))
+    reports = [report for of_files, _ in done for report in of_files]
+    has_failed = False
+    for file, report in zip(work.files, reports, strict=True):
         has_failed |= report.error is not None and not is_tolerated(file, report.error)
+        found = report.findings.problems
+        report.findings.problems = [
+            some.with_columns(pl.col("file").fill_null(file.name)) for some in found if some.height
+        ]
+    parts: list[Part] = [part for _, of_files in done for part in of_files]
     if not work.typed.type.joins:  # a merge tells its tables apart by their files
         parts = list(batched(parts))
     return TaskResult(parts=None if has_failed else parts, report=TaskReport(files=reports))
@@ -58,159 +39,31 @@ def is_tolerated(file: PlannedFile, error: ProcessorError) -> bool:
     return file.is_fetched and error.status == 1
 
 
-def _new_report(file: PlannedFile) -> FileReport:
-    match = file.match
-    return FileReport(
-        account=FileAccount(file=file.name, operation=file.operation, pattern=match.input.name, group=match.group)
-    )
+def _file_tasks(work: ReadFiles, tools: Tools) -> list[FileTask]:
+    tasks = []
+    for (rows, captures), files in groupby(work.files, lambda file: (file.rows, file.match.capture_names)):
+        wanted = wanted_names(rows, captures)
+        tasks += [FileTask.of(file, work, tools, wanted) for file in files]
+    return tasks
 
 
-def _attempt(file: PlannedFile, work: ReadFiles, tools: Tools) -> tuple[FileReport, list[Part]]:
-    report, parts = _new_report(file), []
-    account = report.account
-    try:
-        parts = _FileTask(file, work, tools, _request(file, work, tools)).read(report)
-    except ProcessorError as error:
-        report.error = error.plain()
-        report.evidence = error.evidence if isinstance(error, UnsettledError) else None
-        account.count_rows("in a file that could not be used", account.rows_out)
-        account.rows_out = 0
-    report.findings.problems = [
-        found.with_columns(pl.col("file").fill_null(file.name)) for found in report.findings.problems if found.height
-    ]
-    return report, parts
+def _done(tasks: Sequence[FileTask], tools: Tools) -> Iterator[Done]:
+    """In the files' order. Neighbours that are alike are mapped as one."""
+    is_batch = len(tasks) > 1 and not (tools.head_only or tools.tracer or tools.followed)
+    readings = read_small_files([task.request for task in tasks]) if is_batch else {}
+    pairs = [(task, readings.get(number)) for number, task in enumerate(tasks)]
+    for kind, group in groupby(pairs, lambda pair: _kind(*pair)):
+        alike = list(group)
+        if kind is not None and len(alike) > 1:
+            with suppress(NotAlikeError, ProcessorError):
+                yield from read_batch([(task, reading) for task, reading in alike if reading])
+                continue
+        yield from (task.attempt(reading) for task, reading in alike)
 
 
-@dataclass(frozen=True)
-class _FileTask:
-    file: PlannedFile
-    work: ReadFiles
-    tools: Tools
-    request: Request
-
-    def read(self, report: FileReport) -> list[Part]:
-        try:
-            readings = read_in_portions(self.request)
-            if (reading := next(readings)).is_portion:
-                return self._of_portions(chain([reading], readings), report)
-        except NeedsWholeError as need:
-            _refuse_too_large(self.file, need)
-            reading = read_file(self.request)
-        return [self._part(reading, self._mapper(report), report, set(self.file.join_key))]
-
-    def _of_portions(self, readings: Iterable[Reading], report: FileReport) -> list[Part]:
-        """Each is typed by its own evidence. If that of the whole file says otherwise, all are typed again."""
-        parts, portions = self._each_portion(readings, self.file.settled, {})
-        evidence, misread = evidence_of_all([portion.evidence for portion in portions if portion.evidence])
-        settlement, choices = settled_by_file(evidence.choices)
-        is_clear = all(choice.basis is not Basis.UNCLEAR for choice in choices)
-        if is_clear and (misread or settlement):
-            parts.clear()
-            settled = {**self.file.settled, **settlement}
-            parts, portions = self._each_portion(read_in_portions(self.request), settled, misread)
-            evidence, _ = evidence_of_all([portion.evidence for portion in portions if portion.evidence])
-        refuse_stray_months(portions)
-        add_portions(report, portions)
-        report.evidence = replace(evidence, choices=choices)
-        if not is_clear:  # they may be those of a wrong guess
-            report.findings.problems.clear()
-        refuse_unclear(report.evidence)
-        return parts
-
-    def _each_portion(
-        self, readings: Iterable[Reading], settled: Settlement, proven: Settlement
-    ) -> tuple[list[Part], list[FileReport]]:
-        parts, reports, empty_keys = [], [], set(self.file.join_key)
-        for reading in readings:
-            reports.append(report := _new_report(self.file))
-            mapper = replace(self._mapper(report), settled=settled, proven=proven)
-            parts += self.tools.store.keep(self._part(reading, mapper, report, empty_keys))
-        return parts, reports
-
-    def _mapper(self, report: FileReport) -> Mapper:
-        return Mapper(
-            var_map=self.work.typed.var_map,
-            codes=self.work.typed.codes,
-            account=report.account,
-            findings=report.findings,
-            file=self.file.name,
-            settled=self.file.settled,
-            tracer=self.tools.tracer,
-        )
-
-    def _part(self, reading: Reading, mapper: Mapper, report: FileReport, empty_keys: set[str]) -> Part:
-        """`empty_keys` have had no value so far."""
-        file, typed, account, followed = self.file, self.work.typed, report.account, self.tools.followed
-        account.format, account.left_out = reading.format, reading.left_out()
-        report.findings.absorb(reading.findings)
-        mapped = map_file(reading, self.request, file.rows, file.constants, mapper, file.join_key)
-        report.lacks, report.unmapped_headers = mapped.lacks, mapped.unmapped_headers
-        report.evidence, report.descriptions = mapped.evidence, mapped.descriptions
-        table = mapped.table if typed.type.lets_formulas_wait else settle(mapped.table, mapper, typed.file_columns)
-        empty_keys -= {name for name, filled in table.filled(empty_keys).items() if filled}
-        if not reading.tables[0].sheet.goes_on:
-            _refuse_empty_keys(table, [name for name in file.join_key if name in empty_keys], file, typed, report)
-        account.columns = profile(table, mapped.origins, self.work.key_columns, typed.file_columns)
-        if typed.only_stacks and typed.operation.distinct is None:
-            report.row_hashes = sample_of_rows(table, typed)
-        if followed and is_same_file(followed.file, file.match.file):
-            table = with_followed_record(table, reading, followed, report)
-        if (needed := typed.type.needed_columns(typed.operation)) is not None:
-            table = table.without(set(data_columns(table.schema)).difference(needed))
-        return replace(Part.of(table, file.match.group, frozenset([file.key])), held=frozenset(mapped.held))
-
-
-def _refuse_too_large(file: PlannedFile, need: NeedsWholeError) -> None:
-    if _WHOLE_APPETITE * appetite(file.match.file) > free_memory():
-        raise DataError(
-            f"{Where(file.name, need.line)}: the file has {need.sign}, so it must be read whole, and it is too large "
-            "for the memory that is free. Leave such rows out with the parser's `skip`, or split the file."
-        )
-
-
-def _portion_bytes(file: PlannedFile, tools: Tools) -> int | None:
-    """The user's functions are given whole columns."""
-    if tools.head_only or tools.followed or file.calls_python or file.match.input.parser.totals:
+def _kind(task: FileTask, reading: Reading | None) -> Hashable | None:
+    file = task.file
+    if not reading or len(reading.tables) > 1 or file.settled or file.calls_python or task.work.typed.type.joins:
         return None
-    return max(SMALLEST_PORTION, free_memory() // _PORTIONS_IN_MEMORY if file.match.file.size > MB else 0)
-
-
-def _request(file: PlannedFile, work: ReadFiles, tools: Tools) -> Request:
-    match, parser = file.match, file.match.input.parser
-    fair_share = min(_LARGE_FILE, work.operation_bytes // tools.workers)
-    return Request(
-        file=match.file,
-        parser=replace(parser, encoding=file.charset) if file.charset and not parser.encoding else parser,
-        wanted=wanted_names(file.rows, match.capture_names),
-        layout=match.layout,
-        code_page=match.code_page,
-        head_only=tools.head_only,
-        cache=tools.cache,
-        workers=tools.workers,
-        portion_bytes=_portion_bytes(file, tools),
-        is_alone=tools.workers > 1 and match.file.size > max(MB, fair_share),
-    )
-
-
-def _refuse_empty_keys(
-    table: Table, names: Sequence[str], file: PlannedFile, typed: TypedOperation, report: FileReport
-) -> None:
-    for name in names:
-        is_there = name in table.schema
-        if table.height or not is_there:
-            advice = _advice_on_key(name, file, typed, report)
-            if not is_there and report.unmapped_headers:
-                advice += f"\nIts unmapped columns are {listed(report.unmapped_headers)}."
-            raise missing_key(typed.operation, file.name, name, is_there, advice)
-
-
-def _advice_on_key(name: str, file: PlannedFile, typed: TypedOperation, report: FileReport) -> str:
-    kind = next((str(row.type) for row in file.rows if row.new_name == name), "string")
-    near = next((lack.near for lack in report.lacks if lack.row.new_name == name and lack.near), None)
-    by_column = (
-        f"a var_map row for it, such as:\n    {csv_row(near or 'ITS_COLUMN', name, kind, file_pattern(file.name))}"
-    )
-    if near or not typed.operation.groups:
-        return f"Add {by_column}"
-    by_group = csv_row("_group", name, kind, "all")
-    return f"If it is the file's group, add this row to the var_map:\n    {by_group}\nElse add {by_column}"
+    of_table = likeness(reading.tables[0])
+    return None if of_table is None else (of_table, file.rows, tuple(file.constants))

@@ -16,19 +16,33 @@ _FEWEST = 3
 _MANY = 0.1
 
 
-def sample_of_rows(table: Table, typed: TypedOperation) -> list[int]:
-    """The rows with the smallest hashes, which a file with the same rows picks too."""
+def samples_of_rows(table: Table, files: Sequence[range], typed: TypedOperation) -> list[list[int]]:
+    """Of each file, the rows with the smallest hashes, which a file with the same rows picks too."""
     names = [name for name in typed.file_columns if name in table.schema and name not in typed.place_columns]
-    if not (names := list(filter(is_output, names))) or table.height < _FEWEST:
-        return []
+    names = list(filter(is_output, names))
+    if not (names and typed.only_stacks and typed.operation.distinct is None):
+        return [[] for _ in files]
+    if any(len(rows) > 100 * _SAMPLE for rows in files):
+        return [_sample_of_many(table.slice(rows.start, len(rows)), names) for rows in files]
+    hashes = table.frame(names).hash_rows().to_list()
+    return [_smallest(hashes[rows.start : rows.stop]) if len(rows) >= _FEWEST else [] for rows in files]
+
+
+def _sample_of_many(table: Table, names: Sequence[str]) -> list[int]:
     if table.height > 100 * _SAMPLE:  # a few columns choose the candidates, so that most cells are never hashed
         cheap = sorted(names, key=lambda name: not table.schema[name].is_numeric())[:_FIRST_COLUMNS]
         hashes = table.frame(cheap).hash_rows().to_numpy()
         chosen = np.flatnonzero(hashes < np.uint64(2**64 // table.height * 20 * _SAMPLE))[: 100 * _SAMPLE]
         table = table.gather(pl.Series(chosen.astype(np.uint32)))
-    distinct = table.frame(names).hash_rows().unique().sort()
-    # Rows that repeat within their own file are no sign of anything.
-    return distinct[:_SAMPLE].to_list() if len(distinct) >= 0.9 * table.height else []
+    elif table.height < _FEWEST:
+        return []
+    return _smallest(table.frame(names).hash_rows().to_list())
+
+
+def _smallest(hashes: Sequence[int]) -> list[int]:
+    """Rows that repeat within their own file are no sign of anything."""
+    distinct = set(hashes)
+    return sorted(distinct)[:_SAMPLE] if len(distinct) >= 0.9 * len(hashes) else []
 
 
 def sample_of_all(samples: Iterable[Sequence[int]]) -> list[int]:
@@ -41,9 +55,8 @@ def shared_row_warnings(operation: str, files: Sequence[FileReport]) -> Iterator
     pairs = []
     for file in files:
         name = file.account.file
-        holders = Counter(first_holder.setdefault(row, name) for row in file.row_hashes)
-        holders.pop(name, None)
-        for other, rows in holders.most_common(1):
+        holders = [holder for row in file.row_hashes if (holder := first_holder.setdefault(row, name)) is not name]
+        for other, rows in Counter(holders).most_common(1) if holders else ():
             if rows >= max(_FEWEST, _MANY * len(file.row_hashes)):
                 pairs.append(f"{other} and {name}")
     if pairs:

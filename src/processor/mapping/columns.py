@@ -1,17 +1,17 @@
 """Map one table of text: rename and type its columns, by the var_map's rows for its file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from processor.config.var_map import Row
 from processor.core.errors import DataError, Where, listed
-from processor.core.tables import FILE, LINE, Table, nulls, repeated
+from processor.core.tables import LINE, Table, nulls, repeated
 from processor.core.texts import as_text
 from processor.mapping.derive import glued
 from processor.mapping.evidence import ColumnKey, FileEvidence
 from processor.mapping.lacks import Lack, find_lacks, refuse_sums
 from processor.mapping.rows import Columns, Mapper, first_values
-from processor.mapping.source_columns import SourceColumns
+from processor.mapping.source_columns import Constants, SourceColumns
 from processor.mapping.totals import check_total
 from processor.mapping.waiting import PART, held, marker
 from processor.mapping.witness import Witness
@@ -45,14 +45,14 @@ def map_table(
     text: TextTable,
     number: int,
     rows: Sequence[Row],
-    constants: Mapping[str, str | None],
+    constants: Constants,
     mapper: Mapper,
     request: Request,
 ) -> Mapped:
     """The values of a column whose evidence is unclear are a guess, which the caller must settle or refuse."""
     file, header = request.file.name, text.header
     mapper = _for_table(mapper, text, request)
-    constants = {**constants, **text.captures, "_file": file, "_sheet": text.sheet.name or None}
+    constants = {"_file": file, **constants, **text.captures, "_sheet": text.sheet.name or None}
     sources = SourceColumns(text, constants, mapper)
     mapping = _TableMapping(text, number, sources, mapper)
     for row in rows:
@@ -100,7 +100,7 @@ class _TableMapping:
     def __init__(self, text: TextTable, number: int, sources: SourceColumns, mapper: Mapper) -> None:
         lines = text.cells[LINE]
         self._number, self._sources, self._height = number, sources, len(lines)
-        self._origin = Table.of(lines.to_frame()).beside(Table.constant(FILE, mapper.file, len(lines)))
+        self._origin = Table.of(lines.to_frame()).beside(mapper.file_column(len(lines)))
         self._mapped = Mapped(table=self._origin, mapper=mapper, evidence=FileEvidence(mapper.file))
         witness = Witness(
             evidence=self._mapped.evidence,

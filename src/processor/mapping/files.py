@@ -31,9 +31,7 @@ def map_file(
     """
     texts = [replace(text, cells=text.cells.clear()) if request.head_only else text for text in reading.tables]
     for text in texts:
-        mapper.account.rows_in += text.account.rows_in
-        mapper.account.rows_out += text.account.rows_out
-        _absorb(mapper, text.account, text.findings, text, len(texts) > 1)
+        enter_table(mapper.account, mapper.findings, text, len(texts) > 1)
 
     def attempt(number: int, settled: Settlement) -> Mapped:
         apart = replace(mapper, account=Account(), findings=Findings(), settled=settled)  # it may be thrown away
@@ -55,14 +53,25 @@ def map_file(
         if len(texts) > 1:
             part.table = part.table.with_columns([repeated(SHEET, text.sheet.name or None, part.table.height)])
         part.table = derive(part.table, part.mapper, key)
-        _absorb(mapper, part.mapper.account, part.mapper.findings, text, len(texts) > 1)
+        mapper.account.absorb(part.mapper.account)
+        mapper.findings.absorb(_with_places(part.mapper.findings, text, len(texts) > 1))
     return _stacked(parts, mapper, evidence)
 
 
-def _absorb(mapper: Mapper, account: Account, findings: Findings, text: TextTable, is_one_of_several: bool) -> None:
-    placed = [_placed(found, text, is_one_of_several) for found in findings.problems if found.height]
-    mapper.account.absorb(account)
-    mapper.findings.absorb(replace(findings, problems=placed))
+def enter_table(account: Account, findings: Findings, text: TextTable, is_one_of_several: bool) -> None:
+    """What the table finder has counted and found goes to the table's file."""
+    account.rows_in += text.account.rows_in
+    account.rows_out += text.account.rows_out
+    account.absorb(text.account)
+    findings.absorb(_with_places(text.findings, text, is_one_of_several))
+
+
+def _with_places(findings: Findings, text: TextTable, is_one_of_several: bool) -> Findings:
+    if not findings.problems:
+        return findings
+    return replace(
+        findings, problems=[_placed(found, text, is_one_of_several) for found in findings.problems if found.height]
+    )
 
 
 def _stacked(parts: Sequence[Mapped], mapper: Mapper, evidence: FileEvidence) -> Mapped:

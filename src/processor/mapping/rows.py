@@ -49,6 +49,9 @@ class Mapper:
     corrections: Sequence[Correction] = ()  # that the parser's settings made in this table, for the tracer
     is_settled_by_others: bool = True  # false where the spelling's reading is the column's own
 
+    def file_column(self, height: int) -> Table:
+        return Table.constant(FILE, self.file, height)
+
     def count(self, row: Row, counts: Mapping[str, int]) -> None:
         for reason, values in counts.items():
             self.account.count_values(row.new_name, reason, values)

@@ -11,9 +11,11 @@ from processor.core.tables import LINE, nulls, repeated, where
 from processor.mapping.rows import Mapper
 from processor.readers.model import TextTable
 
+Constants = Mapping[str, str | pl.Series | None]  # a series where the table is that of several files
+
 
 class SourceColumns:
-    def __init__(self, text: TextTable, constants: Mapping[str, str | None], mapper: Mapper) -> None:
+    def __init__(self, text: TextTable, constants: Constants, mapper: Mapper) -> None:
         self._text, self._constants, self._mapper = text, constants, mapper
         self._cells = text.cells.to_dict()
         self._height = text.cells.height
@@ -48,7 +50,8 @@ class SourceColumns:
         if name == "_line":
             return self._cells[LINE].cast(pl.Int64)
         if name in self._constants:
-            return repeated(name, self._constants[name], self._height)
+            value = self._constants[name]
+            return value.alias(name) if isinstance(value, pl.Series) else repeated(name, value, self._height)
         self.any_taken = True
         place = self._text.header.positions[name]
         if str(place) not in self._cells:

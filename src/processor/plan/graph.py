@@ -26,6 +26,7 @@ SWARM_FILES = 400
 _SWARM_FILE_BYTES = 100_000
 _FEW_FILES = 64  # which are read one by one, so that every core has some
 _BATCH_FILES = 40
+_SWARM_BATCH_FILES = 250
 _BATCH_BYTES = 1 * MB
 
 ByGroup = dict[str | None, list[Task]]
@@ -129,10 +130,11 @@ class _Builder:
         for file in planned.files:
             files[file.match.group].setdefault(file.match.input.name, []).append(file)
         size, is_swarm = sum(file.match.file.size for file in planned.files), _is_swarm(planned.files)
+        most = _SWARM_BATCH_FILES if is_swarm else _BATCH_FILES if len(planned.files) > _FEW_FILES else 1
         reads: dict[str, ByGroup] = defaultdict(lambda: defaultdict(list))
         for group, by_pattern in files.items():
             for pattern, alike in by_pattern.items():
-                for batch in _batches(alike, _BATCH_FILES if len(planned.files) > _FEW_FILES else 1):
+                for batch in _batches(alike, most):
                     work = ReadFiles(
                         typed=planned.typed,
                         files=batch,

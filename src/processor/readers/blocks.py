@@ -38,7 +38,8 @@ class Blocks:
 
     def __iter__(self) -> Generator[bytes, None, None]:
         """The last block may lack its line end."""
-        refuse_zero_tail(self._request.file, damage.PADDING_BYTES)
+        if self._request.file.size > damage.PADDING_BYTES:
+            refuse_zero_tail(self._request.file, damage.PADDING_BYTES)
         with self._request.file.open() as stream:
             start = self._request.file.read(4)
             if self._request.parser.encoding is None and start.startswith(_WIDE):

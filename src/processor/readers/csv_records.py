@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from processor.core import limits
 from processor.readers.model import Row
+
+_QUICK_BYTES = 1 << 15
+_MOST_BLANKS = 20  # for each row of the head
 
 
 class Record(NamedTuple):
@@ -28,8 +32,7 @@ def _field(delimiter: bytes) -> re.Pattern[bytes]:
 def read_record(block: bytes, start: int, delimiter: bytes) -> Record:
     line_end = block.index(b"\n", start) + 1
     if block.find(b'"', start, line_end) < 0:
-        cells = block[start:line_end].decode().split(delimiter.decode(), limits.COLUMNS)
-        return Record([*map(str.strip, cells)], line_end)
+        return Record(_plain_rows(block[start : line_end - 1].decode(), delimiter.decode())[0], line_end)
     field, position, cells = _field(delimiter), start, []
     while (found := field.match(block, position)) and found[2] is None:
         quoted = found[1] is not None
@@ -39,6 +42,23 @@ def read_record(block: bytes, start: int, delimiter: bytes) -> Record:
         if not (found[3] or found[5]):
             return Record(cells, position, block.count(b"\n", start, position))
     return Record(None, line_end, unfinished=found is not None)
+
+
+def head_of(block: bytes, delimiter: bytes, count: int) -> list[Row]:
+    """The first rows that are not blank. Lines without quotes are split all at once."""
+    *lines, _ = block[:_QUICK_BYTES].split(b"\n", count)
+    text = b"\n".join(lines).decode()
+    if '"' not in text and (len(lines) == count or len(block) <= _QUICK_BYTES):
+        rows = _plain_rows(text, delimiter.decode())
+        if all(map(any, rows)):
+            return [*map(Row, range(1, len(rows) + 1), rows)]
+    found = islice(first_rows(block, delimiter), count * _MOST_BLANKS)
+    return list(islice((row for row, _ in found if any(row.cells)), count))
+
+
+def _plain_rows(text: str, delimiter: str) -> list[list[str]]:
+    """Of lines without quotes."""
+    return [[*map(str.strip, line.split(delimiter, limits.COLUMNS))] for line in text.split("\n")]
 
 
 def first_rows(block: bytes, delimiter: bytes) -> Iterator[tuple[Row, int]]:

@@ -20,16 +20,14 @@ def named_header(
     if len(cells) > limits.COLUMNS:
         raise too_wide(request)
     parser = request.parser
-    names = _plain((*parser.columns, *cells[len(parser.columns) :]))
-    numbered = _numbered(names)
-    wanted = {*(request.wanted or ()), *parser.replace, *parser.fill_down}
-    positions, unclear = _locate(wanted, names)
+    wanted = frozenset([*(request.wanted or ()), *parser.replace, *parser.fill_down])
+    names, numbered, positions, unclear = _located(wanted, (*parser.columns, *cells[len(parser.columns) :]))
     for other in others if not parser.columns else ():
         if lacking := wanted - positions.keys() - unclear.keys():
             found, several = _locate(lacking, _plain(other))
             taken = set(positions.values())
-            positions |= {name: place for name, place in found.items() if place not in taken}
-            unclear |= several
+            positions = positions | {name: place for name, place in found.items() if place not in taken}
+            unclear = unclear | several
     named = {place for name, place in positions.items() if name in (request.wanted or ())}
     unpivoted = [
         place
@@ -45,6 +43,15 @@ def too_wide(request: Request) -> DataError:
         f"{request.file.name}: it has more than the limit of {limits.COLUMNS:,} columns. "
         "Check that it is a table, and its `format` and `delimiter`."
     )
+
+
+@lru_cache(maxsize=64)
+def _located(
+    wanted: frozenset[str], cells: tuple[str, ...]
+) -> tuple[list[str], tuple[str, ...], dict[str, int], dict[str, list[int]]]:
+    """Remembered, since many files have one header."""
+    names = _plain(cells)
+    return names, _numbered(names), *_locate(wanted, names)
 
 
 def _plain(cells: Sequence[str]) -> list[str]:
@@ -115,7 +122,7 @@ def naming_row(rows: Sequence[Row], request: Request) -> Row | None:
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(len(row.cells) for row in rows if any(row.cells))
+    widths = Counter([len(cells) for _, cells in rows if any(cells)])
     return max(widths, key=lambda width: (widths[width] * min(width, 2) ** 2, width), default=0)
 
 

@@ -142,6 +142,8 @@ class Format(NamedTuple):
     slow: bool = False  # worth caching
     # The one sheet, as several that each have some of its rows. Each has the file's `head`, and the last its `tail`.
     portions: Callable[[Request], Iterator[Sheet]] | None = None
+    # The one sheet of each of some small files, by its place among the requests. Those left out are read alone.
+    together: Callable[[Sequence[Request]], Mapping[int, Sheet]] | None = None
 
 
 class Correction(NamedTuple):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 import polars as pl
@@ -29,6 +30,7 @@ class Grid:
         self.places = [int(name) for name in self.frame.columns[1:]]
         self._known: dict[int, Cells] = {}
         self.ragged = {self.index_of(row.line): len(row.cells) for row in sheet.ragged}  # index: its number of cells
+        self._first_lines: list[int] = self.frame.get_column(LINE).slice(0, _FEW_ROWS).to_list()
         head, tail = sheet.head[: self.height], sheet.tail[max(0, len(sheet.tail) - self.height) :]
         self.head = self._learn(head, range(len(head)))
         self.tail = self._learn(tail, range(self.height - len(tail), self.height))
@@ -38,9 +40,13 @@ class Grid:
 
     def _learn(self, rows: Sequence[Row], indexes: range) -> range:
         """The ends are known whole, even where only some columns were read."""
-        lines = self.frame[LINE][indexes.start : indexes.stop].to_list()
-        if lines == [row.line for row in rows]:
-            self._known.update(zip(indexes, (row.cells for row in rows), strict=True))
+        if indexes.stop <= _FEW_ROWS:
+            lines = self._first_lines[indexes.start : indexes.stop]
+        else:
+            lines = self.frame.get_column(LINE).slice(indexes.start, len(indexes)).to_list()
+        known_lines, cells = zip(*rows, strict=True) if rows else ((), ())
+        if lines == list(known_lines):
+            self._known.update(zip(indexes, cells, strict=True))
         else:
             by_line = dict(rows)
             self._known |= {index: by_line[line] for index, line in zip(indexes, lines, strict=True) if line in by_line}
@@ -52,10 +58,6 @@ class Grid:
 
     def line(self, index: int) -> int:
         return int(self.lines[index] if index >= _FEW_ROWS else self._first_lines[index])
-
-    @cached_property
-    def _first_lines(self) -> list[int]:
-        return self.frame[LINE].head(_FEW_ROWS).to_list()
 
     def index_of(self, line: int) -> int:
         """Of the first row at or below the line."""
@@ -71,11 +73,11 @@ class Grid:
 
     def rows(self, indexes: Iterable[int]) -> list[Cells]:
         self.fetch(indexes := list(indexes))
-        return [self._known[index] for index in indexes]
+        return [*map(self._known.__getitem__, indexes)]
 
     def fetch(self, indexes: Iterable[int]) -> None:
         """Many rows cost little more than one."""
-        if unknown := [index for index in indexes if index not in self._known]:
+        if unknown := [*filterfalse(self._known.__contains__, indexes)]:
             self._known.update(zip(unknown, self.read(unknown), strict=True))
 
     def read(self, indexes: Sequence[int]) -> list[Cells]:
@@ -88,8 +90,8 @@ class Grid:
         return list(zip(*(texts.get(place, blank) for place in range(max(self.places, default=0) + 1)), strict=True))
 
     def column(self, place: int) -> pl.Series:
-        name = str(place)
-        return as_text(self.frame[name]) if name in self.frame else pl.Series(name, dtype=pl.String).clear(self.height)
+        column = self.frame.get_column(str(place), default=None)
+        return pl.Series(str(place), dtype=pl.String).clear(self.height) if column is None else as_text(column)
 
     @cached_property
     def texts(self) -> pl.Series:

@@ -1,12 +1,13 @@
 """The one way in to reading a file's tables."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from processor.core.errors import DataError, listed
+from processor.core.errors import DataError, ProcessorError, listed
 from processor.core.ledger import Findings
 from processor.readers.model import ABOVE, BLANK, SET_ASIDE, Request, Sheet, TextTable, every_column
 from processor.readers.registry import format_of
@@ -18,7 +19,7 @@ from processor.table_finder.model import Draft
 from processor.table_finder.portions import Continuation, NeedsWholeError
 from processor.table_finder.records import account_for_sheet, tabulate
 from processor.table_finder.roles import give_roles
-from processor.table_finder.sheets import columns_needed, read_portions
+from processor.table_finder.sheets import columns_needed, read_portions, read_together
 from processor.table_finder.sparse_rows import SECTION_COLUMN
 from processor.table_finder.splitting import first_draft, split
 from processor.table_finder.suspects import all_suspects, odd_ends, odd_inside
@@ -88,14 +89,7 @@ def read_file(request: Request) -> Reading:
 
 def read_in_portions(request: Request) -> Iterator[Reading]:
     """Most files come as one. Raises NeedsWholeError, perhaps after some portions, for one that cannot be divided."""
-    name, asked, parser = format_of(request), request.wanted, request.parser
-    if asked is not None:
-        made = {SECTION_COLUMN, TABLE_COLUMN, *parser.unpivot, *parser.unpivot_captures}
-        request = replace(request, wanted=asked - made)
-    if asked and SECTION_COLUMN in asked:
-        request = replace(request, portion_bytes=None)
-    else:
-        request = replace(request, columns_needed=partial(columns_needed, request=request))
+    name, asked, request = format_of(request), request.wanted, _for_readers(request)
     handed_on: list[dict[str, int]] = []  # each portion's reasons, which a closer look must not change
     is_odd = False
     while True:
@@ -112,6 +106,26 @@ def read_in_portions(request: Request) -> Iterator[Reading]:
             request = replace(request, columns_needed=every_column)
         except _NeedsCloserLookError:
             is_odd = True
+
+
+def read_small_files(requests: Sequence[Request]) -> dict[int, Reading]:
+    """By their places among the requests. A file that is left out, as any with a fault is, must be read alone."""
+    readings, for_readers = {}, list(map(_for_readers, requests))
+    for number, name, sheet in read_together(for_readers):
+        with suppress(ProcessorError, _NeedsEveryColumnError):
+            readings[number] = _read([sheet], for_readers[number], name, requests[number].wanted)
+    return readings
+
+
+def _for_readers(request: Request) -> Request:
+    """Without the names of the columns that the finder makes."""
+    asked, parser = request.wanted, request.parser
+    made = {SECTION_COLUMN, TABLE_COLUMN, *parser.unpivot, *parser.unpivot_captures}
+    if asked is not None and not asked.isdisjoint(made):
+        request = replace(request, wanted=asked - made)
+    if asked and SECTION_COLUMN in asked:
+        return replace(request, portion_bytes=None)
+    return replace(request, columns_needed=partial(columns_needed, request=request))
 
 
 def _readings(request: Request, name: str, asked: frozenset[str] | None, is_odd: bool) -> Iterator[Reading]:

@@ -20,7 +20,7 @@ from processor.table_finder.unpivot import add_column, unpivot
 
 def tabulate(draft: Draft, request: Request, asked: frozenset[str] | None) -> TextTable:
     grid, body = draft.grid, draft.body
-    cells = grid.frame[body.start : body.stop]
+    cells = grid.frame.slice(body.start, len(body))
     left_out = _grouped(draft)
     is_record = draft.is_record() if any(len(rows) and rows[-1] >= body.start for rows in left_out.values()) else None
     if is_record is not None:
@@ -38,7 +38,7 @@ def tabulate(draft: Draft, request: Request, asked: frozenset[str] | None) -> Te
         title=draft.title,
         rows=range(draft.start, draft.stop),
         advice=draft.advice,
-        marks=_marks(grid.sheet.marks, cells[LINE]),
+        marks=_marks(grid.sheet.marks, cells),
     )
     for verdict, indexes in left_out.items():
         leave_out(table, draft, verdict, indexes)
@@ -80,11 +80,11 @@ def _uncorrected(draft: Draft, request: Request) -> pl.DataFrame:
     return bad_cells
 
 
-def _marks(marks: pl.DataFrame, lines: pl.Series) -> Mapping[int, pl.Series]:
+def _marks(marks: pl.DataFrame, cells: pl.DataFrame) -> Mapping[int, pl.Series]:
     found = {}
     for (place,), group in marks.group_by("place") if marks.height else ():
         last = group.unique("line", keep="last")
-        column = lines.replace_strict(last["line"], last["mark"], default=None, return_dtype=pl.String)
+        column = cells[LINE].replace_strict(last["line"], last["mark"], default=None, return_dtype=pl.String)
         if column.count():
             found[int(place)] = column
     return found
@@ -92,7 +92,6 @@ def _marks(marks: pl.DataFrame, lines: pl.Series) -> Mapping[int, pl.Series]:
 
 def _add_labels(table: TextTable, draft: Draft, request: Request, asked: frozenset[str] | None) -> None:
     """The source columns that hold each record's section and its table's title."""
-    lines = table.cells[LINE]
     if SECTION_COLUMN in (asked or ()) or asked is None and draft.sections:
         # Where each section repeats the header, its label stands above that, as a title.
         labels = pl.Series(
@@ -100,9 +99,9 @@ def _add_labels(table: TextTable, draft: Draft, request: Request, asked: frozens
             dtype=pl.String,
         )
         starts = np.array([draft.grid.line(index) for index in draft.sections])
-        add_column(table, SECTION_COLUMN, labels.gather(np.searchsorted(starts, lines.to_numpy())))
+        add_column(table, SECTION_COLUMN, labels.gather(np.searchsorted(starts, table.cells[LINE].to_numpy())))
     if TABLE_COLUMN in (asked or ()) or asked is None and request.parser.table is not None:
-        add_column(table, TABLE_COLUMN, repeated("", " ".join(draft.title.split()) or None, len(lines)))
+        add_column(table, TABLE_COLUMN, repeated("", " ".join(draft.title.split()) or None, table.cells.height))
 
 
 def account_for_sheet(

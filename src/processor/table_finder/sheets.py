@@ -1,16 +1,22 @@
 """Get a file's sheets from its reader, with as few columns as will do."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
+from processor.core.errors import ProcessorError
 from processor.readers import custom
 from processor.readers.blocks import one_ahead
 from processor.readers.failures import explained
 from processor.readers.headers import columns_to_read, named_header, naming_row, usual_width
+from processor.readers.held import held_in_memory
 from processor.readers.model import Request, Row, Sheet, every_column
-from processor.readers.registry import FORMATS
+from processor.readers.registry import FORMATS, format_of
 from processor.table_finder.side_by_side import cut_at, cuts_between_tables
+
+_SMALL_FILE = 200_000  # bytes
 
 
 def columns_needed(head: Sequence[Row], request: Request) -> list[int] | None:
@@ -40,6 +46,23 @@ def read_portions(request: Request, name: str) -> Iterator[list[Sheet]]:
             return
         rest = one_ahead(sheets) if first.goes_on and request.is_alone else sheets
         yield from ([sheet] for sheet in chain([first], rest))
+
+
+def read_together(requests: Sequence[Request]) -> Iterator[tuple[int, str, Sheet]]:
+    """The small files that their format can read at once: the place of each, its format and its one sheet."""
+    by_format: dict[str, dict[int, Request]] = defaultdict(dict)
+    for number, request in enumerate(requests):
+        if request.file.size <= _SMALL_FILE and not (request.parser.function or request.parser.lines):
+            with suppress(ProcessorError, OSError):
+                if held := held_in_memory(request.file, _SMALL_FILE):
+                    request = replace(request, file=held)
+                    by_format[format_of(request)][number] = request
+    for name, alike in by_format.items():
+        numbers = list(alike)
+        if together := FORMATS[name].together:
+            for place, sheet in together(list(alike.values())).items():
+                if not cuts_between_tables(sheet, alike[numbers[place]]):
+                    yield numbers[place], name, sheet
 
 
 def read_sheets(request: Request, name: str) -> list[Sheet]:

@@ -1,6 +1,8 @@
 """The rows of a grid that need a look. An ordinary table has none, and costs a glance at its ends."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import filterfalse
 
 import numpy as np
 import polars as pl
@@ -38,7 +40,7 @@ _MOST_GAPS = 500
 def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, str]]]:
     """Among the first and last rows, which are known whole. With them, the labels that recur as categories."""
     start, profile = heading.rows.stop, heading.profile
-    ends = sorted({*grid.head[start:], *(index for index in grid.tail if index >= start)})
+    ends = sorted({*grid.head[start:], *range(max(start, grid.tail.start), grid.height)})
     rows = grid.rows(ends)
     if grid.sheet.names is not None:
         return [
@@ -46,31 +48,41 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
         ], set()
     usual: set[tuple[int, str]] = set()
     odd = {index for index in grid.ragged if index >= start}
-    if len(heading.header.names) > 1:
+    texts = set().union(*rows)
+    if len(heading.header.names) > 1 and "" in texts:
         odd |= {index for index, cells in zip(ends, rows, strict=True) if "" in cells and _is_lone(cells)}
     names = {cell for cells in grid.rows(heading.rows) for cell in cells if cell and not cell.isdigit()}
-    odd |= {index for index, cells in zip(ends, rows, strict=True) if len(names.intersection(cells)) > 1}
-    if SUMMARY_WORD.search("\n".join(["\n".join(cells) for cells in rows]).lower()):
+    if not names.isdisjoint(texts):
+        odd |= {index for index, cells in zip(ends, rows, strict=True) if len(names.intersection(cells)) > 1}
+    if any(map(_has_summary_word, filterfalse(str.isdigit, texts))):
         usual = categories_in(rows)
         odd |= {index for index, cells in zip(ends, rows, strict=True) if _is_summary(cells, usual, index in grid.tail)}
     if ends:
-        odd |= {index for index in ends[-3:] if _may_be_note(grid.row(index), profile)}
+        odd |= {index for index in ends[-3:] if _may_be_note(grid.row(index), profile, grid.is_large)}
         for edge in (ends[: len(grid.head) - start], ends[: -len(grid.tail) - 1 : -1]):
             if edge and _may_sum(grid.rows(edge), profile):
                 odd.add(edge[0])
     return sorted(odd), usual
 
 
+@lru_cache(maxsize=1 << 14)
+def _has_summary_word(cell: str) -> bool:
+    return bool(SUMMARY_WORD.search(cell.lower()))
+
+
 def _is_lone(cells: Cells) -> bool:
     return filled(cells) == 1 or cells[first_place(cells)].endswith(":")
 
 
-def _may_be_note(cells: Cells, profile: Profile) -> bool:
-    return opens_a_note(cells[first_place(cells)]) or profile.weigh(cells)[1] > 0 and not has_figures(cells[1:])
+def _may_be_note(cells: Cells, profile: Profile, is_large: bool) -> bool:
+    """One bad value at the end of a large table is no reason to search all of it."""
+    alike, unlike = profile.weigh(cells)
+    is_unlike = unlike > 0 and not has_figures(cells[1:]) and not (is_large and alike and all(cells))
+    return is_unlike or opens_a_note(cells[first_place(cells)])
 
 
 def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool) -> bool:
-    if not SUMMARY_WORD.search("\n".join(cells).lower()):
+    if not any(map(_has_summary_word, cells)):
         return False
     label, place = strongest_label(cells)
     if label:
@@ -114,22 +126,24 @@ def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
 
 def _naming(grid: Grid, heading: Heading, request: Request, places: Sequence[int]) -> list[int]:
     """Rows that hold one of the header's names."""
-    names = {
-        *request.parser.columns,
-        *(request.wanted or ()),
-        *(cell for row in grid.rows(heading.rows) for cell in row),
-    }
-    spellings = {way for name in names if name for way in (name, name.upper(), name.lower(), name.title())}
+    header = (cell for row in grid.rows(heading.rows) for cell in row)
+    names = frozenset([*request.parser.columns, *(request.wanted or ()), *header])
+    spellings = _spellings(names)
     below: list[int] = []
     for place in places:
-        column = grid.column(place).slice(heading.rows.stop)
-        if grid.height > _FEW_ROWS or not spellings.isdisjoint(column.to_list()):
+        if grid.height > _FEW_ROWS or not spellings.isdisjoint(grid.column(place).to_list()[heading.rows.stop :]):
+            column = grid.column(place).slice(heading.rows.stop)
             below += (column.is_in(list(spellings)).arg_true() + heading.rows.stop).to_list()
-    known = {loose(name) for name in names if name}
     if len(grid.places) == 1 or not below:
         return below if len(heading.header.names) > 1 else []
+    known = {loose(name) for name in names if name}
     rows = zip(below, grid.read(below), strict=True)
     return [index for index, cells in rows if _are_names(cells, known, heading.profile)]
+
+
+@lru_cache(maxsize=16)
+def _spellings(names: frozenset[str]) -> frozenset[str]:
+    return frozenset(way for name in names if name for way in (name, name.upper(), name.lower(), name.title()))
 
 
 def _are_names(cells: Cells, known: set[str], profile: Profile) -> bool:

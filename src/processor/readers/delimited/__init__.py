@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
-from itertools import chain
 
 import polars as pl
 
@@ -12,11 +10,11 @@ from processor.config.document import Text
 from processor.config.rules import Value, optional
 from processor.core import problems
 from processor.core.tables import LINE
-from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, in_portions, one_ahead, with_line_feeds
+from processor.readers.blocks import BLOCK_BYTES, Blocks, in_portions, one_ahead
+from processor.readers.delimited.batches import read_together
 from processor.readers.delimited.body import Body, scanned
-from processor.readers.delimited.dialect import STAND_IN, Dialect, dialect_of, find_dialect, single_spaced
-from processor.readers.delimited.quoting import rewrites_for, with_doubled_quotes, with_row_names
-from processor.readers.grids import no_cells
+from processor.readers.delimited.dialect import STAND_IN
+from processor.readers.delimited.quoting import plain_blocks
 from processor.readers.headers import named_header, naming_row
 from processor.readers.model import ABOVE, Format, Request, Sheet, every_column
 
@@ -46,59 +44,20 @@ def _parse(texts: Iterable[bytes], request: Request) -> Iterator[Sheet]:
     is_long = len(declared.encode()) > 1
     if is_long:
         texts = (text.replace(declared.encode(), STAND_IN) for text in texts)
-    dialect, blocks, has_formulas = _plain_blocks(texts, STAND_IN if is_long else declared.encode(), request)
-    needed = request.columns_needed(dialect.head)
-    positions = [place for place in (range(dialect.width) if needed is None else needed) if place < dialect.width]
-    body = Body(dialect.delimiter, dialect.width, positions, has_formulas)
+    dialect, blocks, has_formulas = plain_blocks(texts, STAND_IN if is_long else declared.encode(), request)
+    body = Body(dialect.delimiter, dialect.width, dialect.positions(request), has_formulas)
     proved = scanned(blocks, dialect.delimiter, dialect.width)
     # Proving a block takes one core and parsing it a little more, so the two go best side by side.
     has_spare_core = request.workers > 1 and request.file.size > BLOCK_BYTES
     for goes_on in in_portions(one_ahead(proved) if has_spare_core else proved, body.take, request):
         if not goes_on:
             body.finish()
-        sheet = _sheet(body, dialect, goes_on)
+        sheet = body.sheet(dialect.head, goes_on)
         body.start_portion()
         if is_long:
             as_written = pl.col(pl.String).str.replace_all(STAND_IN.decode(), declared, literal=True)
             sheet.cells, sheet.details["delimiter"] = sheet.cells.with_columns(as_written), declared
         yield sheet
-
-
-def _sheet(body: Body, dialect: Dialect, goes_on: bool) -> Sheet:
-    return Sheet(
-        pl.concat(body.frames or [no_cells(body.positions)], rechunk=False),
-        body.records,
-        head=dialect.head,
-        tail=() if goes_on else body.tail(dialect.head),
-        goes_on=goes_on,
-        is_whole=len(body.positions) == dialect.width,
-        ragged=body.ragged,
-        counts_cells=dialect.width,
-        spaced=body.spaced,
-        dropped=body.dropped,
-        bad_records=body.bad_records(),
-        mark_is_open=dialect.delimiter == b";",
-        may_hold_rounded_ids=body.has_plus,
-        details={"delimiter": dialect.delimiter.decode()},
-    )
-
-
-def _plain_blocks(texts: Iterable[bytes], declared: bytes, request: Request) -> tuple[Dialect, Iterator[bytes], bool]:
-    """The dialect, the text with the usual quotes and line ends, and whether it begins with cells such as ="007"."""
-    blocks: Iterator[bytes] = map(with_line_feeds, texts)
-    first = written = next(blocks, b"")
-    while len(first) < HEAD_BYTES // 2 and (more := next(blocks, b"")):
-        first = written = first + more
-    dialect = find_dialect(first, declared, request)
-    rewrites = rewrites_for(first, dialect)
-    rewrites.append(partial(with_doubled_quotes, delimiter=dialect.delimiter))
-    if dialect.delimiter == b" " and not declared:
-        rewrites.append(single_spaced)
-    for rewrite in rewrites:
-        first, blocks = rewrite(first), map(rewrite, blocks)
-    if (first := with_row_names(first, dialect)) is not written:
-        dialect = dialect_of(first, dialect.delimiter, request)
-    return dialect, chain(iter([first]), () if request.head_only else blocks), b'="' in first[: HEAD_BYTES // 4]
 
 
 def named_sheet(data: bytes, request: Request) -> Sheet:
@@ -138,4 +97,5 @@ FORMAT = Format(
     lambda start, request: True,
     {optional("delimiter", "What separates a CSV's fields."): Value(_delimiter, "a character such as ';', or tab")},
     portions=_portions,
+    together=read_together,
 )

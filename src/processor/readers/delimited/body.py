@@ -15,7 +15,7 @@ from processor.readers.blocks import HEAD_BYTES
 from processor.readers.csv_records import read_record
 from processor.readers.delimited.scan import Records, scan
 from processor.readers.grids import no_cells
-from processor.readers.model import BLANK, TAIL_ROWS, Row
+from processor.readers.model import BLANK, TAIL_ROWS, Row, Sheet
 
 _FEW_ROWS = 10_000
 _QUOTES = (
@@ -48,7 +48,7 @@ def scanned(blocks: Iterable[bytes], delimiter: bytes, width: int) -> Iterator[t
 
 
 class Body:
-    """Takes a file's blocks in turn. Its public attributes are of the portion that is being read."""
+    """Takes a file's blocks in turn. Its sheet is of those since the portion started."""
 
     def __init__(self, delimiter: bytes, width: int, positions: list[int], has_formulas: bool) -> None:
         self.has_formulas = has_formulas
@@ -81,6 +81,24 @@ class Body:
         if block := self._carried:
             self._carried = b""
             self._take(block, scan(block, self.delimiter, self.width, must_finish=True), is_last=True)
+
+    def sheet(self, head: Sequence[Row], goes_on: bool) -> Sheet:
+        return Sheet(
+            pl.concat(self.frames or [no_cells(self.positions)], rechunk=False),
+            self.records,
+            head=head,
+            tail=() if goes_on else self._tail(head),
+            goes_on=goes_on,
+            is_whole=len(self.positions) == self.width,
+            ragged=self.ragged,
+            counts_cells=self.width,
+            spaced=self._spaced,
+            dropped=self.dropped,
+            bad_records=self._bad_records(),
+            mark_is_open=self.delimiter == b";",
+            may_hold_rounded_ids=self.has_plus,
+            details={"delimiter": self.delimiter.decode()},
+        )
 
     def _take(self, block: bytes, found: Records, is_last: bool) -> None:
         self.has_plus |= b"+" in block
@@ -151,7 +169,7 @@ class Body:
             self._blank_lines += lines.tolist()
 
     @property
-    def spaced(self) -> frozenset[int]:
+    def _spaced(self) -> frozenset[int]:
         return frozenset(line + 1 for line in self._blank_lines) if self._blanks <= _MOST_BLANKS else frozenset()
 
     def _parse(self, block: bytes, found: Records, keep: np.ndarray) -> pl.DataFrame:
@@ -203,7 +221,7 @@ class Body:
         ]
         self._last = self._last[-2 * TAIL_ROWS :]
 
-    def tail(self, known: Sequence[Row]) -> list[Row]:
+    def _tail(self, known: Sequence[Row]) -> list[Row]:
         """The last rows that are not blank. `known` are the first, which need not be read again."""
         rows: list[Row] = []
         by_line = dict(known)
@@ -215,7 +233,7 @@ class Body:
                 break
         return rows[::-1]
 
-    def bad_records(self) -> pl.DataFrame:
+    def _bad_records(self) -> pl.DataFrame:
         if not self._bad:
             return problems.NONE
         line, raw = map(pl.Series, zip(*sorted(self._bad), strict=True))

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from processor.readers.blocks import HEAD_BYTES
-from processor.readers.csv_records import first_rows
+from processor.readers.csv_records import head_of
 from processor.readers.headers import name_hits, naming_row, usual_width
 from processor.readers.model import Request, Row
 
@@ -26,12 +25,17 @@ class Dialect(NamedTuple):
     @property
     def agreement(self) -> float:
         """The share of rows that have the usual number of fields, if that is several."""
-        rows = [row for row in self.head if self.names is None or row.line >= self.names.line]
-        return sum(len(row.cells) == self.width for row in rows) / len(rows) if rows and self.width > 1 else 0
+        widths = [len(cells) for line, cells in self.head if self.names is None or line >= self.names.line]
+        return widths.count(self.width) / len(widths) if widths and self.width > 1 else 0
 
     @property
     def rank(self) -> tuple[int, float]:
         return self.hits, self.agreement + min(self.width, 100) / 1000
+
+    def positions(self, request: Request) -> list[int]:
+        """Of the columns to read."""
+        needed = request.columns_needed(self.head)
+        return [place for place in (range(self.width) if needed is None else needed) if place < self.width]
 
 
 def find_dialect(block: bytes, declared: bytes | None, request: Request) -> Dialect:
@@ -63,8 +67,7 @@ def _is_spaced(spaced: Dialect, other: Dialect) -> bool:
 
 
 def dialect_of(block: bytes, delimiter: bytes, request: Request) -> Dialect:
-    rows = islice(first_rows(block, delimiter), request.head_rows * 20)
-    head = list(islice((row for row, _ in rows if any(row.cells)), request.head_rows))
+    head = head_of(block, delimiter, request.head_rows)
     names = naming_row(head, request)
     width = _width(names, [row for row in head if names is None or row.line > names.line], request)
     return Dialect(delimiter, head, names, width, name_hits(names.cells, request) if names else 0)

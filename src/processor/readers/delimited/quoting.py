@@ -1,14 +1,35 @@
 """Other ways to quote, rewritten as the usual one."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 
+from processor.readers.blocks import HEAD_BYTES, with_line_feeds
 from processor.readers.csv_records import read_record
-from processor.readers.delimited.dialect import Dialect
+from processor.readers.delimited.dialect import Dialect, dialect_of, find_dialect, single_spaced
+from processor.readers.model import Request
 
 Rewrite = Callable[[bytes], bytes]
 _SAMPLE_BYTES = 1 << 16
+
+
+def plain_blocks(texts: Iterable[bytes], declared: bytes, request: Request) -> tuple[Dialect, Iterator[bytes], bool]:
+    """The dialect, the text with the usual quotes and line ends, and whether it begins with cells such as ="007"."""
+    blocks: Iterator[bytes] = map(with_line_feeds, texts)
+    first = written = next(blocks, b"")
+    while len(first) < HEAD_BYTES // 2 and (more := next(blocks, b"")):
+        first = written = first + more
+    dialect = find_dialect(first, declared, request)
+    rewrites = rewrites_for(first, dialect)
+    rewrites.append(partial(with_doubled_quotes, delimiter=dialect.delimiter))
+    if dialect.delimiter == b" " and not declared:
+        rewrites.append(single_spaced)
+    for rewrite in rewrites:
+        first, blocks = rewrite(first), map(rewrite, blocks)
+    if (first := with_row_names(first, dialect)) is not written:
+        dialect = dialect_of(first, dialect.delimiter, request)
+    return dialect, chain(iter([first]), () if request.head_only else blocks), b'="' in first[: HEAD_BYTES // 4]
 
 
 def with_doubled_quotes(block: bytes, delimiter: bytes) -> bytes:

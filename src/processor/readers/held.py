@@ -1,0 +1,35 @@
+"""A small file whose bytes are kept, since recognising and reading it would open it several times."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import IO
+
+from processor.readers.failures import explained
+from processor.sources.files import SourceFile
+
+
+@dataclass(frozen=True)
+class _HeldFile(SourceFile):
+    content: bytes = b""
+
+    @cached_property
+    def plain_name(self) -> PurePosixPath:
+        return super().plain_name
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        yield io.BytesIO(self.content)
+
+    def read(self, most: int = -1) -> bytes:
+        return self.content if most < 0 else self.content[:most]
+
+
+def held_in_memory(file: SourceFile, most: int) -> SourceFile | None:
+    """None if it unpacks to more than `most` bytes."""
+    with explained(file, "a file"):
+        content = file.read(most + 1)
+    return _HeldFile(**vars(file), content=content) if len(content) <= most else None
