@@ -139,9 +139,18 @@ def _words(glyphs: list[Glyph], styles: dict[int, Style], direction: Direction) 
         elif last and not follows_space and (is_ligature or _goes_on(last, left, baseline, style.size, glyph.run)):
             words[-1] = Word(last[0], max(right, last[1]), last[2], last[3], last[4] + glyph.text, *last[5:])
         else:
-            words.append(
-                Word(left, right, baseline, style.size, glyph.text, len(words), glyph.run, follows_space, style.is_bold)
+            word = Word(
+                left=left,
+                right=right,
+                baseline=baseline,
+                size=style.size,
+                text=glyph.text,
+                order=len(words),
+                run=glyph.run,
+                follows_space=follows_space,
+                is_bold=style.is_bold,
             )
+            words.append(word)
         follows_space, was_turned = False, is_turned
     return [word if word.text.isascii() else word._replace(text=_whole_characters(word.text)) for word in words]
 

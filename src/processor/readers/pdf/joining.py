@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from processor.core.texts import loose
 from processor.readers.pdf.captions import caption_of
 from processor.readers.pdf.cells import touched_by
+from processor.readers.pdf.charts import is_chart
 from processor.readers.pdf.layout import PageLayout
 from processor.readers.pdf.likeness import (
     fits_columns,
@@ -58,6 +59,8 @@ def find_tables(layouts: Sequence[PageLayout], lone_lines: str | None) -> list[T
         for piece in pieces:
             recent = [table for table in reversed(tables[-_TABLES_KEPT_OPEN:]) if table.last_page >= earlier_page]
             if _goes_on(piece, recent, lone_lines):
+                continue
+            if is_chart(piece, layout.lines):
                 continue
             if recent and _is_lost(piece, recent[0]):
                 recent[0].lost += piece.area.lines

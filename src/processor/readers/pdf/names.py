@@ -58,7 +58,7 @@ def _names_in_line(
             spans[index + 1][0] if index + 1 < len(spans) else len(columns),
         )
         walled = _between_walls(area, strip, phrase, columns, header)
-        spans[index] = walled or _spread(area, strip.line, phrase, spans[index], room, columns, below)
+        spans[index] = walled or _spread(area, strip.line, phrase, room=room, columns=columns, below=below)
     if len({phrase.text for phrase in strip.phrases}) == len(spans):
         spans = _by_repeats(spans, below) or spans
     return _apart(spans, strip)
@@ -102,9 +102,8 @@ def _between_walls(
     return range(places[0], places[-1] + 1) if places else None
 
 
-def _spread(
-    area: Area, line: Line, phrase: Phrase, touched: range, room: range, columns: list[Column], below: list[Name]
-) -> range:
+def _spread(area: Area, line: Line, phrase: Phrase, *, room: range, columns: list[Column], below: list[Name]) -> range:
+    touched = _touched(phrase, columns)
     under = [name for name in below if name.first <= touched[-1] and touched[0] <= name.last]
     if not under:
         is_wide = len(touched) > 1 and all(phrase.overlap(*columns[p]) > 0.3 * _width(columns[p]) for p in touched)
@@ -169,14 +168,19 @@ def _centred(phrase: Phrase, touched: range, room: range, columns: list[Column],
 
 def _by_repeats(spans: list[range], below: list[Name]) -> list[range] | None:
     """Where the names below repeat in sets, and each set has one text above it, that text names the whole set."""
-    lowest = {name.first: " ".join(word.text for word in name.lines[-1]) for name in below if name.level == 0}
+    singles = [name for name in below if name.level == 0 or name.first == name.last]
+    lowest = {name.first: " ".join(word.text for word in name.lines[-1]) for name in singles}
     for skipped in range(min(3, len(spans) - 1)):
         groups = spans[skipped:]
         for start in range(max(0, groups[0][0] - 8), groups[0][0] + 1):
             size = next((n for n in range(2, 13) if lowest.get(start + n) == lowest.get(start, 0)), 0)
             sets = [range(start + n * size, start + (n + 1) * size) for n in range(len(groups))]
             texts = {tuple(lowest.get(place) for place in places) for places in sets}
-            is_inside = all(span[0] in places and span[-1] in places for span, places in zip(groups, sets, strict=True))
-            if size and len(texts) == 1 and is_inside and (not skipped or spans[skipped - 1][-1] < start):
+            if not size or len(texts) > 1 or skipped and spans[skipped - 1][-1] >= start:
+                continue
+            # Where there are no more sets than texts, a text that leans over the next set still names its own.
+            are_all = list(lowest.values()).count(lowest[start]) == len(sets)
+            inside = [[place in places for place in span] for span, places in zip(groups, sets, strict=True)]
+            if all(map(any if are_all else all, inside)):
                 return spans[:skipped] + sets
     return None

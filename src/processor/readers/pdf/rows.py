@@ -208,6 +208,9 @@ def _has_late_values(band: list[Strip], first: int, second: int, setting: Typese
     places = [place for place in setting.value_places if place]
     if _values(upper, places) or not _values(lower, places) or lower.texts[0] or not upper.texts[0]:
         return False
+    shared = [place for place in lower.filled if upper.cells[place]]
+    if second == first + 1 and shared and all(text_evidence(upper, lower, place, setting) > SURE for place in shared):
+        return True
     is_group = any(not strip.texts[0] and _values(strip, places) for strip in band[second + 1 : second + 2])
     goes_on = all(upper.cells[place] for place in lower.filled if place not in places)
     is_close = spacing_evidence(band[second - 1], lower, setting) >= 0 and upper.line.is_bold == lower.line.is_bold

@@ -43,22 +43,21 @@ def _seed(lines: list[Line]) -> Line | None:
 
 def _grown(lines: list[Line], seed: int, ruling: Ruling) -> tuple[int, int]:
     body = Body(lines[seed])
-    last = _last_row(lines, seed, 1, body)
-    first = _last_row(lines, seed, -1, body)
+    last = _last_row(lines, seed, 1, body, ruling)
+    first = _last_row(lines, seed, -1, body, ruling)
     return header_top(lines, first, body, ruling), _end(lines, last, body, ruling)
 
 
-def _last_row(lines: list[Line], start: int, way: int, body: Body) -> int:
+def _last_row(lines: list[Line], start: int, way: int, body: Body, ruling: Ruling) -> int:
     """Lines of one phrase are passed over: they are sections or wrapped text if a row follows."""
     last, crossing = start, 0
     for index in range(start + way, len(lines) if way > 0 else -1, way):
         line = lines[index]
         step = abs(line.baseline - lines[index - way].baseline)
-        if (
-            line.is_caption_or_note
-            or step > max(3.6 * line.size, 2.2 * body.pitch)
-            or line.size > 1.45 * body.seed.size
-        ):
+        is_far = step > max(3.6 * line.size, 2.2 * body.pitch) and not _are_tall_rows(
+            line, lines[index - way], body, ruling
+        )
+        if line.is_caption_or_note or is_far or line.size > 1.45 * body.seed.size:
             break
         if _begins_another(lines, index, way, body, follows_text=index - last != way):
             break
@@ -73,6 +72,14 @@ def _last_row(lines: list[Line], start: int, way: int, body: Body) -> int:
             if crossing > 2 or abs(index - last) > 12:
                 break
     return last
+
+
+def _are_tall_rows(line: Line, other: Line, body: Body, ruling: Ruling) -> bool:
+    """One rule or edge of shading parts two rows. Between two tables there would be two."""
+    top, bottom = sorted((line.middle, other.middle))
+    edges = [rule for shades in (False, True) for rule in ruling.between(top, bottom, shades)]
+    across = [rule.at for rule in edges if rule.passes(body.left, 3) and rule.passes(body.right, 3)]
+    return bool(across) and max(across) - min(across) < 2 and bottom - top < 7 * line.size
 
 
 def _begins_another(lines: list[Line], index: int, way: int, body: Body, follows_text: bool) -> bool:

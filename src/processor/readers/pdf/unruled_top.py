@@ -60,12 +60,14 @@ def _is_upper_line(lines: list[Line], index: int, body: Body, ruling: Ruling) ->
     """Whether a line above the columns' names is more of the header, and no title."""
     line, below = lines[index], lines[index + 1]
     step = below.baseline - line.baseline
-    if body.is_crossed_by(line) or line.size > 1.2 * max(below.size, body.seed.size) or step > 2.8 * line.size:
+    if body.is_crossed_by(line) or line.size > 1.2 * max(below.size, body.seed.size):
         return False
     if len(line.phrases) < 4 and line.has_page_number and not YEAR.fullmatch(line.text):
         return False
     is_under_rule = _is_under_rule(lines, index, body, ruling)
     in_first_column = line.phrases[0].left < body.tracks[0].right
+    if step > 2.8 * line.size and in_first_column and len(line.phrases) < 3:
+        return False
     is_centred = len(line.phrases) == 1 and abs(line.phrases[0].centre - (body.left + body.right) / 2) < line.size
     if ruling.crosses(line.middle, below.middle, body.left, body.right):
         is_groups = len(line.phrases) > 1 or not in_first_column and len(line.words) < 7
@@ -78,7 +80,7 @@ def _is_upper_line(lines: list[Line], index: int, body: Body, ruling: Ruling) ->
     is_far = step > max(1.7 * line.size, 1.25 * body.pitch)
     if len(line.phrases) > 1:
         is_label_and_value = any(phrase.text.endswith(":") or ": " in phrase.text for phrase in line.phrases)
-        return (not is_far or is_underlined) and not is_label_and_value
+        return (not is_far or is_underlined or not in_first_column) and not is_label_and_value
     if is_far or line.is_bold > below.is_bold or line.size > 1.1 * below.size:
         return is_underlined and not in_first_column
     if in_first_column:
@@ -98,9 +100,11 @@ def _is_under_rule(lines: list[Line], index: int, body: Body, ruling: Ruling) ->
         line = lines[upper]
         if line.is_caption_or_note or body.is_crossed_by(line):
             return False
-        top = max(lines[upper - 1].middle if upper else float("-inf"), line.middle - 2 * line.size)
+        # A name over the figures may stand low in a tall cell. From the first column on, it may be a title.
+        reach = line.size * (2 if line.phrases[0].left < body.tracks[0].right else 3.6)
+        top = max(lines[upper - 1].middle if upper else float("-inf"), line.middle - reach)
         if any(ruling.crosses(top, line.middle, body.left, body.right, shades) for shades in (False, True)):
             return True
-        if upper and line.baseline - lines[upper - 1].baseline > 2.2 * line.size:
+        if upper and line.baseline - lines[upper - 1].baseline > 1.1 * reach:
             return False
     return False

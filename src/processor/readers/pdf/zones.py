@@ -108,7 +108,7 @@ def _blocks(lines: list[Line]) -> list[list[tuple[Line, Phrase]]]:
 
 
 def _is_cell(box: Box, beside: list[list[Phrase]], height: int, ruling: Ruling) -> bool:
-    """Long text in a table has rules over both it and its neighbours, or neighbours only now and then."""
+    """Long text in a table has rules over both it and its neighbours, or neighbours only now and then, or only words."""
     left = min(box.left, *(phrases[0].left for phrases in beside))
     right = max(box.right, *(phrases[-1].right for phrases in beside))
     is_ruled = ruling.crosses(box.top - 60, box.top, left, right) and ruling.crosses(
@@ -116,4 +116,5 @@ def _is_cell(box: Box, beside: list[list[Phrase]], height: int, ruling: Ruling) 
     )
     is_prose_too = sum(len(phrases[0].words) >= _PROSE_WORDS for phrases in beside) * 2 > len(beside)
     has_labels = sum(len(phrases) > 1 and not phrases[0].is_value for phrases in beside) >= _PROSE_LINES
-    return is_ruled or not (is_prose_too or has_labels or len(beside) >= 0.8 * height)
+    has_values = any(phrase.is_value for phrases in beside for phrase in phrases)
+    return is_ruled or not (is_prose_too or has_values and (has_labels or len(beside) >= 0.8 * height))
