@@ -346,3 +346,41 @@ def is_alive(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+GROUPED = [["County", *["Men", "Women"] * 3], ["Oak", *"123456"], ["Elm", *"918273"], ["Ash", *"564738"]]
+
+
+def test_a_header_with_a_frame_of_its_own_heads_the_open_rows_below_it(read):
+    pages = Pages().table([HEADER]).table([["North:"], *ROWS], y=685, ruled=False)
+    assert read(pages.saved()) == [[HEADER, *ROWS]]
+
+
+@pytest.mark.parametrize("rise", [15, 32])
+def test_short_names_of_groups_cover_their_columns_under_a_name_for_them_all(read, rise):
+    pages = Pages().table(
+        [[*row[:1], *(f"{cell}0" if cell.isdigit() else cell for cell in row[1:])] for row in GROUPED],
+        ruled=False,
+        width=70,
+    )
+    for x, name in ((150, "All"), (290, "Town"), (430, "Farm")):
+        pages.text(x, 700 + rise, name)
+    pages.text(290, 715 + rise, "Residents")
+    names = [f"Residents {group} {sex}" for group in ("All", "Town", "Farm") for sex in ("Men", "Women")]
+    assert read(pages.saved())[0][0] == ["County", *names]
+
+
+def test_a_column_of_long_texts_between_short_words_is_no_prose_beside_the_table(read):
+    texts = ["Counts that each agency gave", "on the first day of the month", "and that may be revised later on"]
+    pages = Pages().table([["County", "Remark", "Seat"]], ruled=False, width=180)
+    for number, (county, seat, _) in enumerate(ROWS):
+        pages.table([[county, texts[0], seat]], y=682 - 42 * number, ruled=False, width=180)
+        for line, text in enumerate(texts[1:], 1):
+            pages.text(235, 682 - 42 * number - 12 * line, text)
+    assert read(pages.saved())[0][1:] == [[county, " ".join(texts), seat] for county, seat, _ in ROWS]
+
+
+def test_a_charts_scales_are_no_table(read):
+    scales = [[str(tick), str(tick * 5)] for tick in range(80, -1, -20)]
+    pages = Pages().table(scales, y=780, ruled=False, width=400).table([HEADER, *ROWS], y=500)
+    assert read(pages.saved()) == [[HEADER, *ROWS]]

@@ -9,7 +9,6 @@ import pytest
 
 import processor
 from conftest import UNLIMITED
-from processor.table_finder import suspects
 
 THREE = "county,n\nOak,12\nElm,25\nAsh,47\n"
 RECORDS = [["Oak", "12"], ["Elm", "25"], ["Ash", "47"]]
@@ -320,8 +319,7 @@ def sum_of(lines, place=2):
 @pytest.mark.parametrize("oddity", ["total", "subtotal", "header", "reordered", "note", "blank", "unnamed"])
 def test_one_odd_row_is_seen_in_a_long_file_of_which_few_columns_are_read(project, monkeypatch, oddity, is_large):
     if is_large:
-        monkeypatch.setattr(suspects, "LARGE", 100)
-        monkeypatch.setattr("processor.table_finder.reading.LARGE", 100)
+        monkeypatch.setattr("processor.table_finder.grid.LARGE", 100)
     header, *lines = long_table()
     first, second = lines[:200], lines[200:]
     swapped = [",".join(line.split(",")[place] for place in (2, 3, 0, 1, 4)) for line in (header, *second)]

@@ -61,7 +61,8 @@ def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
             )
     for index, cells in open_rows(labelled):
         label, place = strongest_label(["" if pair in draft.categories else pair[1] for pair in enumerate(cells)])
-        if label and (filled(cells) > 1 or label >= Label.BARE and index == last):
+        is_above_its_figures = filled(cells) == 1 and index + 1 in found
+        if label and (filled(cells) > 1 or label >= Label.BARE and (index == last or is_above_its_figures)):
             lacks_labels = any(not cell_at(cells, place) for place in _label_places(draft))
             is_remark = label < Label.BARE and place > first_place(cells) and not has_figures(cells[place:])
             found[index] = Candidate(
@@ -69,7 +70,7 @@ def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
                 label=label,
                 is_first=index == first,
                 is_last=index == last,
-                is_apart=lacks_labels or _is_styled(draft, index),
+                is_apart=lacks_labels or is_above_its_figures or _is_styled(draft, index),
                 is_named_in_full=not lacks_labels and (is_remark or _has_other_words(draft, index, place)),
             )
     return [found[index] for index in sorted(found)]

@@ -35,11 +35,16 @@ _NOTE_WORD = re.compile(
     r"(?:(?:foot)?notes?|(?:data )?sources?|nb|n\.b|key|legend|abbreviations?|caveats?|disclaimer|fuentes?|notas?"
     r"|fonte|quellen?|anmerkung(?:en)?|hinweis|bron)(?: ?\d| ?\(s\))? ?(?:[:.]|[-–—] |$)|©|copyright\b|https?://|[-=_*]{3}"
     r"|page \d+(?: of \d+)?$|\(?\d[\d,]* (?:rows?|records?)\b|end of (?:report|file|table|data)\b"
-    r"|(?:report |last |data )?(?:generated|printed|prepared|updated|downloaded|produced|extracted|run|as)"
-    r"(?::| (?:on|by|at|of|date|time)\b| \d+[-/.]\d)",
+    r"|(?:report |last |data )?(?:generated|printed|prepared|updated|downloaded|produced|extracted|run)"
+    r"(?::| (?:on|by|at|date|time)\b| \d+[-/.]\d)|(?:data )?as (?:of|at)\b|showing \d|(?:back|return) to (?:the )?"
+    r"(?:contents|index|top)|(?:mon|tues|wednes|thurs|fri|satur|sun)day, .*\d{4}|[a-z]:\\",
     re.IGNORECASE,
 )
-_NOTE_MARK = re.compile(r"(?:[*†‡§¶#^¹²³⁴⁵]+ ?|[(\[]?(?:\d{1,2}|[a-z])[)\]/.]? +|\.{2,3} )\W*[^\W\d]\S*(?: \S+)+")
+# A bare digit or letter may begin a name too, so it needs more words after it than a sign does.
+_NOTE_MARK = re.compile(
+    r"(?:[*†‡§¶¹²³⁴⁵]+ ?|[(\[]?(?:\d{1,2}|[a-z])[)\]/] *)[^\W\d]{3}"
+    r"|(?:[*†‡§¶#^]+ ?|[(\[]?(?:\d{1,2}|[a-z])[)\]/.]? +|\.{2,3} |\d(?=[A-Z][a-z]+ [a-z]))\W*[^\W\d]\S*(?: \S+)+"
+)
 _SENTENCE = re.compile(r"\S: +\S| = |(?: \S+){2} [a-z]\S{2,}\.$|(?: [a-z]\S*.*?){4}")
 _RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
 _LONGEST = 300

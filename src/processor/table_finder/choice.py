@@ -190,7 +190,7 @@ def _is_wanted(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Requ
 
 def _sums_up(draft: Draft, main: Draft) -> bool:
     """Whether a table of fewer rows and columns has the same sum as the main one, as its pivot table does."""
-    header, best, rows = draft.heading.header, main.heading.header, len(draft.body)
+    header, best, rows = draft.heading.header, main.heading.header, len(_above_total(draft))
     if header.score >= best.score or not 1 < rows < len(main.body):
         return False
     return any(
@@ -200,10 +200,14 @@ def _sums_up(draft: Draft, main: Draft) -> bool:
     )
 
 
+def _above_total(draft: Draft) -> range:
+    ends_in_total = draft.body and strongest_label(draft.grid.row(draft.stop - 1))[0] >= Label.BARE
+    return draft.body[:-1] if ends_in_total else draft.body
+
+
 def _sum_of(draft: Draft, place: int) -> float:
-    """Of a column, down to a last row that is its total."""
-    stop = draft.stop - (strongest_label(draft.grid.row(draft.stop - 1))[0] >= Label.BARE)
-    texts = draft.grid.column(place)[draft.body.start : stop]
+    rows = _above_total(draft)
+    texts = draft.grid.column(place)[rows.start : rows.stop]
     return float(texts.str.replace_all(r"[,$€£]", "").cast(pl.Float64, strict=False).sum())
 
 

@@ -21,8 +21,8 @@ from processor.table_finder.levels import (
     is_labels,
     is_lower_level,
     is_over_types,
+    is_printers_row,
     is_upper_level,
-    numbers_the_columns,
     profile_below,
     wider_ranges,
 )
@@ -83,11 +83,15 @@ def heading_at(grid: Grid, anchor: int, floor: int, request: Request) -> Heading
     below = rows.stop
     if below == grid.height or is_claimed(grid, below, request):
         return Heading(header, rows, profile)
-    verdict = is_labels(grid, below, profile)
-    if verdict:
-        header = header._replace(lines=(*header.lines, grid.line(below)))
-        return Heading(header, range(rows.start, below + 1), profile_below(grid, below))
+    if verdict := is_labels(grid, below, profile):
+        return _with_row_below(grid, header, rows)
     return Heading(header, rows, profile, doubt=below if verdict is None else None)
+
+
+def _with_row_below(grid: Grid, header: Header, rows: range) -> Heading:
+    """It belongs to the header, and adds nothing to the names."""
+    header = header._replace(lines=(*header.lines, grid.line(rows.stop)))
+    return Heading(header, range(rows.start, rows.stop + 1), profile_below(grid, rows.stop))
 
 
 def _stack(grid: Grid, rows: range, floor: int, profile: Profile, request: Request) -> tuple[Header, range]:
@@ -106,7 +110,7 @@ def _stack(grid: Grid, rows: range, floor: int, profile: Profile, request: Reque
 def _is_plain_record(grid: Grid, index: int, profile: Profile) -> bool:
     """The usual case, settled at little cost: figures right under a header that has no blanks."""
     cells = grid.row(index)
-    is_marked = grid.is_heading(index) or grid.spans(index - 1) or numbers_the_columns(cells, profile)
+    is_marked = grid.is_heading(index) or grid.spans(index - 1) or is_printers_row(cells, profile)
     is_first = bool(profile.sample) and profile.sample[0] is cells and bool(cells[0])
     return is_first and not is_marked and all(grid.row(index - 1)) and has_figures(cells)
 
@@ -115,7 +119,11 @@ def _marked(grid: Grid, anchor: int, floor: int, request: Request) -> Heading:
     """On a printed page, the reader knows the header from where its words stand."""
     top = next((index + 1 for index in range(anchor - 1, floor - 1, -1) if not grid.is_heading(index)), floor)
     stop = next((index for index in range(anchor, grid.height) if not grid.is_heading(index)), grid.height)
-    return Heading(stacked_header(grid, range(top, stop), request), range(top, stop), profile_below(grid, stop - 1))
+    rows, profile = range(top, stop), profile_below(grid, stop - 1)
+    header = stacked_header(grid, rows, request)
+    if stop < grid.height and not is_claimed(grid, stop, request) and is_printers_row(grid.row(stop), profile):
+        return _with_row_below(grid, header, rows)
+    return Heading(header, rows, profile)
 
 
 def _declared(grid: Grid, lines: Sequence[int], request: Request) -> Heading:

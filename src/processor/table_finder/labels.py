@@ -16,13 +16,16 @@ class Label(IntEnum):
     SURE = 4  # Subtotal, Grand Total
 
 
-_OTHER_WORDS = "gesamt|summe|zusammen|razem|ogółem|итого|всего|合计|合計"
+_OTHER_WORDS = "gesamt(?:ergebnis)?|summe|zusammen|razem|ogółem|итого|всего|合计|合計"
 _TOTAL = rf"(?:total(?:s|e|es|i|t)?|totaux|totaal|totais|insgesamt|{_OTHER_WORDS})"
 _WHOLE = (
     r"(?:state(?:wide)?|county|city|national|nation|u\.?s\.?a?|overall|all|report|page|year(?:ly)?|annual|group|section"
     r"|region(?:al)?|district|department|agency|fund|column|combined|final|the|of|for|nacional)"
 )
-_ALONE = r"(?:state|county|city|nation|district)[- ]?wide|overall|sum|ensemble|combined|übertrag"
+_ALONE = (
+    r"(?:state|county|city|nation|district)[- ]?wide|overall|combined|cumulative|sum(?: of .*)?|tot|ttl"
+    r"|ensemble|übertrag|summa|somme|suma|soma|i alt|yhteensä|celkem|spolu|összesen|ukupno|toplam|jumlah"
+)
 _CARRIED = r"(?:carried|brought) (?:forward|over)"
 _PATTERNS = {
     Label.SURE: rf"(?:{_WHOLE} )*(?:sub|grand?|sous|zwischen|gesamt)[- ]?{_TOTAL}|{_TOTAL} g[eé](?:n[eé])?ral\w?",

@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from string import ascii_lowercase
 
 from processor.core.texts import loose
 from processor.readers.model import Request
@@ -22,7 +23,7 @@ from processor.table_finder.grid import Grid
 
 MOST_LEVELS = 6
 _SAMPLE = 12
-_UNIT_SIGNS = frozenset(("$", "€", "£", "%", "#", "($)", "(€)", "(£)", "(%)"))
+_UNIT = re.compile(r"\(?(?:[$€£%#]|[$€£]? ?['’]?000['’]?s|[$€£'’]{1,2}000)\)?")
 
 
 def profile_below(grid: Grid, index: int) -> Profile:
@@ -142,9 +143,8 @@ def _recurs(cells: Cells, profile: Profile) -> bool:
 def is_labels(grid: Grid, index: int, profile: Profile) -> bool | None:
     """Descriptions or units under the names. None where it may as well be a record."""
     cells, names = grid.row(index), grid.row(index - 1)
-    if not cells[0] and _UNIT_SIGNS.intersection(cells) and max(map(kind_of, cells)) <= Kind.WORDS:
-        return True
-    if is_rule(cells) or numbers_the_columns(cells, profile):
+    has_unit = not cells[0] and any(map(_UNIT.fullmatch, cells)) and max(map(kind_of, cells)) <= Kind.WORDS
+    if has_unit or is_printers_row(cells, profile):
         return True
     alike, unlike = profile.weigh(cells)
     if alike or not unlike or len(profile.sample) < 2 or _recurs(cells, profile):
@@ -152,12 +152,14 @@ def is_labels(grid: Grid, index: int, profile: Profile) -> bool | None:
     pairs = [(cell_at(names, place), cell) for place, cell in enumerate(cells) if cell]
     if all(loose(name) == loose(cell) for name, cell in pairs):
         return False
-    if all(cell[0] in "([#" for _, cell in pairs) or sum(_spells_out(*pair) for pair in pairs) > len(pairs) / 2:
+    are_codes = any("_" in name or kind_of(name) is Kind.CODE for name in names)
+    if all(cell[0] in "([#" for _, cell in pairs):
         return True
+    if sum(_spells_out(*pair) for pair in pairs) > len(pairs) / 2:
+        return are_codes or None
     words = {cell for place in profile.typed if kind_of(cell := cell_at(cells, place)) in (Kind.WORDS, Kind.CODE)}
     if len(words) < 2 or not any(kind_of(word) is Kind.WORDS for word in words) and len(words) < len(profile.typed):
         return False
-    are_codes = any("_" in name or kind_of(name) is Kind.CODE for name in names)
     are_units = all(word[0] in "([#" for word in words)
     return True if are_codes or are_units or len(words) > 2 or grid.is_bold(index) else None
 
@@ -167,12 +169,19 @@ def _spells_out(name: str, label: str) -> bool:
     return any(part in label.lower() for part in re.findall(r"[^\W\d_]{3,}", name.lower()))
 
 
-def numbers_the_columns(cells: Cells, profile: Profile) -> bool:
-    """(1), (2), (3), as statistical tables print under their header. A workbook may hold (1) as -1."""
+def is_printers_row(cells: Cells, profile: Profile) -> bool:
+    """What statistical tables print under their header: a rule, the signs of units, or the columns' numbers."""
     texts = [cell for cell in cells if cell]
-    numbers = [text.strip("()[]-") for text in texts]
-    if len(texts) < 2 or numbers != [str(number) for number in range(1, len(texts) + 1)]:
-        return False
-    others = [row for row in profile.sample if row is not cells]
-    lacks_stub = bool(others) and all(kind_of(row[first_place(row)]) is Kind.WORDS for row in others)
-    return all(text[0] in "([" for text in texts) or lacks_stub and (len(texts) > 2 or bool(cells[0]))
+    are_units = not cells[0] and all(map(_UNIT.fullmatch, texts))
+    return are_units or is_rule(cells) or len(texts) > 1 and _are_column_numbers(texts, profile)
+
+
+def _are_column_numbers(texts: Cells, profile: Profile) -> bool:
+    """(1), (2), (3) or (a), (b), (c). A workbook may hold (1) as -1. Without brackets, they may be ranks."""
+    keys = [text.strip("()[]-").lower() for text in texts]
+    are_numbers = keys == [str(number) for number in range(1, len(keys) + 1)]
+    if all(text[0] in "([" for text in texts):
+        return are_numbers or keys == list(ascii_lowercase[: len(keys)])
+    others = [row for rest in profile.sample if are_numbers and (row := [*filter(None, rest)]) != texts]
+    are_labelled = bool(others) and all(kind_of(row[0]) is Kind.WORDS for row in others)
+    return are_labelled and not {cell for row in others for cell in row[1:]} <= {*keys}

@@ -42,6 +42,8 @@ def cuts_between_tables(sheet: Sheet, request: Request) -> list[int]:
 
 def _are_two_tables(left: Sequence[Cells], right: Sequence[Cells], request: Request) -> bool:
     """Each has a header and labels of its own, and their rows do not belong together."""
+    if _is_unread_and_longer(left, right, request):
+        return True
     sides = [_table_rows(left), _table_rows(right)]
     if not all(sides):
         return False
@@ -58,6 +60,13 @@ def _are_two_tables(left: Sequence[Cells], right: Sequence[Cells], request: Requ
             return False  # the var_map reads across them
     are_unbroken = all(side[-1] - side[0] == len(side) - 1 for side in sides)
     return are_unbroken and sides[0][-1] != sides[1][-1]
+
+
+def _is_unread_and_longer(left: Sequence[Cells], right: Sequence[Cells], request: Request) -> bool:
+    """Such as a list of codes beside the records, whose last rows would be records with no values."""
+    outlasts = any(right[-1]) and not any(left[-1])
+    is_named = [any(name_hits(cells, request) for cells in rows) for rows in (left, right)] if outlasts else []
+    return is_named == [True, False] and not request.parser.unpivot
 
 
 def _table_rows(rows: Sequence[Cells]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from processor.table_finder.cells import (
     Cells,
@@ -88,8 +89,8 @@ def _is_note(draft: Draft, index: int) -> bool:
     text, place = text_of(cells), first_place(cells)
     if opens_a_note(text) or filled(cells) > 1 or any(span.right > span.left for span in grid.spans(index)):
         return True
-    if kind_of(text) > Kind.WORDS:
-        return False
+    if kind_of(text) > Kind.WORDS:  # only the time of printing, below labels that have no digits
+        return kind_of(text) is Kind.PERIOD and not any(map(str.isdigit, "".join(profile.column(place)) or "0"))
     above = grid.row(index - 1) if index > draft.body.start else ()
     if filled(above) > 1 and strongest_label(above)[0] >= Label.BARE:
         return True
@@ -195,7 +196,8 @@ def _are_of_another_kind(draft: Draft, lone: Sequence[int]) -> bool:
     are_capitals = all(map(str.isupper, texts)) and not any(map(str.isupper, values))
     shared = set.intersection(*({*text.split()} for text in texts)) - {*" ".join(values).split()}
     firsts = {cell_at(grid.row(index + 1), place) for index in lone}
-    return are_capitals or len({*texts}) > 1 and (bool(shared) or len(firsts) == 1 and firsts.isdisjoint(texts))
+    head_groups = len({*texts}) > 1 and all(below - above > 2 for above, below in pairwise([*lone, draft.stop]))
+    return are_capitals or head_groups and (bool(shared) or len(firsts) == 1 and firsts.isdisjoint(texts))
 
 
 def _is_set_apart(draft: Draft, index: int) -> bool:

@@ -1,6 +1,6 @@
 """Average, Median and the like, below a table's records."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,21 @@ def find_statistics(draft: Draft, figures: Figures, totals: Collection[int]) -> 
         draft.refuse(
             index, "total", "a row below the records seems to sum them up, but their figures do not give it", remedy
         )
+
+
+def find_balance(draft: Draft, figures: Figures, totals: Sequence[int]) -> None:
+    """A last row, such as Net income, that is the difference of the two totals above it."""
+    records = np.flatnonzero(figures.counts)
+    if len(totals) < 2 or not len(records) or records[-1] != totals[-1] + 1:
+        return
+    index = draft.body.start + int(records[-1])
+    first, second, printed = np.nan_to_num(figures.values[[*totals[-2:], records[-1]]])
+    if (
+        index not in draft.kept
+        and np.abs(printed).sum() >= 10
+        and np.allclose(np.abs(first - second), np.abs(printed), rtol=1e-12)
+    ):
+        draft.verdicts[index] = TOTAL
 
 
 def _is_statistic(draft: Draft, figures: Figures, index: int, name: str, counts: Mask) -> bool:

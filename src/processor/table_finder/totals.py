@@ -16,7 +16,7 @@ from processor.table_finder.figures import Figures, marks_that_fit
 from processor.table_finder.labels import Label
 from processor.table_finder.model import Draft
 from processor.table_finder.scopes import Scopes
-from processor.table_finder.summaries import find_statistics
+from processor.table_finder.summaries import find_balance, find_statistics
 from processor.table_finder.wholes import find_wholes
 
 _ROUNDED = re.compile(r"\b(?:round(?:ing|ed)|thousands|millions|billions|000'?s)\b", re.IGNORECASE)
@@ -67,6 +67,8 @@ def _settle(draft: Draft, figures: Figures, candidates: Sequence[Candidate], req
         if not _take_proven(scopes, [candidate for candidate in candidates if figures.counts[candidate.row]]):
             break
     scopes.recount()
+    find_balance(draft, figures, scopes.totals)
+    scopes.recount()
     find_statistics(draft, figures, [draft.body.start + row for row in scopes.totals])
     scopes.recount()
     labels = {candidate.row: candidate.label for candidate in candidates}
@@ -86,6 +88,8 @@ def _take_proven(scopes: Scopes, doubtful: Sequence[Candidate]) -> bool:
     """Whether any of them is a total."""
     others = [candidate.row for candidate in doubtful if candidate.label or candidate.is_apart]
     known, failures = len(scopes.totals), dict.fromkeys(Label, 0)
+    labelled = [scopes.best(candidate.row, others) for candidate in doubtful[:6] if candidate.label]
+    has_peers = known > 0 or sum(best.size > 1 and best.agrees.any() for best in labelled) > 1
     for candidate in doubtful:
         if failures[candidate.label] > _PATIENCE and not candidate.is_last:
             continue
@@ -94,7 +98,7 @@ def _take_proven(scopes: Scopes, doubtful: Sequence[Candidate]) -> bool:
         if candidate.is_named_in_full:
             needed += 1.3 + 3 * (best.size < 2) if candidate.label >= Label.NAMED else 4
         if candidate.label <= Label.LOOSE and not candidate.is_apart:
-            is_placed = candidate.is_at_edge or scopes.ends_a_group(candidate.row) or known and candidate.label
+            is_placed = candidate.is_at_edge or scopes.ends_a_group(candidate.row) or has_peers and candidate.label
             needed += 3 * (best.size < 2) + (0 if is_placed else 1.5 + math.log10(len(doubtful)))
         is_total = best.agrees.any() and best.surprise >= needed
         if is_total and best.agrees.sum() > scopes.figures.explained(candidate.row, best).differs.sum():

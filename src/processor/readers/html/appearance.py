@@ -50,6 +50,7 @@ def as_shown(root: Any) -> Looks:
 def _styled_elements(root: Any) -> dict[str, list[Any]]:
     """By their look."""
     found: defaultdict[str, list[Any]] = defaultdict(list, hidden=_with_attribute(root, "hidden"))
+    found["hidden"] += [option for option in root.iter("option") if option.get("selected") is None]
     for element in root.iter(*_BY_TAG):
         found[_BY_TAG[element.tag]].append(element)
     sheet = StyleSheet("".join(style.text or "" for style in root.iter("style") if style.get("media") != "print"))

@@ -19,10 +19,11 @@ HIDDEN = "hidden rows"
 
 
 def sheet_of_table(table: Any, looks: Looks, name: str, request: Request) -> Sheet:
+    foot = table.xpath("tfoot/tr")
     elements = [
         *table.xpath("thead/tr"),
         *table.xpath("tr | *[not(self::thead or self::tfoot)]/tr | form/tbody/tr | tbody/form/tr"),
-        *table.xpath("tfoot/tr"),
+        *foot,
     ]
     grid = _Grid(table, elements, looks, request)
     for line, element in enumerate(elements, 1):
@@ -37,6 +38,7 @@ def sheet_of_table(table: Any, looks: Looks, name: str, request: Request) -> She
         marks=marks_table(grid.marks),
         heading=frozenset(grid.heading),
         bold=frozenset(grid.bold),
+        ruled=frozenset([len(elements) - len(foot) + 1] if foot else ()),
         aside=grid.aside,
         dropped=sheet.dropped + Counter(row.reason for row in grid.aside),
     )

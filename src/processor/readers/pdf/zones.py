@@ -108,7 +108,7 @@ def _blocks(lines: list[Line]) -> list[list[tuple[Line, Phrase]]]:
 
 
 def _is_cell(box: Box, beside: list[list[Phrase]], height: int, ruling: Ruling) -> bool:
-    """Long text in a table has rules over both it and its neighbours, or neighbours only now and then, or only words."""
+    """Long text in a table is ruled with its neighbours, or they are few, or they are short words alone."""
     left = min(box.left, *(phrases[0].left for phrases in beside))
     right = max(box.right, *(phrases[-1].right for phrases in beside))
     is_ruled = ruling.crosses(box.top - 60, box.top, left, right) and ruling.crosses(
