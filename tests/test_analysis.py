@@ -87,6 +87,39 @@ def test_as_of_needs_no_key_and_takes_any_moments(project, kind, moments):
     ]
 
 
+@pytest.mark.parametrize(
+    ("early", "late", "is_in_order"),
+    [
+        ("part9", "part10", False),
+        ("Jan", "Feb", False),
+        ("12-15-2020", "01-15-2021", False),
+        ("12312020", "01312021", False),
+        ("spring", "fall", False),
+        ("part1", "part2", True),
+        ("Apr", "May", True),
+        ("dec2020", "jan2021", True),
+        ("2020-01-31", "2020-02-01", True),
+        ("20201231", "20210101", True),
+        ("annual 2016", "rolling", True),
+    ],
+)
+def test_overlap_takes_no_alphabetical_order_for_that_of_time(project, early, late, is_in_order):
+    files, overlap = {f"{early}.csv": "k,v\n1,old\n", f"{late}.csv": "k,v\n1,new\n"}, "overlap: {key: k, keep: last}"
+    ran = project.run(files, ["k,k,int,", "v,v,,"], f"s: {{type: append, files: {{csv: }}, {overlap}}}")
+    if not is_in_order:
+        ran.failed(1, f"{late}.csv and {early}.csv share keys", "a pattern of its own")
+        ran = project.run(
+            files, ["k,k,int,", "v,v,,"], f"s: {{type: append, files: {{'{early}': , '{late}': }}, {overlap}}}"
+        )
+    assert ran.column("v") == ["new"]
+
+
+def test_an_unpivoted_column_of_totals_is_named(project):
+    operation = "s: {type: append, files: {csv: {unpivot: {n: '(?P<sex>.+)'}}}}"
+    ran = project.run({"a.csv": "k,Male,Female,Total\nOak,1,2,3\n"}, ["k,k,,", "sex,sex,,", "n,n,int,"], operation)
+    assert '"Total" recurs as a category of sex' in ran.text
+
+
 def test_overlap_and_as_of_work_group_by_group(project):
     files = {
         f"{place}/{n}.csv": f"k,t\n1,{n + shift}\n" for place, shift in (("north", 0), ("south", 5)) for n in (1, 2)

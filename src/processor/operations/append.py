@@ -1,20 +1,27 @@
 """Stack tables by column name. Without `overlap` the parts are never brought together: they flow on in order."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from processor.config import values
-from processor.config.model import Operation
+from processor.config.model import FilesInput, Operation
 from processor.config.rules import optional, required
 from processor.core.equals import Rows
-from processor.core.errors import ConfigError
+from processor.core.errors import ConfigError, DataError
 from processor.core.parts import Part
 from processor.core.tables import FILE, Schema
 from processor.mapping.derive import derive
 from processor.operations.equal_rows import by_part, first_of_equals
 from processor.operations.model import OperationRun, OperationType, require_columns
+from processor.operations.time_order import differ_only_in_time, is_surely_before
+
+
+class _File(NamedTuple):
+    input: str
+    name: str
 
 
 def columns(operation: Operation, schema: Schema) -> Schema:
@@ -34,22 +41,42 @@ def run(run: OperationRun) -> Iterator[Part]:
         lasts = np.zeros_like(deciding)
         np.maximum.at(lasts, deciding, np.arange(len(deciding), dtype=np.uint32))
         deciding = lasts[deciding]
-    files = _file_numbers(run)
-    for part, is_overlap in by_part(parts, pl.Series(files != files[deciding])):
+    files, named = _file_numbers(run)
+    staying = files[deciding]
+    _refuse_doubtful_order(run, named, files, staying)
+    for part, is_overlap in by_part(parts, pl.Series(files != staying)):
         yield part.with_table(run.without_rows(part.table(), is_overlap, "also in another file, by `overlap`"))
 
 
-def _file_numbers(run: OperationRun) -> Rows:
-    """For each row, a number that stands for its input and its file."""
-    known: dict[tuple[str, str], int] = {}
+def _refuse_doubtful_order(run: OperationRun, named: list[_File], files: Rows, staying: Rows) -> None:
+    """A pattern's files come in alphabetical order, where part10 is before part9, and Feb before Jan."""
+    patterns = {given.name for given in run.operation.inputs if isinstance(given, FilesInput)}
+    lost = np.flatnonzero(files != staying)
+    for number in pl.Series(files[lost].astype(np.int64) * len(named) + staying[lost]).unique().sort():
+        first, second = (named[place] for place in sorted(divmod(number, len(named))))
+        is_series = first.input == second.input in patterns and differ_only_in_time(first.name, second.name)
+        if is_series and not is_surely_before(first.name, second.name):
+            raise DataError(
+                f"{run.operation.settings['overlap'].where}: {first.name} and {second.name} share keys, and come in "
+                "alphabetical order, which may not be that of time. Give each a pattern of its own under `files`, "
+                "the earliest first, or name them by year, month and day."
+            )
+
+
+def _file_numbers(run: OperationRun) -> tuple[Rows, list[_File]]:
+    """For each row, the place of its file in the list."""
+    known: dict[_File, int] = {}
     numbers: list[Rows] = [np.zeros(0, np.uint32)]
     for table in run.inputs:
         for piece in (piece for part in table.parts for piece in part.table([FILE]).slices()):
             lengths, files = piece.typed_frame({FILE: pl.String()}).select(pl.col(FILE).rle()).unnest(FILE)
             files = files.fill_null("")
-            numbering = {file: known.setdefault((table.name, file), len(known)) for file in files.unique()}
+            numbering = {
+                file: known.setdefault(_File(table.name, file), len(known))
+                for file in files.unique(maintain_order=True)
+            }
             numbers.append(files.replace_strict(numbering, return_dtype=pl.UInt32).to_numpy().repeat(lengths))
-    return np.concatenate(numbers)
+    return np.concatenate(numbers), list(known)
 
 
 TYPE = OperationType(

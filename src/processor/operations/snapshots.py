@@ -1,8 +1,8 @@
 """Repeated lists of the same people or things: say when a key is no longer there."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise, starmap
 
 import polars as pl
 
@@ -15,12 +15,9 @@ from processor.core.origins import made_at
 from processor.core.parts import Part, schema_of, stacked
 from processor.core.tables import HIDDEN, Schema, Table, repeated
 from processor.operations.model import OperationRun, OperationType, require_columns
+from processor.operations.time_order import is_surely_before
 
 _NEXT = HIDDEN + "next"
-_CALENDAR_WORD = re.compile(
-    r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|january|february|march|april|june|july|august|"
-    r"september|october|november|december|spring|summer|fall|autumn|winter)(?![a-z])"
-)
 
 
 def _status(operation: Operation, schema: Schema) -> str:
@@ -72,7 +69,7 @@ def _vanished(run: OperationRun, parts: list[Part], order: str) -> Table:
     key = list(map(str, run.operation.key))
     rows = stacked(parts, run.types_of([*key, order]))
     dates = rows.select(order).unique().sort(order).with_columns(pl.col(order).shift(-1).alias(_NEXT)).collect()
-    if dates[order].dtype == pl.String and not _sort_as_in_time(dates[order].to_list()):
+    if dates[order].dtype == pl.String and not all(starmap(is_surely_before, pairwise(dates[order]))):
         raise DataError(
             f"{run.operation.settings['order'].where}: {order} is a string, so the snapshots of {run.place} would be "
             f"in alphabetical order: {listed(dates[order], 5)}. Give it a var_map row that makes it a date or an int."
@@ -81,18 +78,6 @@ def _vanished(run: OperationRun, parts: list[Part], order: str) -> Table:
     due = present.join(dates.drop_nulls().lazy(), on=order, maintain_order="left")
     due = due.select(*key, pl.col(_NEXT).alias(order))
     return Table.of(due.join(present, on=[*key, order], how="anti", maintain_order="left").collect())
-
-
-def _sort_as_in_time(texts: list[str]) -> bool:
-    """Whether texts in alphabetical order are surely in the order of the dates or numbers that they spell."""
-    if len({tuple(_CALENDAR_WORD.findall(text.lower())) for text in texts}) > 1:
-        return False
-    numbers = [re.findall(r"\d+", text) for text in texts]
-    values = [[int(number) for number in of_text] for of_text in numbers]
-    varying = [set(place) for place in zip(*numbers, strict=False) if len(set(place)) > 1]
-    is_year_first = all(re.match(r"(1[6-9]|2[01])\d\d", number) for number in varying[0]) if varying else True
-    is_one_counter = len(varying) == 1 and all(len(number) < 6 for number in varying[0])
-    return values == sorted(values) and (is_year_first or is_one_counter)
 
 
 TYPE = OperationType(

@@ -9,6 +9,8 @@ from processor.core.errors import DataError, Where, listed
 from processor.core.tables import LINE
 from processor.core.texts import as_text, loose
 from processor.readers.model import Request, TextTable
+from processor.table_finder.categories import counted_twice
+from processor.table_finder.labels import Label, label_of
 
 EMPTY = "with no value after `unpivot`"
 _Captured = tuple[str | None, ...]
@@ -30,6 +32,7 @@ def unpivot(table: TextTable, request: Request) -> None:
     """Each record's rows stay together, in the order of their columns."""
     places, height = _places(table, request), table.cells.height
     _refuse_errors(table, request)
+    _note_totals(table, request, places)
     keys = list(request.parser.unpivot)
     stacked = {key: _stacked(table, [row.get(key) for row in places.values()]) for key in keys}
     marks = {key: _stacked_marks(table, [row.get(key) for row in places.values()]) for key in keys}
@@ -99,6 +102,15 @@ def _places(table: TextTable, request: Request) -> _Places:
                 f'Give "{made[loose(name)]}" of `unpivot` ({parser.where}) another name.'
             )
     return places
+
+
+def _note_totals(table: TextTable, request: Request, places: _Places) -> None:
+    """A column of totals becomes a category."""
+    for name, texts in zip(request.parser.unpivot_captures, zip(*places, strict=True), strict=True):
+        distinct = dict.fromkeys(filter(None, texts))
+        totals = [text for text in distinct if label_of(text) >= Label.NAMED]
+        if 0 < len(totals) < len(distinct):
+            table.findings.notes.append(counted_twice(request.file.name, listed(totals, 3), name))
 
 
 def _unnumbered(name: str) -> str:
