@@ -88,7 +88,14 @@ CHANGES = [
     lambda row: ["Source: the county", "", "", ""],
     lambda row: ["Subtotal", "", "", "7"],
 ]
-PARSERS = ["default", "{fill-down: town}", "{skip: Boone}", "{replace: {town: {Ames: Adel}}}", "{until: '^P390 '}"]
+PARSERS = [
+    "default",
+    "{fill-down: town}",
+    "{skip: Boone}",
+    "{replace: {town: {Ames: Adel}}}",
+    "{until: '^P390 '}",
+    "{totals: ^Total\\s+\\d+$}",
+]
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -123,12 +130,18 @@ def test_the_last_rows_settle_the_decimal_mark(both_ways):
     assert (float(ran.column("amount")[0]), portions > 3) == (1250, True)
 
 
-@pytest.mark.parametrize("label", ["Total", ""])
-@pytest.mark.parametrize("parser", ["default"])
+@pytest.mark.parametrize(("label", "parser"), [("Total", "default"), ("", "default"), ("Sum", "{totals: ^Sum}")])
 def test_a_total_is_checked_against_every_portion(both_ways, label, parser):
     rows = records(random.Random(0))
     ran, portions = both_ways({"a.csv": text_of([*rows, [label, *total_of(rows)[1:]]])}, VAR_MAP[::3], parser=parser)
     assert (len(ran.rows), portions > 3) == (400, True)
+
+
+def test_a_declared_total_that_is_wrong_is_a_problem(both_ways):
+    rows = records(random.Random(0))
+    files = {"a.csv": text_of([*rows, total_of(rows[1:])])}
+    ran, portions = both_ways(files, VAR_MAP[::3], parser="{totals: ^Total}", extra=UNLIMITED)
+    assert f"the 400 rows sum to {total_of(rows)[3]}" in ran.problems[0]["reason"] and portions > 3
 
 
 def test_values_are_filled_down_over_several_portions(both_ways):

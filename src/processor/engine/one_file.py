@@ -25,7 +25,7 @@ from processor.mapping.derive import settle
 from processor.mapping.evidence import FileEvidence, Settlement, UnsettledError, refuse_unclear, settled_by_file
 from processor.mapping.files import map_file
 from processor.mapping.portions import evidence_of_all
-from processor.mapping.rows import Mapper
+from processor.mapping.rows import Mapper, Sum
 from processor.operations.merge.tables import missing_key
 from processor.plan.model import PlannedFile, TypedOperation
 from processor.plan.tasks import ReadFiles
@@ -108,9 +108,10 @@ class FileTask:
         self, readings: Iterable[Reading], settled: Settlement, proven: Settlement
     ) -> tuple[list[Part], list[FileReport]]:
         parts, reports, empty_keys = [], [], set(self.file.join_key)
+        sums: dict[int, Sum] = {}
         for reading in readings:
             reports.append(report := new_report(self.file))
-            mapper = replace(self.mapper(report), settled=settled, proven=proven)
+            mapper = replace(self.mapper(report), settled=settled, proven=proven, sums_above=sums)
             parts += self.tools.store.keep(self._part(reading, mapper, report, empty_keys))
         return parts, reports
 
@@ -176,7 +177,7 @@ def _refuse_too_large(file: PlannedFile, need: NeedsWholeError) -> None:
 
 def _portion_bytes(file: PlannedFile, tools: Tools) -> int | None:
     """The user's functions are given whole columns."""
-    if tools.head_only or tools.followed or file.calls_python or file.match.input.parser.totals:
+    if tools.head_only or tools.followed or file.calls_python:
         return None
     return max(SMALLEST_PORTION, free_memory() // _PORTIONS_IN_MEMORY if file.match.file.size > MB else 0)
 

@@ -12,7 +12,7 @@ from processor.mapping.evidence import ColumnKey, FileEvidence
 from processor.mapping.lacks import Lack, find_lacks, refuse_sums
 from processor.mapping.rows import Columns, Mapper, first_values
 from processor.mapping.source_columns import Constants, SourceColumns
-from processor.mapping.totals import check_total
+from processor.mapping.totals import carry_sums, check_total
 from processor.mapping.waiting import PART, held, marker
 from processor.mapping.witness import Witness
 from processor.readers.model import Request, TextTable
@@ -69,7 +69,9 @@ def map_table(
             "Add rows for them to the var_map; or narrow the pattern, if this file is not meant to be read."
         )
     is_clear = all(choice.basis is not Basis.UNCLEAR for choice in mapped.evidence.choices)
-    if request.parser.totals and text.total is not None and is_clear:
+    if request.parser.totals and text.sheet.goes_on:
+        carry_sums(text, rows, request.parser.totals, _with_settled_mark(mapper, number, rows))
+    elif request.parser.totals and text.total is not None and is_clear:
         check_total(text, rows, request.parser.totals, _with_settled_mark(mapper, number, rows))
     return mapped
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -31,6 +32,12 @@ SENT = HIDDEN + "sent:"
 Columns = dict[str, pl.Series]
 
 
+class Sum(NamedTuple):
+    total: Any = 0  # in its column's type
+    rows: int = 0
+    noise: float = 0  # how far off a sum of floats may be
+
+
 @dataclass(frozen=True)
 class Mapper:
     """Applies the var_map's rows to the columns of one file or operation, and counts what it does to their values."""
@@ -44,6 +51,7 @@ class Mapper:
     sheet: str = ""
     settled: Settlement = field(default_factory=dict)  # what the file's siblings prove for it
     proven: Settlement = field(default_factory=dict)  # what a column's other portions prove for it
+    sums_above: dict[int, Sum] = field(default_factory=dict)  # by var_map row, in the portions so far
     witness: Witness | None = None  # if there is one, an unclear column is left for the whole file to settle
     tracer: Tracer | None = None
     corrections: Sequence[Correction] = ()  # that the parser's settings made in this table, for the tracer
