@@ -146,11 +146,11 @@ class Mapper:
         self.count(row, converted.counts)
         if converted.bad_rows is None:
             return
-        origin = table.gather(converted.bad_rows).conformed({FILE: pl.String(), LINE: pl.UInt32()}).frame([FILE, LINE])
+        origin = table.gather(converted.bad_rows)
         found = problems.problems(
             *explained(converted, row),
-            file=origin[FILE].fill_null(row.where.file),
-            line=origin[LINE],
+            file=self.file if self.witness else origin.column(FILE).fill_null(row.where.file),
+            line=origin.column(LINE, pl.UInt32()),
             column=column,
             raw=converted.raw,
             detail=f"for {row.new_name}" if row.new_name != column else None,

@@ -40,6 +40,7 @@ class _NumberReader:
     shift: int  # the places by which the format moves the decimal mark
     spelling: Spelling
     choice: Choice | None = None
+    has_parsed: bool = False  # a text that the plain cast left
 
     @property
     def known_mark(self) -> str | None:
@@ -61,7 +62,9 @@ class _NumberReader:
         floats = values
         if values is None or values.null_count() > texts.null_count():
             values, floats = self._with_the_rest(values), None
-        elif self.kind.kind == "int" or spelling.stored_values:
+        elif spelling.stored_values:
+            return values
+        if self.kind.kind == "int" and not self.has_parsed:  # then none has a mark
             return values
         if not (self.known_mark or spelling.mark_is_open):
             self.choice = support_for_point(texts, floats, self.takes_percent, spelling)
@@ -72,7 +75,7 @@ class _NumberReader:
             rest = (plain.is_null() & self.texts.is_not_null()).arg_true()
             parsed = by_distinct(self.texts.gather(rest), self._parse)
             if self.mark == POINT or self.kind.kind == "int":  # else the plain cast took points for decimal marks
-                return plain.scatter(rest, parsed)
+                return plain.scatter(rest, parsed) if self.has_parsed else plain
         return by_distinct(self.texts, self._parse)
 
     def _parse(self, some: pl.Series) -> pl.Series:
@@ -83,6 +86,7 @@ class _NumberReader:
             fits = contains(some, grammar(self.mark, self.takes_percent))
         if not fits.any():
             return pl.Series(dtype=self.kind.dtype).clear(len(some))
+        self.has_parsed = True
         return _parsed(where(fits, some), self.kind, self.mark, self.style, self.shift)
 
 

@@ -6,7 +6,7 @@ from processor.config.var_map import Row
 from processor.core.regexes import matches
 from processor.values.convert import ROUNDED_ID, Converted
 from processor.values.flags import proposed_flags
-from processor.values.spelling import evaluate
+from processor.values.spelling import contains, evaluate
 
 _ROUNDED = (
     "a long number that a spreadsheet has rounded",
@@ -25,18 +25,21 @@ _NO_MATCH = (
 _PERCENT_REMEDY = "Set the var_map row's format to percent, and its type to float."
 
 
-def explained(converted: Converted, row: Row) -> tuple[pl.Series, pl.Series]:
-    """The cause and the remedy of each bad row. Each text is held once, however many rows share it."""
+def explained(converted: Converted, row: Row) -> tuple[pl.Series | str, pl.Series | str]:
+    """The cause and the remedy of each bad row, or of all. Each text is held once, however many rows share it."""
     raw, kind = converted.raw, row.type
     assert raw is not None
     misfit = f"not {'an' if kind.kind[0] in 'ai' else 'a'} {kind}"
+    usual = misfit, _usual_remedy(raw, row)
+    if not row.extract and converted.swapped is None and not contains(raw, "[+%]").any():
+        return misfit, f"{usual[1]} ({row.where})"
     text = pl.first()
     cases = [
         (pl.lit(~matches(raw, row.extract) if row.extract else False), _NO_MATCH),
         (pl.lit(False if converted.swapped is None else converted.swapped), _SWAPPED),
         (text.str.contains(ROUNDED_ID) & (kind.kind in ("string", "int", "decimal")), _ROUNDED),
         (text.str.contains(r"\d ?%$") & kind.is_number, (misfit, _PERCENT_REMEDY)),
-        (text.is_not_null(), (misfit, _usual_remedy(raw, row))),
+        (text.is_not_null(), usual),
     ]
     numbers = evaluate(raw, pl.coalesce(pl.when(holds).then(number) for number, (holds, _) in enumerate(cases)))
     causes = pl.Series([cause for _, (cause, _) in cases])
