@@ -384,3 +384,24 @@ def test_a_charts_scales_are_no_table(read):
     scales = [[str(tick), str(tick * 5)] for tick in range(80, -1, -20)]
     pages = Pages().table(scales, y=780, ruled=False, width=400).table([HEADER, *ROWS], y=500)
     assert read(pages.saved()) == [[HEADER, *ROWS]]
+
+
+@pytest.mark.parametrize("align", ["TOP", "MIDDLE", "BOTTOM"])
+def test_rows_of_words_are_parted_by_their_spacing_however_their_cells_are_set(read, align):
+    rows = [
+        HEADER,
+        *([county, city, PROSE.capitalize()[: 60 + 9 * n].strip()] for n, (county, city, _) in enumerate(ROWS)),
+    ]
+    cells = [[Paragraph(text, ParagraphStyle("cell")) for text in row] for row in rows]
+    table = Table(
+        cells,
+        [80, 80, 140],
+        style=[("VALIGN", (0, 0), (-1, -1), align), ("LINEBELOW", (0, 0), (-1, 0), 1, colors.black)],
+    )
+    SimpleDocTemplate(data := io.BytesIO()).build([table])
+    assert read(data.getvalue()) == [rows]
+
+
+def test_a_section_between_blank_lines_is_not_joined_to_its_first_row(read):
+    rows = [HEADER, [], ["NORTH"], *ROWS[:2], [], ["SOUTH"], ROWS[2]]
+    assert read(Pages().table(rows, ruled=False).saved()) == [[HEADER, *ROWS]]

@@ -20,12 +20,8 @@ _BESIDE = "rows of a table beside it"
 def cuts_between_tables(sheet: Sheet, request: Request) -> list[int]:
     """The first column of each table but the first. Most blank columns only space one table out."""
     parser, rows = request.parser, [row.cells for row in sheet.head]
-    if (
-        sheet.pages
-        or parser.columns
-        or parser.header is not None
-        or not all("" in cells for cells in rows[:3] if len(cells) > 4)
-    ):
+    has_gap = "" in max(rows, key=len, default=())  # which spares most files the rest
+    if not has_gap or sheet.pages or parser.columns or parser.header is not None:
         return []
     is_used = [any(column) for column in zip_longest(*rows, fillvalue="")]
     starts = [place for place in range(2, len(is_used) - 1) if is_used[place] and not is_used[place - 1]]

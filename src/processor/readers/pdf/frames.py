@@ -105,7 +105,9 @@ def _is_table(area: Area) -> bool:
 
 def _is_only_a_header(area: Area, box: Box, free: list[Word], numbers: Mapping[int, int]) -> bool:
     """Whether the frame holds one row of names, with their groups, and the records stand unruled below it."""
-    if any(map(has_values, area.lines)) or any(map(area.is_ruled_above, range(2, len(area.lines)))):
+    valued = [line for line in area.lines if has_values(line)]
+    has_record = any(sum(phrase.is_value for phrase in line.phrases) * 3 >= len(line.phrases) for line in valued)
+    if has_record or any(map(area.is_ruled_above, range(2, len(area.lines)))):
         return False
     under = [word for word in free if box.left - 10 < word.centre < box.right + 10 or word.right < box.left]
     below = lines_of([word for word in under if word.middle > box.bottom], numbers)[:5]

@@ -16,6 +16,7 @@ from processor.readers.pdf.wrapping import (
     Typesetting,
     link_evidence,
     overlap_in_height,
+    parted_by_spacing,
     spacing_evidence,
     text_evidence,
 )
@@ -54,6 +55,8 @@ def rows_of(area: Area, strips: list[Strip], columns: list[Column], lone_lines: 
     for band in bands:
         if is_each_ruled and len(_records_in(band, starts, setting)) < 2:
             rows.groups += [band[:1], band[1:]] if not area.is_framed and _opens_with_section(band, starts) else [band]
+        elif not places and (groups := parted_by_spacing(band, setting)):
+            rows.groups += groups
         else:
             _add_rows(rows, band, starts, lone_lines)
     return rows
@@ -110,7 +113,7 @@ def _row_pitch(strips: list[Strip], places: list[int]) -> float:
     if len(plain) >= 2:
         return median(plain)
     wider = sorted(step for strip, step in steps.items() if strip.texts[0]) or [1.2 * strips[0].line.size]
-    return wider[len(wider) * 3 // 4]
+    return min([*plain, wider[len(wider) * 3 // 4]])
 
 
 def _starts(strips: list[Strip], setting: Typesetting) -> set[Strip]:

@@ -1,7 +1,9 @@
 """Whether a line of a table goes on with the line above it, where no rule says. The evidence is weighed here."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from statistics import fmean
 
 from processor.readers.pdf.cells import Strip
 from processor.readers.pdf.columns import Column
@@ -64,6 +66,37 @@ def text_evidence(upper: Strip, lower: Strip, place: int, setting: Typesetting) 
     room = extent.right - above[-1].right + (0 if is_flush_left else above[0].left - extent.left)
     has_room = below[0].right - below[0].left + (0.6 if below[0].is_typewritten else 0.3) * size < room
     return score + (-2 if has_room else 1 if len(first) > 12 else 0)
+
+
+def parted_by_spacing(band: list[Strip], setting: Typesetting) -> list[list[Strip]] | None:
+    """Rows of words, if they stand further apart than a cell's lines. Then it is no matter how cells are aligned."""
+    steps = [lower.line.baseline - upper.line.baseline for upper, lower, _ in _stacked_texts(band)]
+    leading = min(steps, default=0) + 0.08 * band[0].line.size
+    groups = [band[:1]]
+    for upper, lower in pairwise(band):
+        if lower.line.baseline - upper.line.baseline > leading:
+            groups.append([])
+        groups[-1].append(lower)
+    are_rows = all(
+        any(strip.cells[0] for strip in group) and any(strip.filled != [0] for strip in group) for group in groups
+    )
+    # A column's capitals show on each cell's first line, which need not be level with its label.
+    firsts = [
+        [next(filter(None, texts), "") for texts in zip(*(strip.texts for strip in group), strict=True)]
+        for group in groups
+    ]
+    capitalised = (place for place, texts in enumerate(zip(*firsts, strict=True)) if not any(map(starts_midway, texts)))
+    setting = replace(setting, capitalised=frozenset(capitalised))
+    scores = [[text_evidence(*pair, setting) for pair in _stacked_texts(group)] for group in groups]
+    do_wrap = any(scores) and all(fmean(group) >= SURE for group in scores if group)
+    return groups if len(groups) > 1 and are_rows and do_wrap else None
+
+
+def _stacked_texts(strips: list[Strip]) -> Iterator[tuple[Strip, Strip, int]]:
+    """Each two lines that follow each other in a column, and its place."""
+    for place in range(len(strips[0].cells)):
+        for upper, lower in pairwise(strip for strip in strips if strip.cells[place]):
+            yield upper, lower, place
 
 
 def link_evidence(band: list[Strip], index: int, starts: set[Strip], setting: Typesetting) -> float:
