@@ -171,7 +171,8 @@ def _refuse_too_large(file: PlannedFile, need: NeedsWholeError) -> None:
     if _WHOLE_APPETITE * appetite(file.match.file) > free_memory():
         raise DataError(
             f"{Where(file.name, need.line)}: the file has {need.sign}, so it must be read whole, and it is too large "
-            "for the memory that is free. Leave such rows out with the parser's `skip`, or split the file."
+            "for the memory that is free. Leave such rows out with the parser's `skip`, name a closing total in "
+            "`totals`, or split the file."
         )
 
 

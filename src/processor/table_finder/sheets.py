@@ -1,7 +1,7 @@
 """Get a file's sheets from its reader, with as few columns as will do."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -58,11 +58,18 @@ def read_together(requests: Sequence[Request]) -> Iterator[tuple[int, str, Sheet
                     request = replace(request, file=held)
                     by_format[format_of(request)][number] = request
     for name, alike in by_format.items():
-        numbers = list(alike)
+        numbers, sheets = list(alike), _together(name, list(alike.values()))
+        for place, sheet in sheets.items():
+            if not cuts_between_tables(sheet, alike[numbers[place]]):
+                yield numbers[place], name, sheet
+
+
+def _together(name: str, requests: Sequence[Request]) -> Mapping[int, Sheet]:
+    """After any failure they are read alone, which shows the file that is at fault."""
+    with suppress(ProcessorError), explained(requests[0].file, name):
         if together := FORMATS[name].together:
-            for place, sheet in together(list(alike.values())).items():
-                if not cuts_between_tables(sheet, alike[numbers[place]]):
-                    yield numbers[place], name, sheet
+            return together(requests)
+    return {}
 
 
 def read_sheets(request: Request, name: str) -> list[Sheet]:
