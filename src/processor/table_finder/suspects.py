@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import filterfalse
 
 import numpy as np
 import polars as pl
@@ -35,6 +34,7 @@ from processor.table_finder.labels import (
 
 _FEW_ROWS = 2000  # which Python searches sooner than Polars starts to
 _MOST_GAPS = 500
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 
 
 def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, str]]]:
@@ -54,7 +54,7 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
     names = {cell for cells in grid.rows(heading.rows) for cell in cells if cell and not cell.isdigit()}
     if not names.isdisjoint(texts):
         odd |= {index for index, cells in zip(ends, rows, strict=True) if len(names.intersection(cells)) > 1}
-    if any(map(_has_summary_word, filterfalse(str.isdigit, texts))):
+    if any(map(_has_summary_word, _shapes(texts))):
         usual = categories_in(rows)
         odd |= {index for index, cells in zip(ends, rows, strict=True) if _is_summary(cells, usual, index in grid.tail)}
     if ends:
@@ -63,6 +63,11 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
             if edge and _may_sum(grid.rows(edge), profile):
                 odd.add(edge[0])
     return sorted(odd), usual
+
+
+def _shapes(texts: Iterable[str]) -> set[str]:
+    """Ids, dates and numbers come to a few texts, once their digits are alike."""
+    return set("\n".join(texts).translate(_DIGITS_ALIKE).split("\n"))
 
 
 @lru_cache(maxsize=1 << 14)
