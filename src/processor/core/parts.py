@@ -5,7 +5,7 @@ import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -141,7 +141,7 @@ class Store:
             if id(table) not in self._kept and (size := table.size + 1) <= self._room:
                 self._remember(table, None, size)
         if id(table) not in self._kept:
-            self._remember(table, [self.written(piece) for piece in (table.slices() if part.height else [table])], 0)
+            self._remember(table, [self._written(piece) for piece in (table.slices() if part.height else [table])], 0)
         if (pieces := self._kept[id(table)]) is None:
             return [part]
         return [replace(part, content=piece.content, height=piece.height) for piece in pieces]
@@ -183,18 +183,10 @@ class Store:
             self._kept.pop(table_id, None)
             self._room += size
 
-    def discard(self, parts: Iterable[Part]) -> None:
-        """Free the disk of parts that were `written` for one use."""
-        for part in parts:
-            if isinstance(part.content, OnDisk):
-                with suppress(OSError):  # Windows keeps a file that is mapped
-                    part.content.path.unlink()
-
     def _new_path(self) -> Path:
         return self.folder / f"{uuid.uuid4().hex}.arrow"
 
-    def written(self, table: Table) -> Part:
-        """On disk, whatever room there is."""
+    def _written(self, table: Table) -> Part:
         table.frame().write_ipc(path := self._new_path())
         return Part(content=OnDisk(path, 0, table.schema, path.stat().st_size), height=table.height)
 

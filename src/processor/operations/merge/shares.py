@@ -1,15 +1,14 @@
 """Join tables that are larger than memory: deal their rows out by key, join each share, and restore the order."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from processor.core.machine import free_memory
-from processor.core.parts import OnDisk, Part
+from processor.core.parts import OnDisk, Part, batched
+from processor.core.piles import Piles
 from processor.core.tables import HIDDEN, Table, stack
 from processor.operations.merge.diagnosis import added_up
 from processor.operations.merge.settings import key_of
@@ -17,7 +16,6 @@ from processor.operations.model import InputTable, OperationRun
 
 # A row's number among all the tables' rows. A joined row has its first table's, which is its place in the result.
 _ORDER = HIDDEN + "order"
-_SHARE = HIDDEN + "share"
 _ALWAYS_FITS = 100 << 20
 _ROOM_NEEDED = 4  # for a join, as a multiple of its tables
 
@@ -32,45 +30,48 @@ def share_count(inputs: Sequence[InputTable]) -> int:
 
 
 def joined_in_shares(run: OperationRun, inputs: Sequence[InputTable], count: int, join: Join) -> list[Part]:
-    firsts = np.cumsum([0, *(sum(part.height for part in given.parts) for given in inputs)])
-    dealt = [_dealt_out(run, given, int(first), count) for given, first in zip(inputs, firsts, strict=False)]
-    # Each share's result is cut at the same numbers, so that its pieces line up with the others'.
-    cuts = np.linspace(0, firsts[-1], 2 * count * len(inputs) + 1).astype(np.int64)
-    pieces = []
+    firsts = np.cumsum([0, *(sum(part.height for part in given.parts) for given in inputs)]).tolist()
+    dealt = [_dealt_out(run, given, first, count) for given, first in zip(inputs, firsts, strict=False)]
+    # The results are dealt out again by stretches of the rows' numbers, each of which is then small enough to sort.
+    stretches = Piles(run.store.folder, 2 * count * len(inputs))
+    stretch_rows = firsts[-1] // stretches.count + 1
     for share in range(count):
-        tables = [replace(given, parts=parts[share]) for given, parts in zip(inputs, dealt, strict=True)]
-        pieces.append(_cut(run, join(run, tables, f"{share} of {count}"), cuts))
-        run.store.discard(part for table in tables for part in table.parts)
+        tables = [replace(given, parts=_parts(piles, share)) for given, piles in zip(inputs, dealt, strict=True)]
+        joined = join(run, tables, f"{share} of {count}")
+        for piece in _pieces(joined):
+            stretches.deal(piece.frame(), piece.column(_ORDER) // stretch_rows)
+    for piles in dealt:
+        piles.discard()
     steps = len(inputs) - 1
     run.account.joins = [added_up(run.account.joins[step::steps]) for step in range(steps)]
-    return run.store.keep_all(_in_order(run, pieces))
+    return run.store.keep_all(_in_order(stretches))
 
 
-def _dealt_out(run: OperationRun, given: InputTable, first: int, count: int) -> list[list[Part]]:
-    """Every share gets a part for each of the table's, so that all have the same columns."""
+def _dealt_out(run: OperationRun, given: InputTable, first: int, count: int) -> Piles:
     key = run.types_of(key_of(run.operation, given.is_of_first_input))
-    shares: list[list[Part]] = [[] for _ in range(count)]
-    for part in given.parts:
-        for table in part.table().slices() if part.height else [part.table()]:
-            numbers, keys = pl.int_range(first, first + table.height, eager=True), table.typed_frame(key)
-            # A key with a null matches nothing, so its rows may go anywhere.
-            is_whole = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
-            share = keys.hash_rows().zip_with(is_whole, numbers.cast(pl.UInt64)) % count
-            rows = table.frame().with_columns(numbers.alias(_ORDER), share.alias(_SHARE))
-            found = rows.partition_by(_SHARE, as_dict=True, include_key=False)
-            for number, parts in enumerate(shares):
-                parts.append(run.store.written(Table.of(found.get((number,), rows.clear().drop(_SHARE)))))
-            first += table.height
+    shares = Piles(run.store.folder, count)
+    for table in (piece for part in batched(given.parts) for piece in _pieces(part.table())):
+        numbers, keys = pl.int_range(first, first + table.height, eager=True), table.typed_frame(key)
+        # A key with a null matches nothing, so its rows may go anywhere.
+        is_whole = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
+        hashes = keys.hash_rows().zip_with(is_whole, numbers.cast(pl.UInt64))
+        shares.deal(table.frame().with_columns(numbers.alias(_ORDER)), hashes % count)
+        first += table.height
     return shares
 
 
-def _cut(run: OperationRun, table: Table, cuts: NDArray[np.int64]) -> list[Part]:
-    ends = table.column(_ORDER).to_numpy().searchsorted(cuts).tolist()
-    return [run.store.written(table.slice(start, end - start)) for start, end in pairwise(ends)]
+def _pieces(table: Table) -> Iterable[Table]:
+    """A table without rows still has columns to hand on."""
+    return table.slices() if table.height else [table]
 
 
-def _in_order(run: OperationRun, pieces: list[list[Part]]) -> Iterator[Part]:
-    for lined_up in zip(*pieces, strict=True):
-        rows = stack([part.table() for part in lined_up]).frame().sort(_ORDER, maintain_order=True)
-        run.store.discard(lined_up)
-        yield Part.of(Table.of(rows.drop(_ORDER)))
+def _parts(piles: Piles, number: int) -> list[Part]:
+    return [Part.of(Table.of(frame)) for frame in piles.pile(number)]
+
+
+def _in_order(stretches: Piles) -> Iterator[Part]:
+    for number in range(stretches.count):
+        rows = stack([part.table() for part in _parts(stretches, number)]).frame()
+        if rows.height or not number:
+            yield Part.of(Table.of(rows.sort(_ORDER, maintain_order=True).drop(_ORDER)))
+    stretches.discard()

@@ -3,12 +3,13 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from processor.core.piles import Piles
 from processor.values.formulas.database import Stream, connect, sql_errors
 
 _RESULT_ROWS = 500_000
@@ -54,14 +55,11 @@ def streamed(sql: str, frames: Iterator[pl.DataFrame], room: Room) -> Iterator[p
 def in_shares(frames: Iterator[pl.DataFrame], keys: Sequence[str], room: Room) -> list[Iterator[pl.DataFrame]]:
     """The rows, in their order, in as many shares as memory needs. Each key lies in one share."""
     held: list[pl.DataFrame] = []
-    files: dict[int, list[Path]] = {}
-    size, numbers = 0, count()
+    shares, size, has_spilled = Piles(room.folder, _SHARES), 0, False
 
     def spill() -> None:
-        rows = pl.concat(held).with_columns(share=pl.struct(keys).hash() % _SHARES)
-        for (share,), part in rows.partition_by("share", as_dict=True, include_key=False).items():
-            files.setdefault(share, []).append(room.folder / f"{next(numbers)}.arrow")
-            part.write_ipc(files[share][-1])
+        rows = pl.concat(held)
+        shares.deal(rows, rows.select(keys).hash_rows() % _SHARES)
         held[:] = [held[0].clear()]
 
     for frame in frames:
@@ -69,8 +67,8 @@ def in_shares(frames: Iterator[pl.DataFrame], keys: Sequence[str], room: Room) -
         size += int(frame.estimated_size())
         if size > room.memory_bytes // _GROUPS_TO_ROWS:
             spill()
-            size = 0
-    if not files:
+            size, has_spilled = 0, True
+    if not has_spilled:
         return [iter(held)]
     spill()
-    return [(pl.read_ipc(path.read_bytes()) for path in paths) for paths in files.values()]
+    return [shares.pile(share) for share in range(_SHARES)]

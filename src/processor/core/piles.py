@@ -1,0 +1,62 @@
+"""Rows dealt out to numbered piles on disk, for work that takes one pile into memory at a time."""
+
+import uuid
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from processor.core.equals import stable_order
+
+if TYPE_CHECKING:
+    import pyarrow
+
+
+class _Deal(NamedTuple):
+    """One file, with a batch for each pile that got rows. With a file for each, their number would be a square."""
+
+    path: Path
+    schema: "pyarrow.Schema"
+    batches: dict[int, int]  # by pile
+
+    def batch(self, pile: int) -> "pyarrow.RecordBatch":
+        import pyarrow as pa
+
+        with pa.OSFile(str(self.path)) as file:
+            return pa.ipc.open_file(file).get_batch(self.batches[pile])
+
+
+class Piles:
+    def __init__(self, folder: Path, count: int) -> None:
+        self.count, self._folder = count, folder
+        self._deals: list[_Deal] = []
+
+    def deal(self, rows: pl.DataFrame, piles: pl.Series) -> None:
+        """`piles` has each row's."""
+        import pyarrow as pa
+
+        numbers = piles.cast(pl.UInt32).to_numpy()
+        table = (rows if piles.is_sorted() else rows.rechunk().gather(pl.Series(stable_order(numbers)))).to_arrow()
+        deal, start = _Deal(self._folder / f"{uuid.uuid4().hex}.arrow", table.schema, {}), 0
+        with pa.ipc.new_file(str(deal.path), table.schema) as file:
+            for pile, height in enumerate(np.bincount(numbers).tolist()):
+                if height:
+                    file.write_table(table.slice(start, height).combine_chunks())
+                    deal.batches[pile] = len(deal.batches)
+                    start += height
+        self._deals.append(deal)
+
+    def pile(self, number: int) -> Iterator[pl.DataFrame]:
+        """Its rows in the order of their dealing: a frame, if an empty one, for each run of deals with one schema."""
+        import pyarrow as pa
+
+        for schema, deals in groupby(self._deals, key=lambda deal: deal.schema):
+            batches = [deal.batch(number) for deal in deals if number in deal.batches]
+            yield pl.DataFrame(pa.Table.from_batches(batches, schema))
+
+    def discard(self) -> None:
+        while self._deals:
+            self._deals.pop().path.unlink()
