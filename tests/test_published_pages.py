@@ -45,6 +45,12 @@ PAGES = {
     WIDE + "Source One Staffing Services of Ohio LLC,,": "hrrr",
     WIDE + "Run of the Mill,,": "hrrr",
     "code,meaning\na,Active in the year\nb,Barred by the court": "hrr",
+    "link,name\nhttps://a.example,Oak\nhttps://b.example,Elm": "hrr",
+    "day;n\nMonday, January 1, 2024;1\nTuesday, January 2, 2024;2\nWednesday, January 3, 2024;": "hrrr",
+    "county,n\nNo records found,": "hn",
+    # A second table with no blank row above it
+    "county,2019,2020\nOak,1,2\nElm,5,6\ncounty,2021,2022\nOak,3,4\nElm,7,8": "hrr hrr",
+    "Deaths,\n" + THREE + "Births,\n" + THREE: "thrrr thrrr",
     # Sections
     "county,n,m\nNorth region,,\nOak,12,1\nElm,25,2\nSouth region,,\nAsh,47,3\nFir,4,3": "hsrrsrr",
     "county,n,m\nMen,,\nOak,12,1\nElm,25,2\nWomen,,\nOak,47,3\nElm,4,3": "hsrrsrr",
@@ -100,3 +106,31 @@ def test_a_list_box_shows_only_its_chosen_option(project):
     box = "<select><option>Oak<option selected>Elm</select>"
     page = f"<table><tr><th>county<th>n<tr><td>{box}<td>25</table>"
     assert project.run({"a.html": page}, COUNTS).rows == [["Elm", "25"]]
+
+
+NORTH, SOUTH = [["Oak", 110], ["Elm", 221]], [["Ash", 335], ["Fir", 47]]
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"North": NORTH, "South": SOUTH, "All": NORTH + SOUTH},
+        {"North": NORTH, "South": SOUTH, "Summary": [["North", 331], ["South", 382], ["Total", 713]]},
+        {"North": NORTH, "North (2)": NORTH},
+    ],
+)
+def test_a_sheet_that_sums_the_others_is_not_stacked_on_them(project, sheets):
+    files = book(**{name: [["county", "n"], *rows] for name, rows in sheets.items()})
+    project.run(files, COUNTS).failed(1, [*sheets][-1], "`sheet`")
+    assert project.run(files, COUNTS, parser="{sheet: ^North$}").column("n") == ["110", "221"]
+    assert len(project.run(files, COUNTS, parser="{table: ^}").rows) > 2
+
+
+def test_two_years_may_have_the_same_figures(project):
+    files = book(**{year: [["county", "n"], *NORTH] for year in ("2020", "2021")})
+    assert len(project.run(files, COUNTS).rows) == 4
+
+
+@pytest.mark.parametrize("later", [[["place", "count"], ["Ash", 3]], [["county", "count", "seat"], ["Ash", 3, "Aton"]]])
+def test_a_later_years_sheet_with_other_names_is_not_passed_over(project, later):
+    project.run(book(**{"2020": [["county", "n"], *NORTH], "2021": later}), COUNTS).failed(1, '"count" for "n"')

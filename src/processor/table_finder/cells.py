@@ -37,7 +37,8 @@ _NOTE_WORD = re.compile(
     r"|page \d+(?: of \d+)?$|\(?\d[\d,]* (?:rows?|records?)\b|end of (?:report|file|table|data)\b"
     r"|(?:report |last |data )?(?:generated|printed|prepared|updated|downloaded|produced|extracted|run)"
     r"(?::| (?:on|by|at|date|time)\b| \d+[-/.]\d)|(?:data )?as (?:of|at)\b|showing \d|(?:back|return) to (?:the )?"
-    r"(?:contents|index|top)|(?:mon|tues|wednes|thurs|fri|satur|sun)day, .*\d{4}|[a-z]:\\",
+    r"(?:contents|index|top)|(?:mon|tues|wednes|thurs|fri|satur|sun)day, .*\d{4}|[a-z]:\\"
+    r"|no (?:records?|data|results|rows) (?:were |was )?(?:found|returned|to display|available for)\b",
     re.IGNORECASE,
 )
 # A bare digit or letter may begin a name too, so it needs more words after it than a sign does.
@@ -140,14 +141,14 @@ class Profile:
         for place in self.typed:
             kind = kind_of(cell_at(cells, place))
             if kind > Kind.MARKER:
-                is_alike = self._takes(place, kind)
+                is_alike = self._takes(place, cells[place])
                 alike, unlike = alike + is_alike, unlike + (not is_alike)
         return alike, unlike
 
-    def _takes(self, place: int, kind: Kind) -> bool:
-        usual = self.kinds[place]
+    def _takes(self, place: int, cell: str) -> bool:
+        kind, usual = kind_of(cell), self.kinds[place]
         if kind is Kind.YEAR and usual is Kind.NUMBER:
-            return any(len(cell) == 4 and cell.isdigit() for cell in self.column(place))
+            return any(len(other) == 4 and other.isdigit() and other != cell for other in self.column(place))
         return kind is usual or kind is Kind.NUMBER and usual in (Kind.YEAR, Kind.CODE)
 
     def fits(self, cells: Cells) -> bool:

@@ -1,11 +1,9 @@
 """Which of a file's tables are read."""
 
-import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
-
-import polars as pl
 
 from processor.core.errors import DataError, Where, counted, listed
 from processor.core.ledger import Findings
@@ -14,11 +12,12 @@ from processor.readers.headers import name_hits
 from processor.readers.model import Request, Sheet
 from processor.readers.titles import is_same_title
 from processor.table_finder.cells import Kind, cell_at
-from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.model import Draft
+from processor.table_finder.overlaps import sum_of_the_others, sums_up
 from processor.table_finder.pasting import pattern_for
 
 TABLE_COLUMN = "_table"
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _FULL_SHEET = 65_000  # rows, at which an old workbook must go on to another sheet
 
 
@@ -61,6 +60,8 @@ def choose(drafts: Sequence[Draft], request: Request, asked: frozenset[str], is_
     if request.parser.table is None and not asked & {TABLE_COLUMN, "_section"}:
         for _, group in groupby(chosen, lambda draft: is_one_page or draft.grid.sheet.name):
             _refuse_other_titles(list(group), drafts, request)
+        if len(chosen) > 1 and not request.parser.format_settings.get("sheet"):
+            _refuse_overlap(chosen, drafts, request)
     return chosen
 
 
@@ -111,6 +112,15 @@ def _refuse_other_titles(group: Sequence[Draft], drafts: Sequence[Draft], reques
         )
 
 
+def _refuse_overlap(chosen: Sequence[Draft], drafts: Sequence[Draft], request: Request) -> None:
+    if whole := sum_of_the_others(chosen):
+        raise DataError(
+            f"{_where(whole, request)}: {described(whole)} has the same sums as the other tables together, so "
+            f"stacking them would count everything twice:\n{_listing(drafts, chosen)}\n"
+            f"Choose what to read with the parser's `{choosing_setting(whole)}`. To stack them all, give `table: ^`."
+        )
+
+
 def _where(draft: Draft, request: Request) -> Where:
     return Where(
         request.file.name,
@@ -129,6 +139,12 @@ def _has_same_shape(draft: Draft, main: Draft) -> bool:
     widths = (len(table.heading.header.names) for table in (draft, main))
     profile = draft.heading.profile
     return len(set(widths)) == 1 and bool(profile.sample) and profile.has_kinds_of(main.heading.profile)
+
+
+def _is_widened(draft: Draft, main: Draft) -> bool:
+    """It begins with columns of the main table's kinds, and has more."""
+    kinds, first = draft.heading.profile.kinds, main.heading.profile.kinds
+    return bool(main.heading.profile.typed) and len(kinds) > len(first) and kinds[: len(first)] == first
 
 
 def _goes_on(draft: Draft, earlier: Draft, request: Request) -> bool:
@@ -175,45 +191,22 @@ def _is_wanted(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Requ
         return True
     if request.parser.format_settings.get("sheet") and is_first_of_sheet:
         return header.score > 0 or not any(other.grid is draft.grid and other.heading.header.score for other in drafts)
-    if _is_glossary(draft, request) or _sums_up(draft, main):
+    if _is_glossary(draft, request) or sums_up(draft, main):
         return False
     shared = len({*map(loose, header.names)} & {*map(loose, best.names)})
     is_same_kind = header.score * 2 > best.score or header.score > 0 and shared * 2 > len(header.names) > 1
     is_typed = any(kind > Kind.WORDS for kind in main.heading.profile.kinds)
-    is_twin = _has_same_shape(draft, main) and (
-        shared > 0 or is_typed and (draft.grid is main.grid or len(best.names) > 3)
-    )
+    are_years = all(_YEAR.search(table.grid.sheet.name) for table in (draft, main))
+    is_related = shared > 0 or is_typed and (draft.grid is main.grid or len(best.names) > 3 or are_years)
+    is_twin = _has_same_shape(draft, main) and is_related or header.score * 2 >= best.score and _is_widened(draft, main)
     if is_same_kind or is_twin:
         _refuse_renamed(draft, main, drafts, request)
     return is_same_kind or is_twin and header.score > 0
 
 
-def _sums_up(draft: Draft, main: Draft) -> bool:
-    """Whether a table of fewer rows and columns has the same sum as the main one, as its pivot table does."""
-    header, best, rows = draft.heading.header, main.heading.header, len(_above_total(draft))
-    if header.score >= best.score or not 1 < rows < len(main.body):
-        return False
-    return any(
-        abs(total := _sum_of(draft, place)) > 10 * rows and math.isclose(total, _sum_of(main, best.positions[name]))
-        for name, place in header.positions.items()
-        if name in best.positions and draft.heading.profile.kind(place) is Kind.NUMBER
-    )
-
-
-def _above_total(draft: Draft) -> range:
-    ends_in_total = draft.body and strongest_label(draft.grid.row(draft.stop - 1))[0] >= Label.BARE
-    return draft.body[:-1] if ends_in_total else draft.body
-
-
-def _sum_of(draft: Draft, place: int) -> float:
-    rows = _above_total(draft)
-    texts = draft.grid.column(place)[rows.start : rows.stop]
-    return float(texts.str.replace_all(r"[,$€£]", "").cast(pl.Float64, strict=False).sum())
-
-
 def _refuse_renamed(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Request) -> None:
     header, best = draft.heading.header, main.heading.header
-    if len(header.names) != len(best.names):
+    if len(header.names) != len(best.names) and not _is_widened(draft, main):
         return
     known = {*map(loose, best.names)}
     pairs = [

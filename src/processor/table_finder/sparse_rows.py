@@ -46,18 +46,25 @@ def _may_be_note(draft: Draft, index: int) -> bool:
     cells = draft.grid.row(index)
     first, *rest = [cell for cell in cells if cell] or [""]
     if not rest:
-        return len(draft.heading.header.names) > 1 or opens_a_note(first) and ":" in first
+        return len(draft.heading.header.names) > 1 or _opens_a_note(draft, first) and ":" in first
     if has_figures(rest) and index not in draft.grid.ragged:
         return False
     profile = draft.heading.profile
     alike, unlike = profile.weigh(cells)
     is_unlike = unlike > 0 or index in draft.grid.ragged or filled(cells) < min(map(filled, profile.sample), default=0)
-    if opens_a_note(first):
+    if _opens_a_note(draft, first):
         return is_unlike or ":" in first or bool(draft.grid.spaced[index]) or is_rule(cells)
     if _is_legend(cells):
         is_unlike |= all(len(value) > 3 for value in _values(draft, first_place(cells)) if value != first)
     is_text = is_prose(first) or _is_legend(cells) or unlike > 0 and any(map(opens_a_note, rest))
     return is_unlike and is_text and not _is_usual_prose(draft, index) and (not alike or len(rest) == 1)
+
+
+def _opens_a_note(draft: Draft, text: str) -> bool:
+    """Not where the first record begins so too, as in a table of links."""
+    return opens_a_note(text) and not any(
+        filled(cells) > 1 and opens_a_note(text_of(cells)) for cells in draft.heading.profile.sample[:1]
+    )
 
 
 def _is_legend(cells: Cells) -> bool:
@@ -87,7 +94,7 @@ def _is_note(draft: Draft, index: int) -> bool:
     grid, profile = draft.grid, draft.heading.profile
     cells = grid.row(index)
     text, place = text_of(cells), first_place(cells)
-    if opens_a_note(text) or filled(cells) > 1 or any(span.right > span.left for span in grid.spans(index)):
+    if _opens_a_note(draft, text) or filled(cells) > 1 or any(span.right > span.left for span in grid.spans(index)):
         return True
     if kind_of(text) > Kind.WORDS:  # only the time of printing, below labels that have no digits
         return kind_of(text) is Kind.PERIOD and not any(map(str.isdigit, "".join(profile.column(place)) or "0"))
@@ -108,7 +115,11 @@ def _is_note(draft: Draft, index: int) -> bool:
 
 def _values(draft: Draft, place: int) -> list[str]:
     rows = draft.heading.profile.sample
-    return [cells[place] for cells in rows if place < len(cells) and cells[place] and not opens_a_note(text_of(cells))]
+    return [
+        cells[place]
+        for cells in rows
+        if place < len(cells) and cells[place] and not _opens_a_note(draft, text_of(cells))
+    ]
 
 
 def _is_usual_prose(draft: Draft, index: int) -> bool:
@@ -137,7 +148,7 @@ def find_sections(draft: Draft, asked: frozenset[str] | None) -> None:
     lone = [index for index in open_rows if filled(grid.row(index)) == 1 or _is_key_and_value(draft, index)]
     draft.verdicts |= {index: NOTE for index in open_rows if is_rule(grid.row(index))}
     for index in lone:
-        if opens_a_note(text := text_of(grid.row(index))) and not text.startswith("http"):
+        if _opens_a_note(draft, text := text_of(grid.row(index))) and not text.startswith("http"):
             draft.verdicts[index] = NOTE
     last = draft.body.start + int(draft.is_record().nonzero()[0].max(initial=0))
     lone = [index for index in lone if index not in draft.verdicts and index < last]

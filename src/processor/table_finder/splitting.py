@@ -142,7 +142,7 @@ def _titles_start(current: Draft, header: int, floor: int) -> int:
             break
         if grid.spaced[index + 1] and (start < header or not (grid.spaced[index] or _CAPTION.match(text))):
             break
-        if _is_title(current, index):
+        if _is_title(current, index) or current.title and index == header - 1:
             start = index
         if _CAPTION.match(text):
             break

@@ -1,0 +1,62 @@
+"""Tables that hold the same things as others of their file, so that stacking them would count each twice."""
+
+import math
+from collections.abc import Sequence
+
+import polars as pl
+
+from processor.table_finder.cells import Kind
+from processor.table_finder.labels import Label, strongest_label
+from processor.table_finder.model import Draft
+
+_SURE_DIGITS = 3
+
+
+def sum_of_the_others(drafts: Sequence[Draft]) -> Draft | None:
+    """A sheet such as All or Summary beside its parts, or a copy beside its original."""
+    first, *rest = drafts
+    if len(drafts) < 3 and not any(_is_named_after(first, other) or _is_named_after(other, first) for other in rest):
+        return None  # two years may have the same figures
+    names = [
+        name
+        for name, place in first.heading.header.positions.items()
+        if first.heading.profile.kind(place) is Kind.NUMBER
+        and all(name in other.heading.header.positions for other in rest)
+    ]
+    suspects = list(drafts)
+    for name in names:
+        sums = {draft: _sum_of(draft, draft.heading.header.positions[name]) for draft in drafts}
+        whole = sum(sums.values())
+        suspects = [draft for draft in suspects if len(draft.body) > 1 and math.isclose(2 * sums[draft], whole)]
+        if not suspects:
+            return None
+    figures = [_sum_of(draft, draft.heading.header.positions[name]) for draft in suspects[-1:] for name in names]
+    digits = sum(len(f"{abs(figure):.0f}".rstrip("0")) for figure in figures)
+    return suspects[-1] if digits >= _SURE_DIGITS else None
+
+
+def _is_named_after(draft: Draft, other: Draft) -> bool:
+    return draft.grid.sheet.name != other.grid.sheet.name and other.grid.sheet.name in draft.grid.sheet.name
+
+
+def sums_up(draft: Draft, main: Draft) -> bool:
+    """Whether a table of fewer rows and columns has the same sum as the main one, as its pivot table does."""
+    header, best, rows = draft.heading.header, main.heading.header, len(_above_total(draft))
+    if header.score >= best.score or not 1 < rows < len(main.body):
+        return False
+    return any(
+        abs(total := _sum_of(draft, place)) > 10 * rows and math.isclose(total, _sum_of(main, best.positions[name]))
+        for name, place in header.positions.items()
+        if name in best.positions and draft.heading.profile.kind(place) is Kind.NUMBER
+    )
+
+
+def _above_total(draft: Draft) -> range:
+    ends_in_total = draft.body and strongest_label(draft.grid.row(draft.stop - 1))[0] >= Label.BARE
+    return draft.body[:-1] if ends_in_total else draft.body
+
+
+def _sum_of(draft: Draft, place: int) -> float:
+    rows = _above_total(draft)
+    texts = draft.grid.column(place)[rows.start : rows.stop]
+    return float(texts.str.replace_all(r"[,$€£]", "").cast(pl.Float64, strict=False).sum())
