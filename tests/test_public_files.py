@@ -41,7 +41,10 @@ def test_nyc_sales(run):
 def test_nyc_sales_from_a_draft(project, public):
     project.command("init", public / "nyc_sales")
     result = processor.run("nyc_sales.yaml")
-    assert (sums(result.to_polars(), "file_year", "sale_price"), result.record["drift"]) == (NYC, [])
+    assert (
+        sums(result.to_polars(), pl.concat_str("file_year", "file_kind"), "sale_price"),
+        result.record["drift"],
+    ) == (NYC, [])
     assert result.to_polars()["zip_code"].dtype == pl.String
 
 

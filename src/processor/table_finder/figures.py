@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from processor.config.parser_settings import Totals
 from processor.readers.model import Sheet
+from processor.table_finder.cells import Kind
 from processor.table_finder.grid import Mask
+from processor.table_finder.model import Draft
 
 Floats = NDArray[np.float64]
 
@@ -182,6 +184,15 @@ class Figures:
     def shown(self, value: float, column: int) -> str:
         text = f"{value:.{min(9, self._most_decimals[column])}f}"
         return text.replace(".", self.mark)
+
+
+def figure_columns(draft: Draft) -> dict[int, pl.Series]:
+    """The body's columns that may hold numbers, by place."""
+    grid, heading, kinds = draft.grid, draft.heading, (Kind.NUMBER, Kind.YEAR, Kind.EMPTY)
+    places = (
+        place for place in grid.places if place < len(heading.header.names) and heading.profile.kind(place) in kinds
+    )
+    return {place: grid.column(place)[draft.body.start : draft.stop] for place in places}
 
 
 def marks_that_fit(columns: Iterable[pl.Series], sheet: Sheet) -> list[str]:

@@ -16,7 +16,6 @@ from processor.table_finder.labels import Label, label_of
 from processor.table_finder.model import ENDED, SKIPPED, TOTAL, Draft
 from processor.table_finder.pasting import setting_for
 from processor.table_finder.sparse_rows import find_notes, find_sections
-from processor.table_finder.totals import find_totals
 from processor.table_finder.widths import check_widths
 
 # How the facts above a narrow table begin: "Year, 2020" is no record of "county, deaths".
@@ -98,6 +97,8 @@ def _totals(draft: Draft, request: Request) -> None:
         draft.verdicts[draft.typed_total] = TOTAL
     if not draft.is_record().any() or draft.is_plain and not declared:
         return
+    from processor.table_finder.totals import find_totals  # most tables have no row that could be one
+
     find_totals(draft, declared, request)
     if draft.totals and not draft.checked and not draft.findings.problems:
         draft.findings.notes.append(

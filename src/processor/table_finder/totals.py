@@ -10,9 +10,9 @@ import polars as pl
 from processor.core.ledger import Findings
 from processor.readers.model import Request
 from processor.table_finder.candidates import Candidate, find_candidates
-from processor.table_finder.cells import Kind, text_of
+from processor.table_finder.cells import text_of
 from processor.table_finder.checking import check_totals, refuse_records_below
-from processor.table_finder.figures import Figures, marks_that_fit
+from processor.table_finder.figures import Figures, figure_columns, marks_that_fit
 from processor.table_finder.labels import Label
 from processor.table_finder.model import Draft
 from processor.table_finder.scopes import Scopes
@@ -29,10 +29,7 @@ def find_totals(draft: Draft, declared: Collection[int], request: Request) -> No
     grid, body, names = draft.grid, draft.body, draft.heading.header.names
     candidates = {candidate.row: candidate for candidate in find_candidates(draft, request)}
     candidates |= {index - body.start: Candidate(row=index - body.start, label=Label.SURE) for index in declared}
-    kinds = (Kind.NUMBER, Kind.YEAR, Kind.EMPTY)
-    places = [place for place in grid.places if place < len(names) and draft.heading.profile.kind(place) in kinds]
-    columns = {place: grid.column(place)[body.start : body.stop] for place in places}
-    columns = columns or {0: pl.Series(dtype=pl.String).clear(len(body))}
+    columns = figure_columns(draft) or {0: pl.Series(dtype=pl.String).clear(len(body))}
     marks = [request.parser.decimal] if request.parser.decimal else marks_that_fit(columns.values(), grid.sheet)
     trials = []
     for mark in marks:  # where 1.234 may be a thousand, the totals tell
