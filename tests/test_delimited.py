@@ -16,6 +16,7 @@ CLEAN = "a,b\n1,PEÑA\n2,x y\n"
     [
         CLEAN.replace("\n", "\r"),
         "a,b\r\n1,PEÑA\r2,x y\n\x1a",
+        "a,b\r\n1,PEÑA\r\n2,x y\r\n\x1a\r\n",
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("windows-1252"),

@@ -33,6 +33,7 @@ MARKED = [
     ([("plain", "Oak"), ("raised", "a, b")], "Oak", "a,b"),
     ([("plain", "Rate"), ("raised", "1"), ("plain", " (2015)")], "Rate (2015)", "1"),
     ([("plain", "21"), ("raised", "st"), ("plain", " Street")], "21st Street", None),
+    ([("plain", "12."), ("raised", "99")], "12.99", None),
     ([("plain", "Area, km"), ("raised", "2")], "Area, km2", None),
     ([("plain", "Salem"), ("raised", "2")], "Salem", "2"),
     ([("plain", "1.2×10"), ("raised", "5")], "1.2×10^5", None),

@@ -292,6 +292,13 @@ def test_a_sheet_that_holds_no_such_table_is_passed_over(project, other):
     assert project.run(book(data=HEAD, other=other), AMOUNTS).column("amt") == ["10", "20"]
 
 
+def test_a_sheet_of_one_column_is_a_list_to_pick_from_or_stops_the_run(project):
+    assert project.run(book(lists=[["id"], ["a"], ["z"]], data=HEAD), AMOUNTS).column("id") == ["a", "b"]
+    files = book(old=[["id"], ["z"]], new=HEAD)
+    project.run(files, AMOUNTS).failed(1, '"old" has only the column id', "`sheet`")
+    assert project.run(files, AMOUNTS, parser="{sheet: old|new}").column("id") == ["z", "a", "b"]
+
+
 def test_a_sheet_that_goes_on_without_a_header(project):
     files = book(one=HEAD, two=[["c", 30], ["d", 40]])
     project.run(files, AMOUNTS).failed(1, '"two"', "`columns: [id, amt]`")

@@ -18,26 +18,30 @@ from processor.plan.model import PlannedFile, TypedOperation
 from processor.plan.tasks import ApplySteps, CombineGroup, ReadFiles, Settle, Task, Work, in_order
 from processor.sources.files import SourceFile
 
+_PLAIN = {str, int, float, bool, type(None)}
+
 
 def described(settings: object, with_places: bool = True) -> str:
     """A text that is the same for equal settings, in any process. Places matter where messages cite them."""
 
     def text(part: object) -> str:
+        if type(part) in _PLAIN:
+            return repr(part)
         match part:
             case Where():
                 return repr(part) if with_places else ""
             case Text():
                 return repr(str(part)) + text(part.where)
-            case str() | int() | float() | None | PurePath() | pl.DataType():
+            case str() | PurePath() | pl.DataType():
                 return repr(part)
             case re.Pattern():
                 return repr((part.pattern, part.flags))
+            case list() | tuple():
+                return "[" + ",".join(map(text, part)) + "]"
             case Mapping():
                 return text([getattr(part, "where", None), *part.items()])
             case Set():
                 return "{" + ",".join(sorted(map(text, part))) + "}"
-            case list() | tuple():
-                return "[" + ",".join(map(text, part)) + "]"
             case _ if dataclasses.is_dataclass(part):
                 return type(part).__name__ + text([getattr(part, field.name) for field in dataclasses.fields(part)])
             case _:

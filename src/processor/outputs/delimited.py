@@ -22,7 +22,9 @@ class CsvWriter:
     def __init__(self, target: Target) -> None:
         self._names = list(target.schema)
         self._file = target.path.open("wb", buffering=0)
-        pl.DataFrame(schema=target.schema).write_csv(self._file)
+        # As one column, since an empty frame of thousands takes a tenth of a second to make.
+        header = pl.DataFrame([self._names]).write_csv(include_header=False, line_terminator=",")
+        self._file.write(f"{header[:-1]}\n".encode())
         # A row that is one null would otherwise be an empty line, which readers skip.
         self._style: dict[str, Any] = STYLE | {
             "include_header": False,

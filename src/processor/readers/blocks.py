@@ -23,6 +23,7 @@ from processor.readers.zero_tails import refuse_zero_tail
 T = TypeVar("T")
 
 BLOCK_BYTES = 8 * limits.MB
+_DOS_ENDS = (b"\n\x1a\n", b"\n\x1a\r\n")  # the mark of a file's end, saved again as a line
 HEAD_BYTES = 256 * 1024
 PORTION_ROWS = 1_000_000
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -87,7 +88,7 @@ class Blocks:
                 )
             if end:
                 block = b"".join([rest, memoryview(data)[:end]]) if rest or end < len(data) else data
-                yield block
+                yield block.rstrip(b"\r\n")[:-1] if block.endswith(_DOS_ENDS) else block
                 self._offset += len(block)
                 rest = data[end:]
             else:

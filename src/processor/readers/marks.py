@@ -15,10 +15,10 @@ CODES = (PLAIN, RAISED, STRUCK)
 STRUCK_OUT = "struck out"  # the ledger's reason for a row that has no other text
 
 _PART = re.compile(f"([{PLAIN}-{STRUCK}])([^{PLAIN}-{STRUCK}]*)")
-# Raised text that belongs to its word, with | where it starts: 1st, km2, No, Mme, a trade mark.
+# Raised text that belongs to its word, with | where it starts: 1st, km2, No, Mme, a trade mark, cents.
 _OF_THE_WORD = re.compile(
     r"(\d ?\|(st|nd|rd|th|ST|ND|RD|TH|er|re|ère|ème|[ºª°])|(?<![^\W\d])([kcdmhµ]?m|K[mM]|ft|mi|yd|in)\.?\|-?[23]"
-    r"|\b[Rrχ]\|2|\b[Nn]\.?\|[oº°]|\bM\|(me|lle|r|rs|c)|\|(TM|SM|[®™©°]))$"
+    r"|\b[Rrχ]\|2|\b[Nn]\.?\|[oº°]|\bM\|(me|lle|r|rs|c)|\|(TM|SM|[®™©°])|(^|[$€£] ?)[\d,.]*\d[.,]\|\d\d)$"
 )
 _POWER_OF_TEN = re.compile(r"[x×*·] ?10\|[-−+]?\d+$")
 _MARK = r"(\(?(\d{1,2}|[^\W\d]|[*†‡§¶#]+)[)/]?|\[[^\]]*\])"

@@ -16,17 +16,30 @@ _CANDIDATES = 2000  # of a cause's first problems, among which examples that dif
 def in_order(found: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """One table, in the order of the files and their lines."""
     table = problems.gathered(found)
-    if len(found) < 2 or not table.height:
+    if len(found) < 2 or not table.height or _is_in_order(table):
         return table
     file_order = table["file"].cast(pl.Enum(table["file"].drop_nulls().unique(maintain_order=True)))
     return table.sort(pl.lit(file_order), "line", maintain_order=True)
 
 
+def _is_in_order(table: pl.DataFrame) -> bool:
+    """Sorting would write out the texts that all rows share, which Polars otherwise holds once."""
+    files = table.select(pl.col("file").rle().struct.unnest())
+    if files["value"].has_nulls() or files["value"].n_unique() < files.height or table["line"].has_nulls():
+        return False
+    goes_back = (table["line"].diff() < 0).arg_true()
+    return goes_back.is_in(files["len"].cum_sum().implode()).all()
+
+
 def causes_of(found: pl.DataFrame) -> list[Cause]:
     if not found.height:
         return []
-    grouped = found.with_row_index().group_by("cause", "column", "remedy", maintain_order=True)
-    counts = grouped.agg(count=pl.len(), files=pl.col("file").n_unique(), rows=pl.col("index").head(_CANDIDATES))
+    runs = found.select(pl.struct("cause", "column", "remedy", "file").rle().struct.unnest()).unnest("value")
+    start = pl.col("len").cum_sum() - pl.col("len")
+    runs = runs.with_columns(rows=pl.int_ranges(start, start + pl.col("len").clip(0, _CANDIDATES), dtype=pl.UInt32))
+    counts = runs.group_by("cause", "column", "remedy", maintain_order=True).agg(
+        count=pl.sum("len"), files=pl.col("file").n_unique(), rows=pl.col("rows").explode().head(_CANDIDATES)
+    )
     commonest = counts.sort("count", descending=True, maintain_order=True).head(_MOST_CAUSES).to_dicts()
     return [Cause(examples=_examples(found[cause.pop("rows")]), **cause) for cause in commonest]
 

@@ -35,15 +35,19 @@ def summary_of(stream: Stream, stretches: int) -> RowsSummary:
     size = max(20, min(_SAMPLE, _SAMPLE_CELLS // len(schema)) // max(1, stretches // 4))
     chosen, start = _spread(rows, size), 0
     filled: Counter[str] = Counter()
-    samples = [pl.DataFrame(schema=schema)]
+    samples = []
     for table in (part.table(schema) for part in stream.parts):
         filled.update(table.filled(schema))
         within = chosen[(chosen >= start) & (chosen < start + table.height)] - start
         samples.append(table.gather(pl.Series(within, dtype=pl.UInt32)).typed_frame(schema))
         start += table.height
     # Through a copy: a sample of text would otherwise keep every table's text in memory.
-    sample = pl.concat(samples, rechunk=True).with_columns(pl.col(pl.String).str.head(80) + "")
+    sample = _stacked(samples, schema).with_columns(pl.col(pl.String).str.head(80) + "")
     return RowsSummary(rows=start, filled=filled, sample=sample)
+
+
+def _stacked(samples: list[pl.DataFrame], schema: Schema) -> pl.DataFrame:
+    return pl.concat(samples or [pl.DataFrame(schema=schema)], rechunk=True)
 
 
 def _spread(count: int, most: int) -> NDArray[np.int64]:
@@ -58,12 +62,12 @@ class OutputProfile:
     def __init__(self, schema: Schema, summaries: Sequence[RowsSummary]) -> None:
         self.schema, self.rows = schema, sum(summary.rows for summary in summaries)
         self.filled: Counter[str] = Counter()
-        samples = [pl.DataFrame(schema=schema)]
+        samples = []
         for summary in summaries:
             self.filled.update(summary.filled)
             share = -(-summary.rows * _SAMPLE // max(1, self.rows))
             samples.append(summary.sample.gather(_spread(summary.sample.height, share)))
-        self._sample = pl.concat(samples, rechunk=True)
+        self._sample = _stacked(samples, schema)
 
     def plot(self, name: str) -> Plot:
         column = self._sample.get_column(name)

@@ -33,6 +33,8 @@ _LIBRARIES = (
     *("lxml.etree", "pyreadstat", "xlsxwriter", "psycopg", "httpx", "distributed"),
 )
 
+_MOST_PLOTS = 300  # those of 2,000 columns would take a tenth of the run
+
 
 class Recorder:
     """Made as the run starts."""
@@ -97,7 +99,7 @@ class Recorder:
                     description=source.description,
                     origin=list(source.origins),
                     filled=profile.filled[name],
-                    plot=profile.plot(name),
+                    plot=profile.plot(name) if len(columns) < _MOST_PLOTS else {},
                 )
             )
         return model.OutputTable(

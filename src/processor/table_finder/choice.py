@@ -201,7 +201,23 @@ def _is_wanted(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Requ
     is_twin = _has_same_shape(draft, main) and is_related or header.score * 2 >= best.score and _is_widened(draft, main)
     if is_same_kind or is_twin:
         _refuse_renamed(draft, main, drafts, request)
+    elif is_first_of_sheet and header.score == len(header.names) == 1:
+        _refuse_lone_column(draft, main, drafts, request)
     return is_same_kind or is_twin and header.score > 0
+
+
+def _refuse_lone_column(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Request) -> None:
+    """It is a list to pick from if it has values of the main table's column. If not, it may hold records."""
+    name, place = next(iter(draft.heading.header.positions.items()))
+    if (main_place := main.heading.header.positions.get(name)) is None or not draft.body:
+        return
+    offered = draft.grid.column(place)[draft.body.start : draft.body.stop].drop_nulls()
+    if not main.grid.column(main_place)[main.body.start : main.body.stop].is_in(offered.implode()).any():
+        raise DataError(
+            f"{_where(draft, request)}: {described(draft)} has only the column {name}, with other values than "
+            f"{described(main)}. Choose what to read with the parser's `{choosing_setting(draft)}`:\n"
+            f"{_listing(drafts, [draft, main])}"
+        )
 
 
 def _refuse_renamed(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Request) -> None:
