@@ -1,5 +1,6 @@
 """Notice files of an append that share many whole rows, as an annual and a rolling extract do."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -16,7 +17,7 @@ _FEWEST = 3
 _MANY = 0.1
 
 
-def samples_of_rows(table: Table, files: Sequence[range], typed: TypedOperation) -> list[list[int]]:
+def samples_of_rows(table: Table, files: Sequence[range], typed: TypedOperation) -> list[Sequence[int]]:
     """Of each file, the rows with the smallest hashes, which a file with the same rows picks too."""
     names = [name for name in typed.file_columns if name in table.schema and name not in typed.place_columns]
     names = list(filter(is_output, names))
@@ -28,7 +29,7 @@ def samples_of_rows(table: Table, files: Sequence[range], typed: TypedOperation)
     return [_smallest(hashes[rows.start : rows.stop]) if len(rows) >= _FEWEST else [] for rows in files]
 
 
-def _sample_of_many(table: Table, names: Sequence[str]) -> list[int]:
+def _sample_of_many(table: Table, names: Sequence[str]) -> Sequence[int]:
     if table.height > 100 * _SAMPLE:  # a few columns choose the candidates, so that most cells are never hashed
         cheap = sorted(names, key=lambda name: not table.schema[name].is_numeric())[:_FIRST_COLUMNS]
         hashes = table.frame(cheap).hash_rows().to_numpy()
@@ -39,10 +40,10 @@ def _sample_of_many(table: Table, names: Sequence[str]) -> list[int]:
     return _smallest(table.frame(names).hash_rows().to_list())
 
 
-def _smallest(hashes: Sequence[int]) -> list[int]:
+def _smallest(hashes: Sequence[int]) -> Sequence[int]:
     """Rows that repeat within their own file are no sign of anything."""
     distinct = set(hashes)
-    return sorted(distinct)[:_SAMPLE] if len(distinct) >= 0.9 * len(hashes) else []
+    return array("Q", sorted(distinct)[:_SAMPLE]) if len(distinct) >= 0.9 * len(hashes) else []
 
 
 def sample_of_all(samples: Iterable[Sequence[int]]) -> list[int]:
@@ -50,15 +51,22 @@ def sample_of_all(samples: Iterable[Sequence[int]]) -> list[int]:
     return sorted(set().union(*samples))[:_SAMPLE]
 
 
+def _alike_pairs(files: Sequence[FileReport]) -> Iterator[str]:
+    """Each file, with the earlier one that first held most of its sample."""
+    hashes = np.concatenate([np.asarray(file.row_hashes, np.uint64) for file in files])
+    if not (np.diff(np.sort(hashes)) == 0).any():
+        return
+    holders = np.repeat(np.arange(len(files)), [len(file.row_hashes) for file in files])
+    rows = pl.DataFrame({"hash": hashes, "file": holders}).with_columns(first=pl.first("file").over("hash"))
+    shared = rows.filter(pl.col("file") != pl.col("first")).group_by("file", maintain_order=True).agg("first")
+    for number, earlier in shared.iter_rows():
+        ((other, count),) = Counter(earlier).most_common(1)
+        if count >= max(_FEWEST, _MANY * len(files[number].row_hashes)):
+            yield f"{files[other].account.file} and {files[number].account.file}"
+
+
 def shared_row_warnings(operation: str, files: Sequence[FileReport]) -> Iterator[str]:
-    first_holder: dict[int, str] = {}
-    pairs = []
-    for file in files:
-        name = file.account.file
-        holders = [holder for row in file.row_hashes if (holder := first_holder.setdefault(row, name)) is not name]
-        for other, rows in Counter(holders).most_common(1) if holders else ():
-            if rows >= max(_FEWEST, _MANY * len(file.row_hashes)):
-                pairs.append(f"{other} and {name}")
+    pairs = list(_alike_pairs(files)) if len(files) > 1 else []
     if pairs:
         others = f", as do {len(pairs) - 1:,} more pairs" if len(pairs) > 1 else ""
         yield (

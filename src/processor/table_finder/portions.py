@@ -12,8 +12,8 @@ from processor.core import problems
 from processor.core.regexes import matches
 from processor.core.tables import LINE
 from processor.readers.model import Request, Row, Sheet, TextTable
-from processor.table_finder.cells import Kind, filled
-from processor.table_finder.figures import Figures, marks_that_fit
+from processor.table_finder.cells import filled
+from processor.table_finder.figures import Figures, figure_columns, marks_that_fit
 from processor.table_finder.model import ENDED, Draft
 from processor.table_finder.records import account_for_sheet, tabulate
 from processor.table_finder.roles import give_roles
@@ -117,16 +117,13 @@ def _stand_in(draft: Draft, request: Request) -> pl.DataFrame:
     if not is_record.any():
         raise _needs_whole(draft, body.start, "a long stretch without records")
     last = grid.frame[[body.start + int(is_record.nonzero()[0][-1])]]
-    kinds = (Kind.NUMBER, Kind.YEAR, Kind.EMPTY)
-    places = [place for place in grid.places if place < len(names) and draft.heading.profile.kind(place) in kinds]
-    if not (columns := {place: grid.column(place)[body.start : body.stop] for place in places}):
-        return last
+    columns = figure_columns(draft)
     mark = request.parser.decimal or marks_that_fit(columns.values(), grid.sheet)[0]
     figures = Figures(columns, names, mark, is_rounded=False, totals=None)
     figures.count(is_record)
-    sums = enumerate(zip(places, figures.running[-1], strict=False))
+    sums = enumerate(zip(columns, figures.running[-1], strict=False))
     return last.with_columns(
         pl.lit(figures.shown(total, column) if total else None, pl.String).alias(str(place))
         for column, (place, total) in sums
-        if total or not grid.sheet.names
+        if str(place) in last and (total or not grid.sheet.names)
     )
