@@ -1,6 +1,6 @@
 """Read and map one file, whole or in portions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Self
@@ -35,7 +35,7 @@ from processor.table_finder.reading import Reading, read_file, read_in_portions
 from processor.values.clues import Basis
 
 SMALLEST_PORTION = 16 * MB
-_PORTIONS_IN_MEMORY = 40  # two are under way, and short cells take many times the room of their text
+_PORTIONS_IN_MEMORY = 12  # up to three are under way, as text and typed
 _WHOLE_APPETITE = 3
 _LARGE_FILE = 500 * MB
 
@@ -74,9 +74,10 @@ class FileTask:
 
     def _read(self, report: FileReport) -> list[Part]:
         try:
-            readings = read_in_portions(self.request)
-            if (reading := next(readings)).is_portion:
-                return self._of_portions(chain([reading], readings), report)
+            is_divided, readings = _peeked(read_in_portions(self.request))
+            if is_divided:
+                return self._of_portions(readings, report)
+            (reading,) = readings
         except NeedsWholeError as need:
             _refuse_too_large(self.file, need)
             reading = read_file(self.request)
@@ -141,6 +142,12 @@ class FileTask:
             table = with_followed_record(table, reading, followed, report)
         table = only_needed(table, typed)
         return replace(Part.of(table, file.match.group, frozenset([file.key])), held=frozenset(mapped.held))
+
+
+def _peeked(readings: Iterator[Reading]) -> tuple[bool, Iterator[Reading]]:
+    """Whether they are portions. The first is then held no longer than the others."""
+    first = next(readings)
+    return first.is_portion, chain(iter([first]), readings)
 
 
 def note_reading(report: FileReport, reading: Reading) -> None:

@@ -26,6 +26,7 @@ BLOCK_BYTES = 8 * limits.MB
 _DOS_ENDS = (b"\n\x1a\n", b"\n\x1a\r\n")  # the mark of a file's end, saved again as a line
 HEAD_BYTES = 256 * 1024
 PORTION_ROWS = 1_000_000
+_CELL_BYTES = 16  # that Polars needs for a text, however short
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _UTF_8_LETTER = re.compile(rb"\xc3[\x80-\x91\x95-\xbf]")
 
@@ -169,7 +170,9 @@ def one_ahead(items: Iterator[T]) -> Iterator[T]:
             yield item
 
 
-def in_portions(blocks: Iterator[T], take: Callable[[T], tuple[int, int]], request: Request) -> Iterator[bool]:
+def in_portions(
+    blocks: Iterator[T], take: Callable[[T], tuple[int, int]], columns: int, request: Request
+) -> Iterator[bool]:
     """Have each block taken, which gives its bytes and lines. After each portion, say whether the file goes on.
 
     The last portion has a full block at least, so that a table's total and notes are together in it.
@@ -178,7 +181,7 @@ def in_portions(blocks: Iterator[T], take: Callable[[T], tuple[int, int]], reque
     size = lines = 0
     while (block := waiting.popleft() if waiting else next(blocks, None)) is not None:
         more_size, more_lines = take(block)
-        size, lines = size + more_size, lines + more_lines
+        size, lines = size + more_size + _CELL_BYTES * columns * more_lines, lines + more_lines
         if request.portion_bytes and (size >= request.portion_bytes or lines >= PORTION_ROWS):
             waiting.extend(islice(blocks, 2 - len(waiting)))
             if len(waiting) == 2:

@@ -80,7 +80,7 @@ class Request:
     cache: Cache = field(default_factory=NoCache)
     workers: int = 1
     is_alone: bool = False  # it is large, and no other file of its size keeps the other cores busy
-    portion_bytes: int | None = None  # of text, past which it may come in portions; None asks for it whole
+    portion_bytes: int | None = None  # in memory, past which it may come in portions; None asks for it whole
     # Given a grid's first rows, the positions that must be read below them; None is all of them.
     columns_needed: Callable[[Sequence[Row]], list[int] | None] = every_column
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 
 from processor.core.errors import ProcessorError
 from processor.readers import custom
@@ -40,12 +39,11 @@ def read_portions(request: Request, name: str) -> Iterator[list[Sheet]]:
         return
     with explained(request.file, name):
         sheets = portions(request)
-        first = next(sheets)
-        if cuts_between_tables(first, request):
-            yield read_sheets(request, name)
-            return
-        rest = one_ahead(sheets) if first.goes_on and request.is_alone else sheets
-        yield from ([sheet] for sheet in chain([first], rest))
+        for number, sheet in enumerate(one_ahead(sheets) if request.is_alone else sheets):
+            if number == 0 and cuts_between_tables(sheet, request):
+                yield read_sheets(request, name)
+                return
+            yield [sheet]
 
 
 def read_together(requests: Sequence[Request]) -> Iterator[tuple[int, str, Sheet]]:

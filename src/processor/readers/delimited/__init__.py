@@ -49,7 +49,9 @@ def _parse(texts: Iterable[bytes], request: Request) -> Iterator[Sheet]:
     proved = scanned(blocks, dialect.delimiter, dialect.width)
     # Proving a block takes one core and parsing it a little more, so the two go best side by side.
     has_spare_core = request.workers > 1 and request.file.size > BLOCK_BYTES
-    for goes_on in in_portions(one_ahead(proved) if has_spare_core else proved, body.take, request):
+    for goes_on in in_portions(
+        one_ahead(proved) if has_spare_core else proved, body.take, len(body.positions), request
+    ):
         if not goes_on:
             body.finish()
         sheet = body.sheet(dialect.head, goes_on)

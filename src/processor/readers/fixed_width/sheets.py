@@ -31,7 +31,7 @@ def portions(request: Request) -> Iterator[Sheet]:
             body.evidence.widths = "characters"
         return len(block), body.take(block)
 
-    for goes_on in in_portions(one_ahead(texts) if request.is_alone else texts, take, request):
+    for goes_on in in_portions(one_ahead(texts) if request.is_alone else texts, take, len(body.positions), request):
         if not goes_on:
             body.finish()
         body.refuse_wrong_layout()
