@@ -22,6 +22,8 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A sixteenth of a large merge: NumPy's huge pages must be cleared whole, and most arrays are soon freed.
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    # Arrow's own allocator reserves a gigabyte at once, which counts against a limit set with `ulimit`.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     _reuse_freed_memory()
 
 

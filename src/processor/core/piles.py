@@ -26,7 +26,8 @@ class _Deal(NamedTuple):
         import pyarrow as pa
 
         with pa.OSFile(str(self.path)) as file:
-            return pa.ipc.open_file(file).get_batch(self.batches[pile])
+            batches = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+            return batches.get_batch(self.batches[pile])
 
 
 class Piles:

@@ -16,8 +16,8 @@ from processor.operations.model import InputTable, OperationRun
 
 # A row's number among all the tables' rows. A joined row has its first table's, which is its place in the result.
 _ORDER = HIDDEN + "order"
-_ALWAYS_FITS = 100 << 20
-_ROOM_NEEDED = 4  # for a join, as a multiple of its tables
+_ALWAYS_FITS = 50 << 20
+_ROOM_NEEDED = 8  # for a join, as a multiple of its tables
 
 Join = Callable[[OperationRun, Sequence[InputTable], str], Table]
 
