@@ -93,7 +93,7 @@ def judge_files(plan: Plan, accounts: Accounts) -> None:
     for name, files in accounts.reports.items():
         reports = [report for _, report in files if not report.error]
         accounts.errors += disagreements([report.evidence for report in reports if report.evidence])
-        with_records = {report.account.file for report in reports if report.account.rows_out}
+        with_records = {each.account.file: tuple(each.row_hashes[:1]) for each in reports if each.account.rows_out}
         accounts.errors += delivered_twice(plan.operations[name], with_records)
         accounts.findings.warnings += shared_row_warnings(name, reports)
 

@@ -27,7 +27,7 @@ _MOST_AHEAD = 1500 * limits.MB
 
 
 def appetite(file: SourceFile) -> int:
-    return file.size * _APPETITE.get(Path(file.name).suffix.lower(), 1)
+    return file.size * _APPETITE.get("." + file.name.rpartition(".")[2].lower(), 1)
 
 
 @dataclass
@@ -74,6 +74,7 @@ def _prepare_process(parent: int) -> None:
     end_with_parent(parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # an interrupt is the run's to report
     gc.freeze()  # the imports' objects are no garbage
+    gc.set_threshold(200_000, 50, 50)  # nor are a batch's rows, until it is done
 
 
 @contextmanager

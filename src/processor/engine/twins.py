@@ -1,7 +1,7 @@
 """Stop for a file that was delivered twice, whose records would be counted twice."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 from processor.core.digests import digest_of
 from processor.core.errors import DataError, listed
@@ -12,12 +12,19 @@ from processor.plan.model import PlannedFile, PlannedOperation
 _START_BYTES = 1 << 16
 
 
-def delivered_twice(planned: PlannedOperation, with_records: Collection[str]) -> Iterator[DataError]:
+def delivered_twice(planned: PlannedOperation, with_records: Mapping[str, Hashable]) -> Iterator[DataError]:
+    """`with_records` has a sign of each such file's rows, which spares reading most files again."""
     operation = planned.operation
     if operation.distinct is not None or "overlap" in operation.settings:  # these drop the second, and count it
         return
     sets = [[file for file in planned.files if file.name in with_records]]
-    for likeness in (lambda file: file.match.file.size, _mapped_from_path, _start, _way_of_reading, _content):
+    for likeness in (
+        lambda file: (file.match.file.size, with_records[file.name]),
+        _mapped_from_path,
+        _start,
+        _way_of_reading,
+        _content,
+    ):
         sets = [alike for files in sets for alike in _alike(files, likeness)]
     for first, *others in _doubled_in_merge(planned, sets) if planned.typed.type.joins else sets:
         yield DataError(
