@@ -8,7 +8,7 @@ import gc
 import os
 import sys
 
-from processor.core.machine import core_count
+from processor.core.machine import address_limits, core_count
 
 # From glibc's malloc.h.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
@@ -24,6 +24,8 @@ def tune_process() -> None:
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     # Arrow's own allocator reserves a gigabyte at once, which counts against a limit set with `ulimit`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if address_limits():  # Polars' allocator would keep the addresses of all that it frees, and run into them
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "retain:false,dirty_decay_ms:500,muzzy_decay_ms:0,narenas:1")
     _reuse_freed_memory()
 
 

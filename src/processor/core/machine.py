@@ -26,13 +26,18 @@ def free_memory() -> int:
     used, available = psutil.Process().memory_info(), psutil.virtual_memory().available
     of_groups = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
     free = [available, *(limit - used.rss for (limit,) in of_groups)]
-    if sys.platform == "linux":
-        import resource
-
-        for kind, taken in ((resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, used.data)):
-            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-                free.append(limit - taken)
+    free += [limit - getattr(used, measure) for measure, limit in address_limits().items()]
     return max(0, int(min(free)))
+
+
+def address_limits() -> dict[str, int]:
+    """Those set with `ulimit`, which count memory that is only reserved. Each is named as psutil names its measure."""
+    if sys.platform != "linux":
+        return {}
+    import resource
+
+    limits = {"vms": resource.getrlimit(resource.RLIMIT_AS)[0], "data": resource.getrlimit(resource.RLIMIT_DATA)[0]}
+    return {measure: limit for measure, limit in limits.items() if limit != resource.RLIM_INFINITY}
 
 
 def _limits(controller: str, name: str) -> Iterator[list[int]]:
