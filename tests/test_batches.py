@@ -12,7 +12,7 @@ from processor.plan import graph
 
 HEADER = ["id", "town", "day", "amount", "count"]
 VAR_MAP = [
-    f"{name},{name},{kind},all" for name, kind in zip(HEADER, "string string date float int".split(), strict=True)
+    f"{name},{name},{kind},all" for name, kind in zip(HEADER, ["string", "string", "date", "float", "int"], strict=True)
 ]
 EXTRA_ROWS = [
     "_file,file,string,all",

@@ -11,7 +11,7 @@ import processor
 import samples
 from conftest import REPOSITORY
 from engine_model import VAR_MAP, Graph
-from processor.engine import performing, reading
+from processor.engine import one_file, performing
 from processor.operations import aggregate, steps
 from processor.operations.merge import tables as merge_tables
 from processor.operations.model import OperationRun
@@ -66,9 +66,9 @@ def without_last_row(table):
 
 
 def lose_a_row_in_a_reader(monkeypatch):
-    real = reading.map_file
+    real = one_file.map_file
     monkeypatch.setattr(
-        reading, "map_file", lambda *given: replace(made := real(*given), table=without_last_row(made.table))
+        one_file, "map_file", lambda *given: replace(made := real(*given), table=without_last_row(made.table))
     )
 
 

@@ -122,7 +122,7 @@ def test_it_is_light_and_dark_and_prints(project, opened):
 def test_500_files_by_200_columns(project, opened):
     header = [f"c{n}" for n in range(200)]
     files = {
-        f"{n:03}.csv": samples.delimited(header, [["x" if (n + place) % 3 else None for place in range(200)]])
+        f"{n:03}.csv": samples.delimited(header, [[f"x{n}" if (n + place) % 3 else None for place in range(200)]])
         for n in range(500)
     }
     assert len(project.run(files, [f"{name},{name},," for name in header]).rows) == 500

@@ -292,6 +292,12 @@ def test_a_sheet_that_holds_no_such_table_is_passed_over(project, other):
     assert project.run(book(data=HEAD, other=other), AMOUNTS).column("amt") == ["10", "20"]
 
 
+@pytest.mark.parametrize("last", ["7,Oak Hill Farm,", "b,Elm,", "x,not yet reported,", "12,,late filing fee"])
+def test_a_last_record_with_a_short_label_is_no_legend(project, last):
+    text = f"id,name,kind\n1,Ash,farm\nA,Fir,shop\n3,Yew,farm\n{last}\n"
+    assert len(project.run({"a.csv": text}, ["id,id,,", "name,name,,", "kind,kind,,"]).rows) == 4
+
+
 def test_a_sheet_of_one_column_is_a_list_to_pick_from_or_stops_the_run(project):
     assert project.run(book(lists=[["id"], ["a"], ["z"]], data=HEAD), AMOUNTS).column("id") == ["a", "b"]
     files = book(old=[["id"], ["z"]], new=HEAD)

@@ -6,7 +6,7 @@ from processor.core.errors import counted, listed
 from processor.drafting.model import DraftedSetting, Note, Value
 from processor.drafting.words import names_a_code
 from processor.readers.model import SET_ASIDE, TextTable
-from processor.table_finder.cells import Cells, Kind, kind_of, text_of
+from processor.table_finder.cells import CellKind, Cells, kind_of, text_of
 from processor.table_finder.grid import Grid
 from processor.table_finder.pasting import pattern_for
 
@@ -21,7 +21,7 @@ def settings_for(table: TextTable, read_again: ReadAgain) -> dict[str, DraftedSe
         return {}
     grid = Grid(table.sheet)
     rows = grid.rows(grid.lines.searchsorted(lines[:_MOST_SKIPPED]).tolist())
-    words = (next((cell for cell in cells if kind_of(cell) is Kind.WORDS), text_of(cells))[:40] for cells in rows)
+    words = (next((cell for cell in cells if kind_of(cell) is CellKind.WORDS), text_of(cells))[:40] for cells in rows)
     shown = f"{counted(len(lines), 'row')} ({listed(dict.fromkeys(words), 3)})"
     if (regex := table.advice.get("totals")) and (totals := _totals(regex, shown, read_again)):
         return {"totals": totals}
@@ -59,7 +59,7 @@ def _totals(regex: str, rows: str, read_again: ReadAgain) -> DraftedSetting | No
         name
         for place, name in enumerate(table.header.names)
         if name not in faulty and not names_a_code(name) and str(place) in table.cells
-        if kind_of(str(table.cells[str(place)][0] or "")) is Kind.NUMBER
+        if kind_of(str(table.cells[str(place)][0] or "")) is CellKind.NUMBER
     ]
     setting: Value = {"row": regex, "columns": summed[:_CHECKED_COLUMNS]}
     if None in faulty or not summed or not (table := read_again({"totals": setting})) or table.findings.problems:
@@ -71,5 +71,5 @@ def _totals(regex: str, rows: str, read_again: ReadAgain) -> DraftedSetting | No
 def _start(cells: Cells) -> str:
     """A row's text up to its first figure, so that `Total 12` does not take `Total Wine` too."""
     filled = [cell for cell in cells if cell]
-    words = next((place for place, cell in enumerate(filled) if kind_of(cell) is Kind.WORDS), len(filled))
+    words = next((place for place, cell in enumerate(filled) if kind_of(cell) is CellKind.WORDS), len(filled))
     return text_of(filled[: words + 2])[:120]

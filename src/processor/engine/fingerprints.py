@@ -15,7 +15,7 @@ from processor.config.var_map import VarMap
 from processor.core.digests import digest_of
 from processor.core.errors import Where
 from processor.plan.model import PlannedFile, TypedOperation
-from processor.plan.tasks import ApplySteps, CombineGroup, ReadFiles, Settle, Task, Work, in_order
+from processor.plan.tasks import ApplySteps, CombineGroup, ReadFiles, Settle, Task, TaskWork, in_order
 from processor.sources.files import SourceFile
 
 _PLAIN = {str, int, float, bool, type(None)}
@@ -75,7 +75,7 @@ class Fingerprints:
             else:
                 self.of_tasks[task] = digest_of(repr([work, inputs, [edge[1:] for edge in task.inputs]]))
 
-    def _of_work(self, work: Work) -> str | None:
+    def _of_work(self, work: TaskWork) -> str | None:
         match work:
             case ReadFiles():
                 files = list(map(self._of_file, work.files))

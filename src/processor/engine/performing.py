@@ -12,20 +12,20 @@ from processor.engine.reading import read_files
 from processor.plan import tasks
 
 
-def perform(work: tasks.Work, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
+def perform(work: tasks.TaskWork, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
     try:
         return _result(work, deliveries, tools)
     except ProcessorError as error:
         return TaskResult(parts=None, report=TaskReport(error=error.plain()))
 
 
-def perform_on_cluster(work: tasks.Work, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
+def perform_on_cluster(work: tasks.TaskWork, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
     """Its rows go to the shared disk, and only their paths come back."""
     result = perform(work, deliveries, tools)
     return result if result.parts is None else replace(result, parts=tools.store.keep_all(result.parts))
 
 
-def _result(work: tasks.Work, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
+def _result(work: tasks.TaskWork, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
     match work:
         case tasks.ReadFiles():
             return read_files(work, tools)

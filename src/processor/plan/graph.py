@@ -19,7 +19,7 @@ from processor.plan.tasks import (
     SplitByGroup,
     TakeConfig,
     Task,
-    Work,
+    TaskWork,
 )
 
 SWARM_FILES = 400
@@ -59,14 +59,14 @@ class _Builder:
         self._leaves = len(plan.files) + sum(len(graph.output) for graph in nested.values())
         self._following: dict[tuple[type, Task], Task] = {}
 
-    def task(self, operation: str, work: Work, inputs: Sequence[Edge] = ()) -> Task:
+    def task(self, operation: str, work: TaskWork, inputs: Sequence[Edge] = ()) -> Task:
         self.tasks[operation].append(task := Task(work, tuple(inputs)))
         return task
 
     def settled(self, operation: str, result: Task) -> Task:
         return self._after(result, operation, Settle(typed=self._plan.operations[operation].typed))
 
-    def _after(self, task: Task, operation: str, work: Work) -> Task:
+    def _after(self, task: Task, operation: str, work: TaskWork) -> Task:
         """One task, however many take it, so that its problems are found once."""
         if (key := (type(work), task)) not in self._following:
             self._following[key] = self.task(operation, work, [Edge(task)])

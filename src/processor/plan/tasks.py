@@ -61,7 +61,7 @@ class TakeConfig:
     name: str
 
 
-Work = ReadFiles | CombineGroup | ApplySteps | Settle | SplitByGroup | MakeOutput | TakeConfig
+TaskWork = ReadFiles | CombineGroup | ApplySteps | Settle | SplitByGroup | MakeOutput | TakeConfig
 
 
 class Edge(NamedTuple):
@@ -73,7 +73,7 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Task:
-    work: Work
+    work: TaskWork
     inputs: tuple[Edge, ...] = ()
 
 

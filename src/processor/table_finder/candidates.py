@@ -8,7 +8,7 @@ import polars as pl
 
 from processor.readers.model import Request
 from processor.table_finder.categories import categories_in
-from processor.table_finder.cells import Cells, Kind, cell_at, filled, first_place, has_figures, kind_of, text_of
+from processor.table_finder.cells import CellKind, Cells, cell_at, filled, first_place, has_figures, kind_of, text_of
 from processor.table_finder.grid import Indexes
 from processor.table_finder.labels import ANY_LABEL, Label, statistic_of, strongest_label
 from processor.table_finder.model import Draft
@@ -79,7 +79,9 @@ def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
 def _labelled(draft: Draft) -> list[int]:
     """Rows with a word that totals have. Of the columns of numbers, only the first two are likely to hold it."""
     grid, body, profile = draft.grid, draft.body, draft.heading.profile
-    places = [place for number, place in enumerate(grid.places) if number < 2 or profile.kind(place) is not Kind.NUMBER]
+    places = [
+        place for number, place in enumerate(grid.places) if number < 2 or profile.kind(place) is not CellKind.NUMBER
+    ]
     columns = pl.DataFrame([grid.column(place)[body.start : body.stop] for place in places or [0]])
     found = columns.select(pl.any_horizontal(pl.all().str.contains(ANY_LABEL))).to_series()
     return (found.arg_true() + body.start).to_list()
@@ -105,7 +107,9 @@ def _last_record(draft: Draft, records: Indexes) -> int:
 
 def _label_places(draft: Draft) -> list[int]:
     profile = draft.heading.profile
-    return [place for place in profile.places(Kind.WORDS, Kind.CODE, Kind.PERIOD) if profile.shares[place] > 0.6]
+    return [
+        place for place in profile.places(CellKind.WORDS, CellKind.CODE, CellKind.PERIOD) if profile.shares[place] > 0.6
+    ]
 
 
 def _stub_places(draft: Draft) -> list[int]:
@@ -125,7 +129,7 @@ def _lacks_its_label(draft: Draft, index: int, cells: Cells) -> bool:
     """It has figures, and no words but its group's, which the row above has too."""
     if all(cell_at(cells, place) for place in _stub_places(draft)) or not has_figures(cells):
         return False
-    words = [(place, cell) for place, cell in enumerate(cells) if kind_of(cell) is Kind.WORDS]
+    words = [(place, cell) for place, cell in enumerate(cells) if kind_of(cell) is CellKind.WORDS]
     return all(cell == cell_at(draft.grid.row(index - 1), place) for place, cell in words) if index else not words
 
 
@@ -139,8 +143,8 @@ def _has_other_words(draft: Draft, index: int, label_place: int) -> bool:
     cells, profile = draft.grid.row(index), draft.heading.profile
     near = draft.grid.rows(other for other in (index - 1, index + 1) if other in draft.body)
     return any(
-        kind_of(cells[place]) > Kind.MARKER
-        and (profile.kinds[place] is Kind.PERIOD or any(map(str.isalpha, cells[place])))
+        kind_of(cells[place]) > CellKind.MARKER
+        and (profile.kinds[place] is CellKind.PERIOD or any(map(str.isalpha, cells[place])))
         and not strongest_label([cells[place]])[0]
         and (place > label_place or all(cell_at(other, place) != cells[place] for other in near))
         and len(set(profile.column(place))) > 1

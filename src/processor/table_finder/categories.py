@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from processor.table_finder.cells import Cells, Kind, cell_at, kind_of
+from processor.table_finder.cells import CellKind, Cells, cell_at, kind_of
 from processor.table_finder.labels import SUMMARY_WORD, Label, label_of
 
 
@@ -36,10 +36,10 @@ def is_category(rows: Sequence[Cells], place: int, text: str) -> bool:
         return False
     for key in range(max(map(len, labelled))):
         keys = [cell_at(cells, key) for cells in labelled]
-        is_key = key < place or key > place and all(kind_of(cell) is not Kind.NUMBER for cell in keys)
+        is_key = key < place or key > place and all(kind_of(cell) is not CellKind.NUMBER for cell in keys)
         if is_key and all(keys) and len(set(keys)) > 1:
             values = {cell_at(cells, key) for cells in others}
-            is_own = values <= {""} or all(kind_of(cell) in (Kind.NUMBER, Kind.CODE) for cell in keys)
+            is_own = values <= {""} or all(kind_of(cell) in (CellKind.NUMBER, CellKind.CODE) for cell in keys)
             if is_own and key < place or len(values.intersection(keys)) * 2 >= len(set(keys)):
                 return True
     return False

@@ -11,7 +11,7 @@ from itertools import zip_longest
 Cells = Sequence[str]
 
 
-class Kind(IntEnum):
+class CellKind(IntEnum):
     EMPTY = 0
     MARKER = 1  # stands in for a value: NA, *, Suppressed
     WORDS = 2
@@ -52,13 +52,13 @@ _LONGEST = 300
 
 
 @lru_cache(maxsize=1 << 14)
-def kind_of(cell: str) -> Kind:
+def kind_of(cell: str) -> CellKind:
     if not cell:
-        return Kind.EMPTY
+        return CellKind.EMPTY
     if cell.isdecimal() and len(cell) != 4:
-        return Kind.NUMBER
+        return CellKind.NUMBER
     found = _KINDS.fullmatch(cell) if len(cell) < 60 else None
-    return Kind[found.lastgroup] if found and found.lastgroup else Kind.WORDS
+    return CellKind[found.lastgroup] if found and found.lastgroup else CellKind.WORDS
 
 
 def filled(cells: Cells) -> int:
@@ -79,7 +79,7 @@ def text_of(cells: Cells) -> str:
 
 
 def has_figures(cells: Cells) -> bool:
-    return any(kind_of(cell) is Kind.NUMBER for cell in cells)
+    return any(kind_of(cell) is CellKind.NUMBER for cell in cells)
 
 
 def is_pair(cells: Cells) -> bool:
@@ -114,7 +114,7 @@ class Profile:
     """A table's columns, from a sample of its records."""
 
     sample: Sequence[Cells]
-    kinds: Sequence[Kind]  # WORDS where there is no usual kind
+    kinds: Sequence[CellKind]  # WORDS where there is no usual kind
     shares: Sequence[float]  # of the sample's cells that are filled
 
     @classmethod
@@ -122,34 +122,34 @@ class Profile:
         columns = list(zip_longest(*sample, fillvalue=""))
         return cls(sample, [*map(_usual_kind, columns)], [filled(column) / len(column) for column in columns])
 
-    def kind(self, place: int) -> Kind:
-        return self.kinds[place] if place < len(self.kinds) else Kind.EMPTY
+    def kind(self, place: int) -> CellKind:
+        return self.kinds[place] if place < len(self.kinds) else CellKind.EMPTY
 
     def column(self, place: int) -> list[str]:
         return [cell for cells in self.sample if (cell := cell_at(cells, place))]
 
-    def places(self, *kinds: Kind) -> list[int]:
+    def places(self, *kinds: CellKind) -> list[int]:
         return [place for place, kind in enumerate(self.kinds) if kind in kinds]
 
     @cached_property
     def typed(self) -> list[int]:
-        return self.places(Kind.CODE, Kind.PERIOD, Kind.YEAR, Kind.NUMBER)
+        return self.places(CellKind.CODE, CellKind.PERIOD, CellKind.YEAR, CellKind.NUMBER)
 
     def weigh(self, cells: Cells) -> tuple[int, int]:
         """In the typed columns: how many of a row's cells are like the records', and how many are not."""
         alike = unlike = 0
         for place in self.typed:
             kind = kind_of(cell_at(cells, place))
-            if kind > Kind.MARKER:
+            if kind > CellKind.MARKER:
                 is_alike = self._takes(place, cells[place])
                 alike, unlike = alike + is_alike, unlike + (not is_alike)
         return alike, unlike
 
     def _takes(self, place: int, cell: str) -> bool:
         kind, usual = kind_of(cell), self.kinds[place]
-        if kind is Kind.YEAR and usual is Kind.NUMBER:
+        if kind is CellKind.YEAR and usual is CellKind.NUMBER:
             return any(len(other) == 4 and other.isdigit() and other != cell for other in self.column(place))
-        return kind is usual or kind is Kind.NUMBER and usual in (Kind.YEAR, Kind.CODE)
+        return kind is usual or kind is CellKind.NUMBER and usual in (CellKind.YEAR, CellKind.CODE)
 
     def fits(self, cells: Cells) -> bool:
         """Whether a row looks like one of the records."""
@@ -157,18 +157,18 @@ class Profile:
         return alike > unlike and filled(cells) >= max(2, 0.6 * sum(self.shares))
 
     def has_kinds_of(self, other: "Profile") -> bool:
-        pairs = zip_longest(self.kinds, other.kinds, fillvalue=Kind.EMPTY)
-        return all(one is two or Kind.EMPTY in (one, two) or min(one, two) >= Kind.YEAR for one, two in pairs)
+        pairs = zip_longest(self.kinds, other.kinds, fillvalue=CellKind.EMPTY)
+        return all(one is two or CellKind.EMPTY in (one, two) or min(one, two) >= CellKind.YEAR for one, two in pairs)
 
 
-def _usual_kind(column: Cells) -> Kind:
+def _usual_kind(column: Cells) -> CellKind:
     found = [*map(kind_of, column)]
-    if found[0] > Kind.MARKER and found.count(found[0]) == len(found):
+    if found[0] > CellKind.MARKER and found.count(found[0]) == len(found):
         return found[0]
-    kinds = Counter(kind for kind in found if kind > Kind.MARKER)
+    kinds = Counter(kind for kind in found if kind > CellKind.MARKER)
     if not kinds:
-        return Kind.EMPTY
-    if kinds[Kind.NUMBER]:
-        kinds[Kind.NUMBER] += kinds.pop(Kind.YEAR, 0)
+        return CellKind.EMPTY
+    if kinds[CellKind.NUMBER]:
+        kinds[CellKind.NUMBER] += kinds.pop(CellKind.YEAR, 0)
     kind, count = kinds.most_common(1)[0]
-    return kind if count >= 0.65 * kinds.total() else Kind.WORDS
+    return kind if count >= 0.65 * kinds.total() else CellKind.WORDS

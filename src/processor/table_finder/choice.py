@@ -11,7 +11,7 @@ from processor.core.texts import loose
 from processor.readers.headers import name_hits
 from processor.readers.model import Request, Sheet
 from processor.readers.titles import is_same_title
-from processor.table_finder.cells import Kind, cell_at
+from processor.table_finder.cells import CellKind, cell_at
 from processor.table_finder.model import Draft
 from processor.table_finder.overlaps import sum_of_the_others, sums_up
 from processor.table_finder.pasting import pattern_for
@@ -195,7 +195,7 @@ def _is_wanted(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Requ
         return False
     shared = len({*map(loose, header.names)} & {*map(loose, best.names)})
     is_same_kind = header.score * 2 > best.score or header.score > 0 and shared * 2 > len(header.names) > 1
-    is_typed = any(kind > Kind.WORDS for kind in main.heading.profile.kinds)
+    is_typed = any(kind > CellKind.WORDS for kind in main.heading.profile.kinds)
     are_years = all(_YEAR.search(table.grid.sheet.name) for table in (draft, main))
     is_related = shared > 0 or is_typed and (draft.grid is main.grid or len(best.names) > 3 or are_years)
     is_twin = _has_same_shape(draft, main) and is_related or header.score * 2 >= best.score and _is_widened(draft, main)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from processor.config.parser_settings import Totals
 from processor.readers.model import Sheet
-from processor.table_finder.cells import Kind
+from processor.table_finder.cells import CellKind
 from processor.table_finder.grid import Mask
 from processor.table_finder.model import Draft
 
@@ -188,7 +188,7 @@ class Figures:
 
 def figure_columns(draft: Draft) -> dict[int, pl.Series]:
     """The body's columns that may hold numbers, by place."""
-    grid, heading, kinds = draft.grid, draft.heading, (Kind.NUMBER, Kind.YEAR, Kind.EMPTY)
+    grid, heading, kinds = draft.grid, draft.heading, (CellKind.NUMBER, CellKind.YEAR, CellKind.EMPTY)
     places = (
         place for place in grid.places if place < len(heading.header.names) and heading.profile.kind(place) in kinds
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from processor.table_finder.cells import Cells, Kind, kind_of, text_of
+from processor.table_finder.cells import CellKind, Cells, kind_of, text_of
 
 
 class Label(IntEnum):
@@ -84,7 +84,7 @@ def strongest_label(cells: Cells) -> tuple[Label, int]:
 
 def label_text(cells: Cells, figures: Sequence[int]) -> str:
     """How a row begins, up to the figures that follow its first words."""
-    words = next((place for place, cell in enumerate(cells) if kind_of(cell) is Kind.WORDS), None)
+    words = next((place for place, cell in enumerate(cells) if kind_of(cell) is CellKind.WORDS), None)
     if words is None:
         return ""
     return text_of(cells[: next((place for place in figures if place > words), len(cells))])

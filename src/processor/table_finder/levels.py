@@ -7,8 +7,8 @@ from string import ascii_lowercase
 from processor.core.texts import loose
 from processor.readers.model import Request
 from processor.table_finder.cells import (
+    CellKind,
     Cells,
-    Kind,
     Profile,
     cell_at,
     filled,
@@ -48,15 +48,15 @@ def is_over_types(cells: Cells, profile: Profile) -> bool:
 
 
 def _is_series(cells: Cells, profile: Profile) -> bool:
-    places = [place for place in profile.places(Kind.NUMBER) if kind_of(cell_at(cells, place)) >= Kind.YEAR]
+    places = [place for place in profile.places(CellKind.NUMBER) if kind_of(cell_at(cells, place)) >= CellKind.YEAR]
     is_alone = len(profile.sample) == 1 and profile.sample[0] is cells
     if len(places) < 2 or is_alone or not all(cells[place].isdecimal() for place in places):
         return False
-    are_years = all(kind_of(cells[place]) is Kind.YEAR for place in places)
+    are_years = all(kind_of(cells[place]) is CellKind.YEAR for place in places)
     steps = _steps([cells[place] for place in places])
     if are_years:
         first = [cell_at(profile.sample[0], place) for place in places]
-        return 0 < max(map(abs, steps)) <= 20 and not all(kind_of(cell) is Kind.YEAR for cell in first)
+        return 0 < max(map(abs, steps)) <= 20 and not all(kind_of(cell) is CellKind.YEAR for cell in first)
     others = [[cell_at(row, place) for place in places] for row in profile.sample[:3] if row is not cells]
     return (
         len(places) > 4
@@ -133,7 +133,7 @@ def wider_ranges(grid: Grid, rows: range, floor: int) -> list[range]:
 def _recurs(cells: Cells, profile: Profile) -> bool:
     """Whether the words in a row's typed columns are values that other records have too."""
     return any(
-        kind_of(other) is Kind.WORDS
+        kind_of(other) is CellKind.WORDS
         for place in profile.typed
         for row in profile.sample
         if row is not cells and cell_at(cells, place) and (other := cell_at(row, place))
@@ -143,7 +143,7 @@ def _recurs(cells: Cells, profile: Profile) -> bool:
 def is_labels(grid: Grid, index: int, profile: Profile) -> bool | None:
     """Descriptions or units under the names. None where it may as well be a record."""
     cells, names = grid.row(index), grid.row(index - 1)
-    has_unit = not cells[0] and any(map(_UNIT.fullmatch, cells)) and max(map(kind_of, cells)) <= Kind.WORDS
+    has_unit = not cells[0] and any(map(_UNIT.fullmatch, cells)) and max(map(kind_of, cells)) <= CellKind.WORDS
     if has_unit or is_printers_row(cells, profile):
         return True
     alike, unlike = profile.weigh(cells)
@@ -152,13 +152,15 @@ def is_labels(grid: Grid, index: int, profile: Profile) -> bool | None:
     pairs = [(cell_at(names, place), cell) for place, cell in enumerate(cells) if cell]
     if all(loose(name) == loose(cell) for name, cell in pairs):
         return False
-    are_codes = any("_" in name or kind_of(name) is Kind.CODE for name in names)
+    are_codes = any("_" in name or kind_of(name) is CellKind.CODE for name in names)
     if all(cell[0] in "([#" for _, cell in pairs):
         return True
     if sum(_spells_out(*pair) for pair in pairs) > len(pairs) / 2:
         return are_codes or None
-    words = {cell for place in profile.typed if kind_of(cell := cell_at(cells, place)) in (Kind.WORDS, Kind.CODE)}
-    if len(words) < 2 or not any(kind_of(word) is Kind.WORDS for word in words) and len(words) < len(profile.typed):
+    words = {
+        cell for place in profile.typed if kind_of(cell := cell_at(cells, place)) in (CellKind.WORDS, CellKind.CODE)
+    }
+    if len(words) < 2 or not any(kind_of(word) is CellKind.WORDS for word in words) and len(words) < len(profile.typed):
         return False
     are_units = all(word[0] in "([#" for word in words)
     return True if are_codes or are_units or len(words) > 2 or grid.is_bold(index) else None
@@ -183,5 +185,5 @@ def _are_column_numbers(texts: Cells, profile: Profile) -> bool:
     if all(text[0] in "([" for text in texts):
         return are_numbers or keys == list(ascii_lowercase[: len(keys)])
     others = [row for rest in profile.sample if are_numbers and (row := [*filter(None, rest)]) != texts]
-    are_labelled = bool(others) and all(kind_of(row[0]) is Kind.WORDS for row in others)
+    are_labelled = bool(others) and all(kind_of(row[0]) is CellKind.WORDS for row in others)
     return are_labelled and not {cell for row in others for cell in row[1:]} <= {*keys}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from processor.table_finder.cells import Kind
+from processor.table_finder.cells import CellKind
 from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.model import Draft
 
@@ -20,7 +20,7 @@ def sum_of_the_others(drafts: Sequence[Draft]) -> Draft | None:
     names = [
         name
         for name, place in first.heading.header.positions.items()
-        if first.heading.profile.kind(place) is Kind.NUMBER
+        if first.heading.profile.kind(place) is CellKind.NUMBER
         and all(name in other.heading.header.positions for other in rest)
     ]
     suspects = list(drafts)
@@ -47,7 +47,7 @@ def sums_up(draft: Draft, main: Draft) -> bool:
     return any(
         abs(total := _sum_of(draft, place)) > 10 * rows and math.isclose(total, _sum_of(main, best.positions[name]))
         for name, place in header.positions.items()
-        if name in best.positions and draft.heading.profile.kind(place) is Kind.NUMBER
+        if name in best.positions and draft.heading.profile.kind(place) is CellKind.NUMBER
     )
 
 

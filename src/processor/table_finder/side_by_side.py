@@ -11,7 +11,7 @@ from processor.core.tables import LINE
 from processor.core.texts import loose
 from processor.readers.headers import name_hits, named_header
 from processor.readers.model import Request, Row, Sheet
-from processor.table_finder.cells import Cells, Kind, Profile, filled, first_place
+from processor.table_finder.cells import CellKind, Cells, Profile, filled, first_place
 from processor.table_finder.levels import is_over_types
 
 _BESIDE = "rows of a table beside it"
@@ -71,7 +71,7 @@ def _table_rows(rows: Sequence[Cells]) -> list[int]:
     if len(indexes) < 2:
         return []
     header, profile = rows[indexes[0]], Profile.of([rows[index] for index in indexes[1:]])
-    has_labels = profile.kind(first_place(header)) is not Kind.NUMBER
+    has_labels = profile.kind(first_place(header)) is not CellKind.NUMBER
     return indexes if has_labels and is_over_types(header, profile) else []
 
 

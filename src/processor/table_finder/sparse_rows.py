@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from processor.table_finder.cells import (
+    CellKind,
     Cells,
-    Kind,
     cell_at,
     filled,
     first_place,
@@ -25,6 +25,7 @@ from processor.table_finder.pasting import setting_for
 
 SECTION_COLUMN = "_section"
 _SIGN = re.compile(r"[^\w\s]{1,3}|\(?[a-z]\)?")
+_WORD = re.compile(r"[^\W\d]{3}")
 _MARK = re.compile(r"[(\[]?(?:\d{1,2}|[a-z])[)\]/.]?")
 
 
@@ -54,9 +55,9 @@ def _may_be_note(draft: Draft, index: int) -> bool:
     is_unlike = unlike > 0 or index in draft.grid.ragged or filled(cells) < min(map(filled, profile.sample), default=0)
     if _opens_a_note(draft, first):
         return is_unlike or ":" in first or bool(draft.grid.spaced[index]) or is_rule(cells)
-    if _is_legend(cells):
-        is_unlike |= all(len(value) > 3 for value in _values(draft, first_place(cells)) if value != first)
-    is_text = is_prose(first) or _is_legend(cells) or unlike > 0 and any(map(opens_a_note, rest))
+    if _is_legend(draft, index):
+        return True
+    is_text = is_prose(first) or unlike > 0 and any(map(opens_a_note, rest))
     return is_unlike and is_text and not _is_usual_prose(draft, index) and (not alike or len(rest) == 1)
 
 
@@ -67,10 +68,27 @@ def _opens_a_note(draft: Draft, text: str) -> bool:
     )
 
 
-def _is_legend(cells: Cells) -> bool:
+def _is_legend(draft: Draft, index: int) -> bool:
+    """Where the records have labels like a mark, only a blank row tells a legend from one of them."""
+    grid = draft.grid
+    if not _explains_a_mark(grid.row(index)):
+        return False
+    top = index
+    while top > draft.body.start and not grid.spaced[top] and _explains_a_mark(grid.row(top - 1)):
+        top -= 1
+    place = first_place(grid.row(index))
+    labels = [cell_at(cells, place) for cells in draft.heading.profile.sample if not _explains_a_mark(cells)]
+    is_alike = any(_SIGN.fullmatch(label) or _MARK.fullmatch(label) for label in labels) or (
+        grid.row(index)[place].isdigit() and draft.heading.profile.kind(place) is CellKind.NUMBER
+    )
+    return top > draft.body.start and (not is_alike or bool(grid.spaced[top]) and _are_gaps_telling(draft))
+
+
+def _explains_a_mark(cells: Cells) -> bool:
     """A sign, a letter or a footnote's number, beside what it means."""
-    mark, meaning, *_ = [*filter(None, cells), "", ""]
-    return bool(_SIGN.fullmatch(mark) and meaning or _MARK.fullmatch(mark) and len(meaning.split()) > 2)
+    mark, meaning, *rest = [*filter(None, cells), "", ""]
+    has_words = _WORD.search(meaning) is not None and not any(rest)
+    return has_words and bool(_SIGN.fullmatch(mark) or _MARK.fullmatch(mark) and len(meaning.split()) > 2)
 
 
 def _judge_foot(draft: Draft, run: Sequence[int]) -> None:
@@ -96,12 +114,12 @@ def _is_note(draft: Draft, index: int) -> bool:
     text, place = text_of(cells), first_place(cells)
     if _opens_a_note(draft, text) or filled(cells) > 1 or any(span.right > span.left for span in grid.spans(index)):
         return True
-    if kind_of(text) > Kind.WORDS:  # only the time of printing, below labels that have no digits
-        return kind_of(text) is Kind.PERIOD and not any(map(str.isdigit, "".join(profile.column(place)) or "0"))
+    if kind_of(text) > CellKind.WORDS:  # only the time of printing, below labels that have no digits
+        return kind_of(text) is CellKind.PERIOD and not any(map(str.isdigit, "".join(profile.column(place)) or "0"))
     above = grid.row(index - 1) if index > draft.body.start else ()
     if filled(above) > 1 and strongest_label(above)[0] >= Label.BARE:
         return True
-    is_misplaced = profile.kind(place) is not Kind.WORDS and bool(profile.sample)
+    is_misplaced = profile.kind(place) is not CellKind.WORDS and bool(profile.sample)
     is_apart = bool(grid.spaced[index]) and _are_gaps_telling(draft)
     words, longest = len(text.split()), max((len(cell.split()) for cell in _values(draft, place)), default=0)
     if is_name(text) and not (is_apart or is_misplaced or index in grid.ragged):
@@ -110,7 +128,7 @@ def _is_note(draft: Draft, index: int) -> bool:
         return True
     if is_apart:
         return is_misplaced or index in grid.ragged or words > longest
-    return is_misplaced and words > 1 and profile.kind(place) is not Kind.EMPTY or words > 2 * longest + 3
+    return is_misplaced and words > 1 and profile.kind(place) is not CellKind.EMPTY or words > 2 * longest + 3
 
 
 def _values(draft: Draft, place: int) -> list[str]:
@@ -199,7 +217,7 @@ def _are_of_another_kind(draft: Draft, lone: Sequence[int]) -> bool:
     rows = grid.rows(lone)
     texts, place = [*map(text_of, rows)], first_place(rows[0])
     kinds = [(kind_of(text_of(cells)), profile.kind(first_place(cells))) for cells in rows]
-    if all(kind is not usual and Kind.WORDS in (kind, usual) and kind > Kind.MARKER for kind, usual in kinds):
+    if all(kind is not usual and CellKind.WORDS in (kind, usual) and kind > CellKind.MARKER for kind, usual in kinds):
         return True
     values = _values(draft, place)
     if not values or not {*lone}.isdisjoint(index + 1 for index in lone):
@@ -217,7 +235,7 @@ def _is_set_apart(draft: Draft, index: int) -> bool:
     text = text_of(cells)
     if grid.is_bold(index) or grid.is_heading(index) or any(span.right > span.left for span in grid.spans(index)):
         return True
-    if kind_of(text) in (Kind.NUMBER, Kind.MARKER):
+    if kind_of(text) in (CellKind.NUMBER, CellKind.MARKER):
         return False
     above = grid.row(index - 1)
     closes_group = index > draft.body.start and filled(above) > 1 and strongest_label(above)[0] >= Label.NAMED

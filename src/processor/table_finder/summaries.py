@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from processor.table_finder.cells import Kind, cell_at, first_place, kind_of
+from processor.table_finder.cells import CellKind, cell_at, first_place, kind_of
 from processor.table_finder.figures import Figures
 from processor.table_finder.grid import Mask
 from processor.table_finder.labels import label_text, statistic_of
@@ -83,5 +83,5 @@ def _stands_apart(draft: Draft, index: int) -> bool:
     *scope, word = cells[first_place(cells)].split()
     if draft.grid.spaced[index] or draft.grid.is_bold(index) or scope and statistic_of(word) in ("mean", "median"):
         return True
-    places = [place for place in profile.places(Kind.WORDS) if profile.shares[place] == 1]
-    return sum(kind_of(cell_at(cells, place)) <= Kind.MARKER for place in places) * 2 >= max(1, len(places))
+    places = [place for place in profile.places(CellKind.WORDS) if profile.shares[place] == 1]
+    return sum(kind_of(cell_at(cells, place)) <= CellKind.MARKER for place in places) * 2 >= max(1, len(places))

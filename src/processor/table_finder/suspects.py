@@ -10,8 +10,8 @@ from processor.core.texts import loose
 from processor.readers.model import Request
 from processor.table_finder.categories import categories_in
 from processor.table_finder.cells import (
+    CellKind,
     Cells,
-    Kind,
     Profile,
     cell_at,
     filled,
@@ -101,9 +101,9 @@ def _may_sum(rows: Sequence[Cells], profile: Profile) -> bool:
     stub = next((place for place, share in enumerate(profile.shares) if share > 0.6), 0)
     if others and not cell_at(edge, stub):
         return True
-    places, reached = profile.places(Kind.NUMBER), 0
+    places, reached = profile.places(CellKind.NUMBER), 0
     lacks_label = any(
-        not cell_at(edge, place) and profile.shares[place] > 0.6 for place in profile.places(Kind.WORDS)[:3]
+        not cell_at(edge, place) and profile.shares[place] > 0.6 for place in profile.places(CellKind.WORDS)[:3]
     )
     for place in places if len(others) > 1 or lacks_label else ():
         left, count = rough_number(cell_at(edge, place)), 0
@@ -120,7 +120,7 @@ def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
     if grid.sheet.names is not None or not grid.places:
         return []
     start, profile = heading.rows.stop, heading.profile
-    words = [place for place in grid.places if profile.kind(place) in (Kind.WORDS, Kind.EMPTY)]
+    words = [place for place in grid.places if profile.kind(place) in (CellKind.WORDS, CellKind.EMPTY)]
     odd = {*_naming(grid, heading, request, grid.places[:1]), *_set_apart(grid, heading)}
     if grid.height > len(grid.head) + len(grid.tail):
         odd.update(_labelled(grid, heading, (words or grid.places)[: 2 if grid.is_large else 4]))

@@ -8,7 +8,7 @@ import numpy as np
 from processor.core.errors import counted, listed
 from processor.readers.model import Request
 from processor.table_finder.categories import counted_twice, is_category
-from processor.table_finder.cells import Kind, cell_at, first_place, kind_of, text_of
+from processor.table_finder.cells import CellKind, cell_at, first_place, kind_of, text_of
 from processor.table_finder.figures import Comparison, Figures
 from processor.table_finder.grid import Indexes
 from processor.table_finder.model import Draft
@@ -129,7 +129,7 @@ def _are_categories(draft: Draft, indexes: Sequence[int], request: Request) -> b
     """Such as "In House" above its kinds, for every jail."""
     sample = draft.grid.rows(draft.body[:2000])
     rows = draft.grid.rows([index for index in indexes if index in draft.body[:2000]] or indexes[:200])
-    for place in draft.heading.profile.places(Kind.WORDS, Kind.CODE):
+    for place in draft.heading.profile.places(CellKind.WORDS, CellKind.CODE):
         texts = {cell_at(cells, place) for cells in rows}
         column = [cell_at(cells, place) for cells in sample]
         recur = len(texts) * 2 <= len(rows) and all(texts)
@@ -143,6 +143,6 @@ def _are_categories(draft: Draft, indexes: Sequence[int], request: Request) -> b
 def _distinct_start(draft: Draft, index: int) -> str:
     """A row's text up to its first words, and more where a city is named like its state."""
     cells = draft.grid.row(index)
-    words = next((place for place, cell in enumerate(cells) if kind_of(cell) is Kind.WORDS), first_place(cells))
+    words = next((place for place, cell in enumerate(cells) if kind_of(cell) is CellKind.WORDS), first_place(cells))
     label = text_of(cells[: words + 1]) + " "
     return text_of(cells[: words + 3]) if draft.grid.texts.str.starts_with(label).sum() > 1 else label
