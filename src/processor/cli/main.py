@@ -6,6 +6,7 @@ import importlib
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 from processor import __version__
@@ -81,6 +82,13 @@ def _is_interrupt(error: BaseException | None) -> bool:
     return error is not None
 
 
+def _is_still_working() -> bool:
+    others = [thread for thread in threading.enumerate() if thread is not threading.main_thread() and not thread.daemon]
+    for thread in others:
+        thread.join(0.5 / len(others))
+    return any(thread.is_alive() for thread in others)
+
+
 def console() -> None:
     """The process's entry point."""
     tune_process()
@@ -88,7 +96,7 @@ def console() -> None:
     status = main(sys.argv[1:])
     for number in (signal.SIGINT, signal.SIGTERM):  # all is said, and the status must agree with it
         signal.signal(number, signal.SIG_IGN)
-    if status == _INTERRUPTED:  # a thread that is still reading must not keep the process alive
+    if status == _INTERRUPTED and _is_still_working():  # a thread that is still reading must not keep the process alive
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(status)

@@ -91,6 +91,10 @@ class Objects:
         self._columns: dict[str, Column] = {}
         self._of_known_keys: msgspec.json.Decoder[Any] | None = None
 
+    @property
+    def width(self) -> int:
+        return len(self._columns)
+
     def columns(self, prefix: str = "") -> Iterator[tuple[str, Column]]:
         for key, column in self._columns.items():
             if column.nested:

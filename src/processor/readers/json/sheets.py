@@ -13,6 +13,7 @@ import polars as pl
 
 from processor.core import limits, problems
 from processor.core.errors import DataError, Where
+from processor.core.tables import SLICE_CELLS
 from processor.readers.blocks import Blocks, whole_text, with_line_feeds
 from processor.readers.grids import no_cells, sheet_of_rows
 from processor.readers.headers import named_header, too_wide
@@ -125,7 +126,8 @@ class _Table:
         self._records += len(texts)
         start = 0
         while start < len(texts):
-            stop = start + (_FLAT_BATCH if self._height else _BATCH)  # the first records give the keys
+            flat_batch = max(_BATCH, min(_FLAT_BATCH, SLICE_CELLS // max(1, self._objects.width)))
+            stop = start + (flat_batch if self._height else _BATCH)  # the first records give the keys
             if not self._add_flat(texts[start:stop], lines[start:stop]):
                 self._add_in_batches(texts[start:stop], lines[start:stop])
             start = stop
