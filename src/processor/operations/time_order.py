@@ -16,7 +16,7 @@ def is_surely_before(one: str, other: str) -> bool:
     pairs = list(zip(*(_NUMBER.findall(_with_month_numbers(text)) for text in (one, other)), strict=False))
     steps = [(first, second) for first, second in pairs if first != second]
     if years := [pair for pair in steps if all(map(_FROM_THE_YEAR.fullmatch, pair))]:
-        return years[0][0] < years[0][1]
+        return bool(years[0][0] < years[0][1])
     if _SEASON.findall(one.lower()) != _SEASON.findall(other.lower()):
         return False
     if pairs and _FROM_THE_YEAR.fullmatch(pairs[0][0]):

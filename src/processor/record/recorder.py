@@ -89,7 +89,7 @@ class Recorder:
 
     def _output(self, facts: RunFacts, profile: OutputProfile) -> model.OutputTable:
         files = file_names(self._config)
-        columns = []
+        columns: list[model.OutputColumn] = []
         for name, dtype in profile.schema.items():
             source = facts.columns.get(name, ColumnSource())
             columns.append(
