@@ -298,6 +298,13 @@ def test_a_last_record_with_a_short_label_is_no_legend(project, last):
     assert len(project.run({"a.csv": text}, ["id,id,,", "name,name,,", "kind,kind,,"]).rows) == 4
 
 
+@pytest.mark.parametrize(
+    "text", ["a\nhttps://x.example/1\nhttps://x.example/2\n", "a,b,c\nok,Oak,Elm\nNote: see the file,Ash,Fir\n"]
+)
+def test_records_that_begin_as_notes_do_stay(project, text):
+    assert len(project.run({"a.csv": text}, ["a,a,,"]).rows) == 2
+
+
 def test_a_sheet_of_one_column_is_a_list_to_pick_from_or_stops_the_run(project):
     assert project.run(book(lists=[["id"], ["a"], ["z"]], data=HEAD), AMOUNTS).column("id") == ["a", "b"]
     files = book(old=[["id"], ["z"]], new=HEAD)

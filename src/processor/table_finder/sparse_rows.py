@@ -54,7 +54,7 @@ def _may_be_note(draft: Draft, index: int) -> bool:
     alike, unlike = profile.weigh(cells)
     is_unlike = unlike > 0 or index in draft.grid.ragged or filled(cells) < min(map(filled, profile.sample), default=0)
     if _opens_a_note(draft, first):
-        return is_unlike or ":" in first or bool(draft.grid.spaced[index]) or is_rule(cells)
+        return is_unlike and not alike or first.endswith(":") or bool(draft.grid.spaced[index]) or is_rule(cells)
     if _is_legend(draft, index):
         return True
     is_text = is_prose(first) or unlike > 0 and any(map(opens_a_note, rest))
@@ -63,8 +63,10 @@ def _may_be_note(draft: Draft, index: int) -> bool:
 
 def _opens_a_note(draft: Draft, text: str) -> bool:
     """Not where the first record begins so too, as in a table of links."""
+    least = min(2, len(draft.heading.header.names))
     return opens_a_note(text) and not any(
-        filled(cells) > 1 and opens_a_note(text_of(cells)) for cells in draft.heading.profile.sample[:1]
+        filled(cells) >= least and opens_a_note(text_of(cells))
+        for cells in draft.heading.profile.sample[:1] or draft.grid.rows(draft.body[:1])
     )
 
 
@@ -78,7 +80,7 @@ def _is_legend(draft: Draft, index: int) -> bool:
         top -= 1
     place = first_place(grid.row(index))
     labels = [cell_at(cells, place) for cells in draft.heading.profile.sample if not _explains_a_mark(cells)]
-    is_alike = any(_SIGN.fullmatch(label) or _MARK.fullmatch(label) for label in labels) or (
+    is_alike = any(len(label) == 1 or _SIGN.fullmatch(label) or _MARK.fullmatch(label) for label in labels) or (
         grid.row(index)[place].isdigit() and draft.heading.profile.kind(place) is CellKind.NUMBER
     )
     return top > draft.body.start and (not is_alike or bool(grid.spaced[top]) and _are_gaps_telling(draft))
