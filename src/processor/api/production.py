@@ -53,18 +53,20 @@ class Production:
 
     def _reusable(self) -> Reusable:
         execution = self._execution
-        if self._memory is None:
+        if self._memory is None or self._memory.is_empty:
             return Reusable(earlier=EarlierOutput(self._staging / _LINKS))
-        needs_rows = execution.keeping == "every result"
-        reusable = self._memory.reusable(execution.graph, execution.nested_fingerprints, needs_rows)
-        execution.fingerprints = self._memory.fingerprints
-        return reusable
+        execution.fingerprints = self._memory.fingerprints(execution.graph, execution.nested_fingerprints)
+        return self._memory.reusable(execution.graph, execution.fingerprints, execution.keeping == "every result")
 
     def remember(self, output: StagedOutput) -> None:
         """For the next run."""
-        if self._memory:
-            written = output.writer.written(self._scheduler.threads)
-            self._memory.remember(self._execution.graph, self._execution.reports, output.summaries, written)
+        execution = self._execution
+        if self._memory is None:
+            return
+        if self._memory.is_empty:
+            execution.fingerprints = self._memory.fingerprints(execution.graph, execution.nested_fingerprints)
+        written = output.writer.written(self._scheduler.threads)
+        self._memory.remember(execution.graph, execution.fingerprints, execution.reports, output.summaries, written)
 
     def results(self) -> dict[str, Callable[[], Stream]]:
         """Each operation's, for a `Result` to ask for later."""

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from processor.config.model import Config
@@ -17,6 +19,7 @@ from processor.plan.model import PlannedFile
 from processor.plan.tasks import Graph, Task
 from processor.record.profiles import RowsSummary
 
+Prints = Mapping[Task, str | None]
 _MOST_PROBLEMS = 200_000  # past which keeping them costs more than it is likely to save
 _SMALL_FILE = 1 << 20
 
@@ -43,20 +46,31 @@ class Memory:
     def __init__(self, config: Config, files: Sequence[PlannedFile], scheduler: Scheduler, links: Path) -> None:
         self._config, self._folder = config, Path(config.output.path)
         self._threads = scheduler.threads
-        paths = input_paths(files)
-        self._states = list(map(_state, paths))
-        self._contents = _contents(paths, self._states, scheduler)
+        self._states = {path: _state(path) for path in input_paths(files)}
+        self._hashing = _start_hashing(self._states, scheduler)
         output = config.output
         self._key = repr(["output", self._folder.resolve(), config.name, config.description, *output.partition_by])
         self._last: _Remembered = DiskCache().fetch(self._key) or _Remembered()
         self._earlier = EarlierOutput(links, self._last.written)
-        self.fingerprints: Mapping[Task, str | None] = {}
 
-    def reusable(self, graph: Graph, of_nested: Mapping[Task, str | None], needs_rows: bool) -> Reusable:
+    @cached_property
+    def _contents(self) -> dict[Path, str | None]:
+        return {
+            path: self._hashing[path].result() if path in self._hashing else file_digest(path) for path in self._states
+        }
+
+    def fingerprints(self, graph: Graph, of_nested: Prints) -> Prints:
         prints = Fingerprints(self._contents, of_nested)
         prints.add(graph.every_task)
-        self.fingerprints, last = prints.of_tasks, self._last
-        wanted = [self.fingerprints[task] for task in graph.output]
+        return prints.of_tasks
+
+    @property
+    def is_empty(self) -> bool:
+        """Then the run need not wait for its files' hashes."""
+        return not self._last.reports
+
+    def reusable(self, graph: Graph, prints: Prints, needs_rows: bool) -> Reusable:
+        last, wanted = self._last, [prints[task] for task in graph.output]
         by_print = dict(zip(last.fingerprints, zip(last.written.stretches, last.summaries, strict=True), strict=True))
         found = {
             task: by_print[mark] for task, mark in zip(graph.output, wanted, strict=True) if mark and mark in by_print
@@ -73,7 +87,7 @@ class Memory:
             for task, (stretch, summary) in found.items()
             if can_take_over(config, earlier, stretch, kept) and (not needs_rows or earlier.has_rows(stretch))
         }
-        marks = ((task, self.fingerprints[task]) for task in graph.every_task)
+        marks = ((task, prints[task]) for task in graph.every_task)
         return Reusable(
             earlier=earlier,
             reports={task: last.reports[mark] for task, mark in marks if mark and mark in last.reports},
@@ -82,7 +96,12 @@ class Memory:
         )
 
     def remember(
-        self, graph: Graph, reports: Mapping[Task, TaskReport], summaries: Sequence[RowsSummary], written: WrittenOutput
+        self,
+        graph: Graph,
+        prints: Prints,
+        reports: Mapping[Task, TaskReport],
+        summaries: Sequence[RowsSummary],
+        written: WrittenOutput,
     ) -> None:
         """Unless a file could not be read, or changed while the run went on."""
         files = [file for report in reports.values() for file in report.files]
@@ -92,15 +111,15 @@ class Memory:
         if self.inputs_have_changed() or any(file.error for file in files):
             return
         remembered = _Remembered(
-            reports={mark: report for task, report in reports.items() if (mark := self.fingerprints[task])},
-            fingerprints=[self.fingerprints[task] for task in graph.output],
+            reports={mark: report for task, report in reports.items() if (mark := prints[task])},
+            fingerprints=[prints[task] for task in graph.output],
             summaries=summaries,
             written=written,
         )
         DiskCache().keep(self._key, remembered)
 
     def inputs_have_changed(self) -> bool:
-        return list(map(_state, self._contents)) != self._states
+        return any(_state(path) != state for path, state in self._states.items())
 
 
 def _state(path: Path) -> tuple[int, ...]:
@@ -112,9 +131,7 @@ def _state(path: Path) -> tuple[int, ...]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def _contents(paths: Sequence[Path], states: Sequence[tuple[int, ...]], scheduler: Scheduler) -> dict[Path, str | None]:
+def _start_hashing(states: Mapping[Path, tuple[int, ...]], scheduler: Scheduler) -> "dict[Path, Future[str | None]]":
     """Large files are hashed by the workers, the largest first."""
-    by_size = sorted(zip(states, paths, strict=True), reverse=True)
-    large = {path: scheduler.executor.submit(file_digest, path) for state, path in by_size if state[0] > _SMALL_FILE}
-    small = {path: file_digest(path) for path in paths if path not in large}
-    return {path: large[path].result() if path in large else small[path] for path in paths}
+    large = sorted((path for path, state in states.items() if state[0] > _SMALL_FILE), key=states.__getitem__)
+    return {path: scheduler.executor.submit(file_digest, path) for path in reversed(large)}

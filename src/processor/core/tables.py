@@ -147,7 +147,12 @@ class Table:
         return Table(tuple(blocks), len(rows))
 
     def filter(self, condition: pl.Series) -> "Table":
-        return self.gather(condition.arg_true())
+        """Rows that no join has moved are copied at once, which is several times as fast as taking them by position."""
+        blocks = [
+            Block(frame.filter(condition)) if rows is None else Block(frame, rows.filter(condition))
+            for frame, rows in self.blocks
+        ]
+        return Table(tuple(blocks), int(condition.sum()))
 
     def head(self, rows: int) -> "Table":
         return self.slice(0, rows)

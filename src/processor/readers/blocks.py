@@ -179,10 +179,11 @@ def in_portions(
     """
     waiting: deque[T] = deque()
     size = lines = 0
+    most_lines = PORTION_ROWS // max(1, columns) if request.parser.unpivot else PORTION_ROWS  # a row for each cell
     while (block := waiting.popleft() if waiting else next(blocks, None)) is not None:
         more_size, more_lines = take(block)
         size, lines = size + more_size + _CELL_BYTES * columns * more_lines, lines + more_lines
-        if request.portion_bytes and (size >= request.portion_bytes or lines >= PORTION_ROWS):
+        if request.portion_bytes and (size >= request.portion_bytes or lines >= most_lines):
             waiting.extend(islice(blocks, 2 - len(waiting)))
             if len(waiting) == 2:
                 yield True

@@ -33,7 +33,7 @@ class Continuation:
     def __init__(self, first: Sheet, request: Request, asked: frozenset[str] | None) -> None:
         self._request, self._asked = request, asked
         last_line = first.head[-1].line if first.head else 0
-        self._head_cells = first.cells.filter(pl.col(LINE) <= last_line)
+        self._head_cells = first.cells.head(last_line).filter(pl.col(LINE) <= last_line)
         self._head_ragged: list[Row] = [row for row in first.ragged if row.line <= last_line]
         self._stand_in = first.cells.clear()
         self._filled_down: dict[str, str | None] = {}

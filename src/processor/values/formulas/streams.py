@@ -45,7 +45,8 @@ def streamed(sql: str, frames: Iterator[pl.DataFrame], room: Room) -> Iterator[p
             with sql_errors():
                 connection.register("input", Stream(rows))
                 result = connection.sql(sql).to_arrow_reader(_RESULT_ROWS)
-                batch = next(result, result.schema.empty_table())
+                # Not an empty table, for which Arrow would import pandas.
+                batch = next(result, pa.RecordBatchReader.from_batches(result.schema, []))
         except Exception as error:
             raise raised[0] if raised else error from None
         yield pl.DataFrame(Stream(batch))
