@@ -35,6 +35,7 @@ from processor.table_finder.reading import Reading, read_file, read_in_portions
 from processor.values.clues import Basis
 
 SMALLEST_PORTION = 16 * MB
+_LARGEST_PORTION = 300 * MB  # the next portion's text then takes the memory of the last, which is quicker than new
 _PORTIONS_IN_MEMORY = 12  # up to three are under way, as text and typed
 _WHOLE_APPETITE = 3
 _LARGE_FILE = 500 * MB
@@ -187,7 +188,8 @@ def _portion_bytes(file: PlannedFile, tools: Tools) -> int | None:
     """The user's functions are given whole columns."""
     if tools.head_only or tools.followed or file.calls_python:
         return None
-    return max(SMALLEST_PORTION, free_memory() // _PORTIONS_IN_MEMORY if file.match.file.size > MB else 0)
+    room = free_memory() // _PORTIONS_IN_MEMORY if file.match.file.size > MB else 0
+    return max(SMALLEST_PORTION, min(room, _LARGEST_PORTION))
 
 
 def _request(file: PlannedFile, work: ReadFiles, tools: Tools, wanted: frozenset[str]) -> Request:

@@ -36,23 +36,29 @@ def run(run: OperationRun) -> Iterator[Part]:
     overlap = run.operation.settings["overlap"]
     key = run.types_of(overlap["key"])
     parts = run.store.keep_all(part.with_table(derive(part.table(), run.mapper, key)) for part in run.parts)
-    deciding = first_of_equals(parts, key)
-    if overlap["keep"] == "last":
-        lasts = np.zeros_like(deciding)
-        np.maximum.at(lasts, deciding, np.arange(len(deciding), dtype=np.uint32))
-        deciding = lasts[deciding]
+    firsts = first_of_equals(parts, key)
     files, named = _file_numbers(run)
-    staying = files[deciding]
-    _refuse_doubtful_order(run, named, files, staying)
-    for part, is_overlap in by_part(parts, pl.Series(files != staying)):
+    staying = files.take(_lasts(firsts) if overlap["keep"] == "last" else firsts)
+    is_lost = files != staying
+    _refuse_doubtful_order(run, named, files[is_lost], staying[is_lost])
+    for part, is_overlap in by_part(parts, pl.Series(is_lost)):
         yield part.with_table(run.without_rows(part.table(), is_overlap, "also in another file, by `overlap`"))
 
 
-def _refuse_doubtful_order(run: OperationRun, named: list[_File], files: Rows, staying: Rows) -> None:
+def _lasts(firsts: Rows) -> Rows:
+    """For each row, the last that has its key."""
+    lasts = np.arange(len(firsts), dtype=np.uint32)
+    repeats = lasts[firsts != lasts]
+    of_repeats = firsts.take(repeats)
+    np.maximum.at(lasts, of_repeats, repeats)
+    lasts[repeats] = lasts.take(of_repeats)
+    return lasts
+
+
+def _refuse_doubtful_order(run: OperationRun, named: list[_File], losing: Rows, staying: Rows) -> None:
     """A pattern's files come in alphabetical order, where part10 is before part9, and Feb before Jan."""
     patterns = {given.name for given in run.operation.inputs if isinstance(given, FilesInput)}
-    lost = np.flatnonzero(files != staying)
-    for number in pl.Series(files[lost].astype(np.int64) * len(named) + staying[lost]).unique().sort():
+    for number in pl.Series(losing.astype(np.int64) * len(named) + staying).unique().sort():
         first, second = (named[place] for place in sorted(divmod(number, len(named))))
         is_series = first.input == second.input in patterns and differ_only_in_time(first.name, second.name)
         if is_series and not is_surely_before(first.name, second.name):

@@ -36,7 +36,8 @@ class CsvWriter:
         if len(names) > 1 and _is_worth_rendering(table):
             table, style = _rendered(table, names), style | {"quote_style": "never"}
             names = sorted(table.schema, key=int)
-        for piece in table.slices():
+        has_rows_to_copy = any(block.rows is not None for block in table.blocks)
+        for piece in table.slices() if has_rows_to_copy else [table]:
             piece.frame(names).write_csv(self._file, **style)
 
     def copy(self, source: Path, start: int, length: int) -> None:

@@ -45,10 +45,10 @@ def read_dates(texts: pl.Series, with_time: bool, formats: tuple[str, ...], spel
     if spelling.stored_values and not any(pattern.startswith("%Y-") for pattern in formats):
         typed.swapped = _half_swapped(texts, moments)
         moments = moments if typed.swapped is None else where(~typed.swapped, moments)
-    if reader.has_clocks and with_time:
+    if reader.has_clocks and with_time and reader.may_have_zones:
         is_zoned = contains(texts, r":\d\d(?:\.\d+)? ?[-+]\d\d:?\d*$") & moments.is_not_null()
         typed.counts["converted to UTC"] = int(is_zoned.sum())
-    elif reader.has_clocks:
+    elif reader.has_clocks and not with_time:
         typed.counts["time of day left out"] = int((moments.to_physical() % DAY != 0).sum())
     typed.values = [moments if with_time else moments.cast(pl.Date)]
     return typed
@@ -66,6 +66,7 @@ class _DateReader:
     choice: Choice | None = None
     short_years: ShortYears | None = None
     has_clocks: bool = False
+    may_have_zones: bool = False
 
     def read(self, texts: pl.Series) -> pl.Series:
         return self._by_formats(texts) if self.formats else self._with_times(texts, None)
@@ -86,7 +87,7 @@ class _DateReader:
 
     def _by_format(self, texts: pl.Series, pattern: str) -> pl.Series:
         if re.search(r"%-?[HIklTRc]|excel", pattern):
-            self.has_clocks = True
+            self.has_clocks = self.may_have_zones = True
             return strictly(texts, pattern, self.first_year)
         return self._with_times(texts, pattern)
 
@@ -96,11 +97,15 @@ class _DateReader:
         def read_days(some: pl.Series) -> pl.Series:
             return strictly(some, pattern, self.first_year) if pattern else self._common_days(some)
 
-        if not contains(texts, ":").any():
+        def read_times(some: pl.Series) -> pl.Series:
+            self.may_have_zones |= contains(some, "[-+]").any()
+            return microseconds_of_day(some, self.keeps_zones)
+
+        if not any(contains(some, ":").any() for some in (texts.head(10), texts)):
             return by_distinct(texts, read_days)
         self.has_clocks = True
         days, clocks = split_clock(texts)
-        times = by_distinct(clocks, lambda some: microseconds_of_day(some, self.keeps_zones))
+        times = by_distinct(clocks, read_times)
         return (by_distinct(days, read_days).to_physical() + times).cast(MICROSECONDS)
 
     def _common_days(self, texts: pl.Series) -> pl.Series:
