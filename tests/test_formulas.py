@@ -361,3 +361,9 @@ def test_a_case_does_not_fail_on_rows_that_an_earlier_one_took(project):
     operation = f"s: {{type: append, files: {{csv: }}, columns: {{size: {cases}, loud: UPPER(size)}}}}"
     ran = project.run({"a.csv": "a,b\n1,0\n1,2\n3,1\n"}, ["a,a,int,", "b,b,int,"], operation)
     assert ran.column("loud") == ["NONE", "LOW", "HIGH"]
+
+
+@pytest.mark.parametrize("condition", ["n = NULL", "n <> NULL", "n NOT IN (1, NULL)"])
+def test_a_comparison_with_null_is_a_mistake(project, condition):
+    operations = f"all: {{type: append, files: {{csv: }}, include: '{condition}'}}"
+    project.run({"a.csv": "n\n2\n"}, ["n,n,int,"], operations).failed(2, "IS NULL")

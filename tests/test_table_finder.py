@@ -305,6 +305,53 @@ def test_records_that_begin_as_notes_do_stay(project, text):
     assert len(project.run({"a.csv": text}, ["a,a,,"]).rows) == 2
 
 
+OWNERS = "owner,city,n\nOAK LLC,Aton,10\nELM LLC,Aton,25\n"
+
+
+@pytest.mark.parametrize("name", ["1 Main Street Partners", "3 Rivers Land Co."])
+def test_a_last_name_that_begins_with_a_number_is_no_footnote(project, name):
+    assert project.run({"a.csv": f"{OWNERS}{name},,\n"}, ["owner,owner,,"]).column("owner")[-1] == name
+
+
+def test_a_long_text_in_capitals_may_be_a_name_or_a_note(project):
+    files = {"a.csv": OWNERS + "ESTATE OF JOHN A SMITH AND MARY B SMITH AS TRUSTEES,,\n"}
+    project.run(files, ["owner,owner,,"]).failed(1, "line 4", "`until:", "`keep:")
+    assert len(project.run(files, ["owner,owner,,"], parser="{keep: ^ESTATE}").rows) == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        THREE + "p Preliminary.,\n",
+        THREE + "TRAILER,3\n",
+        THREE + "State,84\n",
+        THREE + ",\n,84\n",
+        "Year,2024\nState,GA\nRows,3\n\n" + THREE,
+        '"county,n"\n"Oak,""12"""\n"Elm,25"\n"Ash,47"\n',
+        "county,n,,\nOak,12,,\n,,,ask the clerk\nElm,25,,\nAsh,47,,\n,,,checked\n",
+    ],
+)
+def test_what_surrounds_three_records(project, text):
+    assert project.run({"a.csv": text}, COUNTS).rows == RECORDS
+
+
+def test_a_lone_figure_below_the_records_that_is_not_their_sum_stops_the_run(project):
+    project.run({"a.csv": THREE + ",\n,85\n"}, COUNTS).failed(1, "line 6", "85")
+
+
+@pytest.mark.parametrize("copy", ["All", "Feb (2)"])
+def test_a_sheet_that_repeats_the_rows_of_others_stops_the_run(project, copy):
+    header, jan, feb = [["county", "kind"]], [["Oak", "a"]], [["Elm", "b"], ["Ash", "c"]]
+    files = book(Jan=header + jan, Feb=header + feb, **{copy: header + feb + (jan if copy == "All" else [])})
+    var_map = ["county,county,,", "kind,kind,,"]
+    project.run(files, var_map).failed(1, f'"{copy}" repeats the rows', "`sheet`")
+    assert len(project.run(files, var_map, parser="{sheet: '^(Jan|Feb)$'}").rows) == 3
+
+
+def test_a_short_name_with_a_bracket_after_it_was_probably_renamed(project):
+    project.run({"a.csv": "county,n (1)\nOak,12\n"}, COUNTS).failed(1, 'no column "n", but there is "n (1)"')
+
+
 def test_a_sheet_of_one_column_is_a_list_to_pick_from_or_stops_the_run(project):
     assert project.run(book(lists=[["id"], ["a"], ["z"]], data=HEAD), AMOUNTS).column("id") == ["a", "b"]
     files = book(old=[["id"], ["z"]], new=HEAD)

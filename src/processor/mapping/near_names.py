@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from processor.core.texts import loose
 
+_ASIDE = re.compile(r"[(\[][^()\[\]]*[)\]]$")  # a unit or a footnote's mark
 _LIKELY = 0.8
 _MOST_COMPARED = 12
 _COMMON = 200  # a run of letters that more headers than this share tells nothing
@@ -27,14 +28,15 @@ class _Index:
 
     def __init__(self, headers: Sequence[str]) -> None:
         self._headers = headers
-        self._by_letters = {_letters(header): header for header in reversed(headers)}
+        self._by_letters = {_letters(_ASIDE.sub("", header)): header for header in reversed(headers)}
+        self._by_letters |= {_letters(header): header for header in reversed(headers)}
         self._by_run: dict[str, list[str]] = defaultdict(list)
         for header in headers:
             for run in _runs(header):
                 self._by_run[run].append(header)
 
     def nearest(self, name: str) -> str | None:
-        if same := self._by_letters.get(_letters(name)):  # but for a sign, a unit or a gap between digits
+        if same := self._by_letters.get(_letters(name)):  # but for a sign, a gap between digits or a bracket
             return same
         scores = {header: _resemblance(name, header) for header in self._candidates(name)}
         best = max(scores, key=scores.__getitem__, default=None)

@@ -41,10 +41,14 @@ _NOTE_WORD = re.compile(
     r"|no (?:records?|data|results|rows) (?:were |was )?(?:found|returned|to display|available for)\b",
     re.IGNORECASE,
 )
+_FACT = re.compile(
+    r"\b(?:year|date|period|month|quarter|version|page|rows|records|count|code|id|number|no)\b", re.IGNORECASE
+)
 # A bare digit or letter may begin a name too, so it needs more words after it than a sign does.
 _NOTE_MARK = re.compile(
     r"(?:[*†‡§¶¹²³⁴⁵]+ ?|[(\[]?(?:\d{1,2}|[a-z])[)\]/] *)[^\W\d]{3}"
     r"|(?:[*†‡§¶#^]+ ?|[(\[]?(?:\d{1,2}|[a-z])[)\]/.]? +|\.{2,3} |\d(?=[A-Z][a-z]+ [a-z]))\W*[^\W\d]\S*(?: \S+)+"
+    r"|(?:\d{1,2}|[a-z]) [A-Z][a-z]{4,}\.$"
 )
 _SENTENCE = re.compile(r"\S: +\S| = |(?: \S+){2} [a-z]\S{2,}\.$|(?: [a-z]\S*.*?){4}")
 _RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
@@ -95,8 +99,16 @@ def is_rule(cells: Cells) -> bool:
 def is_name(text: str) -> bool:
     """Capitalised throughout, as no sentence is, however long."""
     words = text.split()
-    are_capitalised = all(len(word) < 4 or not word[0].islower() for word in words)
-    return text[0].isupper() and are_capitalised and not text.isupper() and not {*text} & {*":="}
+    if text[0].isdigit():  # as a footnote begins, so even its short words count
+        are_capitalised = len(words) > 2 and not any(word[0].islower() for word in words) and words[0].isdigit()
+    else:
+        are_capitalised = text[0].isupper() and all(len(word) < 4 or not word[0].islower() for word in words)
+    return are_capitalised and not text.isupper() and not {*text} & {*":="}
+
+
+def names_a_fact(text: str) -> bool:
+    """As the lines above a narrow table do: "Year, 2020" is no record of "county, deaths"."""
+    return bool(_FACT.search(text))
 
 
 def opens_a_note(text: str) -> bool:

@@ -11,9 +11,9 @@ from processor.core.texts import loose
 from processor.readers.headers import name_hits
 from processor.readers.model import Request, Sheet
 from processor.readers.titles import is_same_title
-from processor.table_finder.cells import CellKind, cell_at
+from processor.table_finder.cells import CellKind, cell_at, names_a_fact
 from processor.table_finder.model import Draft
-from processor.table_finder.overlaps import sum_of_the_others, sums_up
+from processor.table_finder.overlaps import copy_of_others, sum_of_the_others, sums_up
 from processor.table_finder.pasting import pattern_for
 
 TABLE_COLUMN = "_table"
@@ -113,10 +113,12 @@ def _refuse_other_titles(group: Sequence[Draft], drafts: Sequence[Draft], reques
 
 
 def _refuse_overlap(chosen: Sequence[Draft], drafts: Sequence[Draft], request: Request) -> None:
-    if whole := sum_of_the_others(chosen):
+    copy = copy_of_others(chosen)
+    if whole := copy or sum_of_the_others(chosen):
+        likeness = "repeats the rows of other tables" if copy else "has the same sums as the other tables together"
         raise DataError(
-            f"{_where(whole, request)}: {described(whole)} has the same sums as the other tables together, so "
-            f"stacking them would count everything twice:\n{_listing(drafts, chosen)}\n"
+            f"{_where(whole, request)}: {described(whole)} {likeness}, so "
+            f"stacking them would count those twice:\n{_listing(drafts, chosen)}\n"
             f"Choose what to read with the parser's `{choosing_setting(whole)}`. To stack them all, give `table: ^`."
         )
 
@@ -133,6 +135,15 @@ def _is_glossary(draft: Draft, request: Request) -> bool:
     rows = draft.grid.rows(range(draft.heading.rows.start, min(draft.stop, draft.heading.rows.start + 30)))
     down = max(name_hits([cell_at(cells, place) for cells in rows], request) for place in (0, 1))
     return down > 1 >= draft.heading.header.score
+
+
+def _lists_facts(draft: Draft, main: Draft) -> bool:
+    """Above the table: pairs such as Year and 2024, of which the first is no header."""
+    header = draft.heading.header
+    if header.score or len(header.names) != 2 or draft.grid is not main.grid or draft.start > main.start:
+        return False
+    rows = draft.grid.rows(range(draft.heading.rows.start, min(draft.stop, draft.heading.rows.start + 30)))
+    return sum(names_a_fact(cell_at(cells, 0)) for cells in rows) * 2 >= len(rows)
 
 
 def _has_same_shape(draft: Draft, main: Draft) -> bool:
@@ -191,7 +202,7 @@ def _is_wanted(draft: Draft, main: Draft, drafts: Sequence[Draft], request: Requ
         return True
     if request.parser.format_settings.get("sheet") and is_first_of_sheet:
         return header.score > 0 or not any(other.grid is draft.grid and other.heading.header.score for other in drafts)
-    if _is_glossary(draft, request) or sums_up(draft, main):
+    if _is_glossary(draft, request) or sums_up(draft, main) or _lists_facts(draft, main):
         return False
     shared = len({*map(loose, header.names)} & {*map(loose, best.names)})
     is_same_kind = header.score * 2 > best.score or header.score > 0 and shared * 2 > len(header.names) > 1

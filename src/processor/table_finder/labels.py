@@ -24,6 +24,7 @@ _WHOLE = (
 )
 _ALONE = (
     r"(?:state|county|city|nation|district)[- ]?wide|overall|combined|cumulative|sum(?: of .*)?|tot|ttl"
+    r"|state|nation(?:al)?|whole (?:state|country)"
     r"|ensemble|übertrag|summa|somme|suma|soma|i alt|yhteensä|celkem|spolu|összesen|ukupno|toplam|jumlah"
 )
 _CARRIED = r"(?:carried|brought) (?:forward|over)"
@@ -40,7 +41,7 @@ _AROUND = re.compile(r"^[\W_]+|(?: ?\(\w{1,2}\)|(?<=[a-z])\d|[\W_])+$")
 _SPACED_OUT = re.compile(r"\b(?:[^\W\d] ){4,}[^\W\d]\b")
 _STATISTIC = re.compile(
     rf"(?:{_WHOLE} )*(?:(?P<mean>average|avg|mean)|(?P<median>median)|(?P<min>min(?:imum)?)|(?P<max>max(?:imum)?)"
-    r"|(?P<count>(?:record |row )?count|(?:number|no\.?|#) of (?:records|rows)))"
+    r"|(?P<count>(?:record |row )?count|(?:number|no\.?|#) of (?:records|rows)|(?-i:TRAILER|TRL)))"
     r"|(?P<other>.*\b(?:target|goal|benchmark)|st(?:d|andard)?\.? ?dev(?:iation)?|(?:percent|%) of total)",
     re.IGNORECASE,
 )
@@ -57,7 +58,7 @@ WHOLE_LABELS = [
 ]
 SUMMARY_WORD = re.compile(
     rf"tota|t o t a|{_OTHER_WORDS}|{_CARRIED}|(?:^|\n)\W*(?:all|both|{_ALONE})\b"
-    r"|(?:average|avg|mean|median|min|max|imum|count|records|rows|dev|deviation)\W*(?:\n|$)"
+    r"|(?:average|avg|mean|median|min|max|imum|count|records|rows|trailer|trl|dev|deviation)\W*(?:\n|$)"
 )
 
 

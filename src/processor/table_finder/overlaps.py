@@ -12,6 +12,38 @@ from processor.table_finder.model import Draft
 _SURE_DIGITS = 3
 
 
+def copy_of_others(drafts: Sequence[Draft]) -> Draft | None:
+    """A sheet that is named after another and has its rows, or one that has the rows of all the others."""
+    heights = {draft: len(_above_total(draft)) for draft in drafts}
+    pairs = [(draft, [other]) for draft in drafts for other in drafts if _is_copys_name(draft, other)]
+    if len(drafts) > 2:
+        largest = max(drafts, key=heights.__getitem__)
+        pairs.append((largest, [other for other in drafts if other is not largest]))
+    for draft, others in pairs:
+        names = list(draft.heading.header.positions)
+        is_comparable = len(names) > 1 and all({*names} <= other.heading.header.positions.keys() for other in others)
+        if is_comparable and 1 < heights[draft] == sum(heights[other] for other in others):
+            if _row_hashes([draft], names).equals(_row_hashes(others, names)):
+                return draft
+    return None
+
+
+def _is_copys_name(draft: Draft, other: Draft) -> bool:
+    """Such as "Data (2)" or "Copy of Data", but not Sheet10 for Sheet1."""
+    _, found, rest = draft.grid.sheet.name.partition(other.grid.sheet.name or "\n")
+    return bool(found) and not rest[:1].isalnum() and _is_named_after(draft, other)
+
+
+def _row_hashes(drafts: Sequence[Draft], names: Sequence[str]) -> pl.Series:
+    def hashes(draft: Draft) -> pl.Series:
+        rows, places = _above_total(draft), draft.heading.header.positions
+        return pl.DataFrame(
+            {name: draft.grid.column(places[name])[rows.start : rows.stop] for name in names}
+        ).hash_rows()
+
+    return pl.concat(map(hashes, drafts)).sort()
+
+
 def sum_of_the_others(drafts: Sequence[Draft]) -> Draft | None:
     """A sheet such as All or Summary beside its parts, or a copy beside its original."""
     first, *rest = drafts

@@ -1,7 +1,5 @@
 """Give each row of one table its role."""
 
-import re
-
 import numpy as np
 
 from processor.core import problems
@@ -9,27 +7,23 @@ from processor.core.errors import counted
 from processor.core.regexes import Regex, matches
 from processor.readers.model import Request
 from processor.table_finder.categories import counted_twice
-from processor.table_finder.cells import text_of
+from processor.table_finder.cells import names_a_fact, text_of
 from processor.table_finder.corrections import replace_typos
 from processor.table_finder.grid import Indexes
 from processor.table_finder.labels import Label, label_of
 from processor.table_finder.model import ENDED, SKIPPED, TOTAL, Draft
 from processor.table_finder.pasting import setting_for
-from processor.table_finder.sparse_rows import find_notes, find_sections
+from processor.table_finder.sparse_rows import find_notes, find_sections, refuse_as_doubtful_notes
 from processor.table_finder.widths import check_widths
-
-# How the facts above a narrow table begin: "Year, 2020" is no record of "county, deaths".
-_FACT = re.compile(
-    r"\b(?:year|date|period|month|quarter|version|page|rows|records|count|code|id|number|no)\b", re.IGNORECASE
-)
 
 
 def give_roles(draft: Draft, request: Request, asked: frozenset[str] | None) -> None:
     """`asked` has all the var_map's names."""
     _apply_settings(draft, request)
     _refuse_records_above(draft, request)
+    lone_figures = []
     if draft.suspects and draft.grid.sheet.names is None:
-        find_notes(draft)
+        lone_figures = find_notes(draft)
         find_sections(draft, asked)
     if draft.grid.ragged or draft.grid.sheet.counts_cells != len(draft.heading.header.names):
         check_widths(draft, request)
@@ -43,6 +37,7 @@ def give_roles(draft: Draft, request: Request, asked: frozenset[str] | None) -> 
     replace_typos(draft, request)
     if not request.head_only and (request.parser.totals or not draft.is_plain):
         _totals(draft, request)
+    refuse_as_doubtful_notes(draft, [index for index in lone_figures if index not in draft.verdicts])
     names = draft.heading.header.names
     for place, text in sorted(draft.categories):
         if label_of(text) >= Label.BARE and place < len(names):
@@ -78,7 +73,7 @@ def _refuse_records_above(draft: Draft, request: Request) -> None:
     is_pair = len(heading.header.names) < 3 and (len(above) == 1 or grid.spaced[heading.rows.start - 1 :][1:2].any())
     for index in above:
         first = next(filter(None, grid.row(index)))
-        if not (first.endswith(":") or is_pair and _FACT.search(first)):
+        if not (first.endswith(":") or is_pair and names_a_fact(first)):
             remedy = (
                 f"If it is a title, give the parser `header: {heading.header.last_line}`. "
                 "If it is a record, move the header above it, or give the names in `columns`."

@@ -29,9 +29,9 @@ _WORD = re.compile(r"[^\W\d]{3}")
 _MARK = re.compile(r"[(\[]?(?:\d{1,2}|[a-z])[)\]/.]?")
 
 
-def find_notes(draft: Draft) -> None:
-    """Below the last record, and at the foot of each page."""
-    is_record = draft.is_record()
+def find_notes(draft: Draft) -> list[int]:
+    """Below the last record, and at the foot of each page. Gives the lone figures there, which may be totals."""
+    is_record, doubtful = draft.is_record(), []
     feet = [index for index, verdict in draft.verdicts.items() if verdict.role in ("title", "header")]
     for foot in sorted({draft.stop, *(index for index in feet if index > draft.body.start)}):
         run = []
@@ -40,7 +40,17 @@ def find_notes(draft: Draft) -> None:
                 break
             if is_record[index - draft.body.start]:
                 run.append(index)
-        _judge_foot(draft, run[::-1])
+        doubtful += _judge_foot(draft, run[::-1])
+    figures = [index for index in doubtful if has_figures(draft.grid.row(index))]
+    refuse_as_doubtful_notes(draft, [index for index in doubtful if index not in figures])
+    return figures
+
+
+def refuse_as_doubtful_notes(draft: Draft, indexes: Sequence[int]) -> None:
+    for index in indexes:
+        until, keep = (setting_for(name, [text_of(draft.grid.row(index))]) for name in ("until", "keep"))
+        remedy = f"If it is a note, give the parser {until}; else {keep}."
+        draft.refuse(index, "note", "a row with one cell below the records may be a note", remedy)
 
 
 def _may_be_note(draft: Draft, index: int) -> bool:
@@ -93,21 +103,18 @@ def _explains_a_mark(cells: Cells) -> bool:
     return has_words and bool(_SIGN.fullmatch(mark) or _MARK.fullmatch(mark) and len(meaning.split()) > 2)
 
 
-def _judge_foot(draft: Draft, run: Sequence[int]) -> None:
-    """From the first row that is a note, all are."""
+def _judge_foot(draft: Draft, run: Sequence[int]) -> list[int]:
+    """From the first row that is a note, all are. Gives those above it that are in doubt."""
     first = next((number for number, index in enumerate(run) if _is_note(draft, index)), len(run))
     draft.verdicts |= dict.fromkeys(run[first:], NOTE)
+    doubtful = []
     for index in run[:first]:
-        if not (draft.grid.spaced[index] and _are_gaps_telling(draft) and index > draft.body.start):
-            continue
-        if draft.verdicts.get(index + 1) is NOTE and not draft.grid.spaced[index + 1]:
+        is_apart = draft.grid.spaced[index] and _are_gaps_telling(draft) and index > draft.body.start
+        if is_apart and draft.verdicts.get(index + 1) is NOTE and not draft.grid.spaced[index + 1]:
             draft.verdicts[index] = NOTE  # the notes' heading
-        else:
-            text = text_of(draft.grid.row(index))
-            remedy = (
-                f"If it is a note, give the parser {setting_for('until', [text])}; else {setting_for('keep', [text])}."
-            )
-            draft.refuse(index, "note", "a row with one cell stands apart below the records", remedy)
+        elif is_apart or _is_capitals_like_the_records(draft, index) and _reads_as_a_note(draft, index):
+            doubtful.append(index)
+    return doubtful
 
 
 def _is_note(draft: Draft, index: int) -> bool:
@@ -123,14 +130,40 @@ def _is_note(draft: Draft, index: int) -> bool:
         return True
     is_misplaced = profile.kind(place) is not CellKind.WORDS and bool(profile.sample)
     is_apart = bool(grid.spaced[index]) and _are_gaps_telling(draft)
-    words, longest = len(text.split()), max((len(cell.split()) for cell in _values(draft, place)), default=0)
     if is_name(text) and not (is_apart or is_misplaced or index in grid.ragged):
         return False
-    if is_prose(text) and (is_apart or not _is_usual_prose(draft, index)):
-        return True
     if is_apart:
-        return is_misplaced or index in grid.ragged or words > longest
-    return is_misplaced and words > 1 and profile.kind(place) is not CellKind.EMPTY or words > 2 * longest + 3
+        return is_prose(text) or is_misplaced or index in grid.ragged or len(text.split()) > _most_words(draft, place)
+    if is_misplaced and len(text.split()) > 1 and profile.kind(place) is not CellKind.EMPTY:
+        return True
+    return _reads_as_a_note(draft, index) and not _is_capitals_like_the_records(draft, index)
+
+
+def _reads_as_a_note(draft: Draft, index: int) -> bool:
+    cells = draft.grid.row(index)
+    text = text_of(cells)
+    is_long = len(text.split()) > 2 * _most_words(draft, first_place(cells)) + 3
+    return is_long or is_prose(text) and not _is_usual_prose(draft, index)
+
+
+def _is_capitals_like_the_records(draft: Draft, index: int) -> bool:
+    """Capitals hide whether a text is a sentence or a long name."""
+    cells = draft.grid.row(index)
+    text, values = text_of(cells), _values(draft, first_place(cells))
+    is_plain = text.isupper() and text[0].isalnum() and not {*text} & {*":="} and index not in draft.grid.ragged
+    return is_plain and any(" " in value for value in values) and all(map(str.isupper, values))
+
+
+def _most_words(draft: Draft, place: int) -> int:
+    return max((len(cell.split()) for cell in _values(draft, place)), default=0)
+
+
+def _is_in_the_margin(draft: Draft, index: int) -> bool:
+    """Right of the header's last name, where few records have anything."""
+    heading, place = draft.heading, first_place(draft.grid.row(index))
+    is_unnamed = bool(heading.rows) and not any(any(cells[place:]) for cells in draft.grid.rows(heading.rows))
+    is_asked_for = place in heading.header.used
+    return is_unnamed and not is_asked_for and len(heading.profile.column(place)) * 2 <= len(heading.profile.sample)
 
 
 def _values(draft: Draft, place: int) -> list[str]:
@@ -168,7 +201,8 @@ def find_sections(draft: Draft, asked: frozenset[str] | None) -> None:
     lone = [index for index in open_rows if filled(grid.row(index)) == 1 or _is_key_and_value(draft, index)]
     draft.verdicts |= {index: NOTE for index in open_rows if is_rule(grid.row(index))}
     for index in lone:
-        if _opens_a_note(draft, text := text_of(grid.row(index))) and not text.startswith("http"):
+        text = text_of(grid.row(index))
+        if _opens_a_note(draft, text) and not text.startswith("http") or _is_in_the_margin(draft, index):
             draft.verdicts[index] = NOTE
     last = draft.body.start + int(draft.is_record().nonzero()[0].max(initial=0))
     lone = [index for index in lone if index not in draft.verdicts and index < last]

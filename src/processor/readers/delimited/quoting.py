@@ -21,6 +21,10 @@ def plain_blocks(texts: Iterable[bytes], declared: bytes, request: Request) -> t
     while len(first) < HEAD_BYTES // 2 and (more := next(blocks, b"")):
         first = written = first + more
     dialect = find_dialect(first, declared, request)
+    if dialect.width == 1 and not dialect.hits and first.startswith(b'"'):
+        inner = find_dialect(bare := _without_outer_quotes(first), declared, request)
+        if inner.hits > 1 or not request.wanted and inner.width > 2 and inner.agreement == 1:
+            dialect, first, blocks = inner, bare, map(_without_outer_quotes, blocks)
     rewrites = rewrites_for(first, dialect)
     rewrites.append(partial(with_doubled_quotes, delimiter=dialect.delimiter))
     if dialect.delimiter == b" " and not declared:
@@ -30,6 +34,11 @@ def plain_blocks(texts: Iterable[bytes], declared: bytes, request: Request) -> t
     if (first := with_row_names(first, dialect)) is not written:
         dialect = dialect_of(first, dialect.delimiter, request)
     return dialect, chain(iter([first]), () if request.head_only else blocks), b'="' in first[: HEAD_BYTES // 4]
+
+
+def _without_outer_quotes(block: bytes) -> bytes:
+    """A spreadsheet that took each line for one cell has saved it as one."""
+    return re.sub(rb'(?m)^"((?:[^"\n]++|"")*+)"(?=\r?$)', lambda line: line[1].replace(b'""', b'"'), block)
 
 
 def with_doubled_quotes(block: bytes, delimiter: bytes) -> bytes:

@@ -44,6 +44,7 @@ def misfit(name: str, operands: Sequence[Term], error: SqlError | None = None) -
     shown = "LIKE" if "~~" in name else name.upper().removeprefix("AS_")
     if error is None or str(error).startswith("Binder Error: No function matches"):
         remedy = "CAST(x AS VARCHAR), CAST(x AS FLOAT) and CAST(x AS DATE) change a type."
+        remedy = "To join texts, write a || b." if name == "&" else remedy
         return MistakeError(f"{shown} cannot take {kinds(operands)}. {remedy}", operands)
     return MistakeError(f"in {shown}: {str(error).partition(': ')[2]}. Correct its arguments.")
 

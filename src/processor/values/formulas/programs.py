@@ -1,6 +1,7 @@
 """A formula, checked against its columns' types and written as SQL that is right at every depth."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -195,6 +196,8 @@ class _Translator:
 
     def _compared(self, template: str, nodes: list[Node], *, ordered: bool = False) -> Term:
         terms = [self._finite(node) for node in nodes]
+        if re.search("} (=|<>|IN|NOT IN) ", template) and any(term.sql == "NULL" for term in terms):
+            raise MistakeError("a comparison with NULL is never true. Write x IS NULL, or x IS NOT NULL.")
         return build(template, *(conditions.comparable if ordered else conditions.equatable)(terms))
 
     def _operator(self, operator: str, children: list[Node]) -> Term:
