@@ -507,3 +507,22 @@ def test_init_overwrites_and_publishes_nothing(project):
     assert mine.read_text() == "mine" and not (project.folder / "data.yaml").exists()
     project.command("init", "data", "--output", "drafts").failed(0)
     assert sorted(path.name for path in (project.folder / "drafts").iterdir()) == ["data.yaml", "data_var_map.csv"]
+
+
+def test_a_state_below_its_nation_and_above_its_counties_is_a_doubt(project):
+    counts = [113 + 37 * number for number in range(len(COUNTIES))]
+    rows = [("Freedonia", 91_733), ("Westland", sum(counts)), *zip(COUNTIES, counts, strict=True)]
+    text = "area,people\n" + "".join(f"{area},{people}\n" for area, people in rows)
+    drafted(project, {"a.csv": text}).doubts('"Westland"', "sum up")
+
+
+def test_a_table_as_r_writes_it_with_spaces(project):
+    text = '"cases" "rate"\n"Oak Hill" 12 1.5\n"Elm" 25 2.5\n"Ash" 47 0.5\n'
+    assert drafted(project, {"a.txt": text}).table.row(0) == ("Oak Hill", 12, 1.5)
+
+
+def test_remarks_below_a_table_do_not_make_its_header_a_record(project):
+    text = "see,also,,\nname,age,kind,born\nAnn,61,a,1950-01-02\nBo,35,b,1985-03-04\nCy,47,a,1970-05-06\n,checked by,,\n"
+    project.write("a.csv", text)
+    (table,) = processor.read(project.folder / "a.csv")
+    assert table.to_polars().row(0)[0] == "Ann"

@@ -90,10 +90,16 @@ def _wholes(batch: Batch) -> Iterator[tuple[str, str, bool]]:
         labels = cells[header].drop_nulls().unique(maintain_order=True)
         if not 2 < len(labels) <= max(_MOST_LABELS, 10 * _MOST_LABELS * (len(labels) == cells.height)):
             continue
-        if figures is not None and (found := _by_figures(cells[header], figures)):
+        if figures is not None and (found := _by_figures(cells[header], figures) or _second(cells[header], figures)):
             yield header, *found
         elif named := [text for text in labels if label_of(text) >= Label.BARE or _WHOLE.fullmatch(text)]:
             yield header, named[0], False
+
+
+def _second(labels: pl.Series, figures: pl.DataFrame) -> tuple[str, bool] | None:
+    """A state may stand above its counties, and below its nation."""
+    found = _by_figures(labels[1:], figures[1:]) if labels.n_unique() == len(labels) else None
+    return found if found and found[0] == labels[1] else None
 
 
 def _by_figures(labels: pl.Series, figures: pl.DataFrame) -> tuple[str, bool] | None:

@@ -91,7 +91,9 @@ def _model(like: Path | None) -> VarMap:
 def _drafted(job: _Job, sources: Sequence[Source], model: VarMap) -> Draft:
     if not (proposal := propose(sources, model)):
         advice = f"{shown(job.root)} holds no table that can be read. Try `processor peek` on one of its files."
-        raise ConfigError("\n  ".join([advice, *(f"{each.path}: {each.why}" for each in job.unread[:10])]))
+        causes = [f"{each.path}: {each.why}" for each in job.unread]
+        causes += [f"{source.path}: it has no record, or none that is well formed" for source in sources]
+        raise ConfigError("\n  ".join([advice, *causes[:10]]))
     job.config.parent.mkdir(parents=True, exist_ok=True)
     found = _mended(job, proposal)
     # Where every file could be read and the run still stops, it is the merge that does not hold.

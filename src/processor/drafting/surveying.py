@@ -135,8 +135,9 @@ def _piece(table: TextTable, number: int, source: Source, most_rows: int, may_ha
     header, sheet = table.header, table.sheet
     places = [*printed_places(table), *range(len(header.names) - header.added, len(header.names))]
     places = places if header.lines or sheet.names is not None else list(range(len(header.names)))
-    names = {str(place): header.names[place] for place in places if str(place) in table.cells}
-    whole = pl.DataFrame({name: table.cells.get_column(place) for place, name in names.items()})
+    columns = table.cells.to_dict()
+    names = {str(place): header.names[place] for place in places if str(place) in columns}
+    whole = pl.DataFrame({name: columns[place] for place, name in names.items()})
     is_long = whole.height > most_rows
     kept = sample(whole, most_rows) if is_long else whole
     errors: dict[str, list[str]] = {}

@@ -137,6 +137,7 @@ def _recurs(cells: Cells, profile: Profile) -> bool:
         for place in profile.typed
         for row in profile.sample
         if row is not cells and cell_at(cells, place) and (other := cell_at(row, place))
+        if filled(row) * 2 > filled(cells) or has_figures(row)  # not a remark below the table
     )
 
 

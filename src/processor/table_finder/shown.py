@@ -12,7 +12,7 @@ _ROWS_AT_ONCE = 1000
 
 def printed_places(table: TextTable) -> list[int]:
     """The file's own columns, but for blank ones that only space the others out."""
-    header, cells = table.header, table.cells
+    header, cells = table.header, table.cells.to_dict()
     places = range(len(header.names) - header.added)
     return [
         place

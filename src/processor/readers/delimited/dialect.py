@@ -62,8 +62,12 @@ def _is_spaced(spaced: Dialect, other: Dialect) -> bool:
     """Names and prose have spaces too, so it takes the var_map's names or a column of numbers."""
     if spaced.hits or other.hits:
         return spaced.hits > max(1, other.hits)
+    if len(spaced.head) < 3:
+        return False
     ends_in_numbers = all(row.cells[-1].lstrip("-").replace(".", "").isdigit() for row in spaced.head[1:])
-    return other.width < 2 and spaced.agreement == 1 and len(spaced.head) > 2 and ends_in_numbers
+    widths = [len(row.cells) for row in spaced.head]
+    is_regular = spaced.agreement == 1 or {*widths[1:]} == {widths[0] + 1}  # R gives its rows' names no header
+    return other.width < 2 and is_regular and ends_in_numbers
 
 
 def dialect_of(block: bytes, delimiter: bytes, request: Request) -> Dialect:
