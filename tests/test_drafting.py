@@ -522,7 +522,9 @@ def test_a_table_as_r_writes_it_with_spaces(project):
 
 
 def test_remarks_below_a_table_do_not_make_its_header_a_record(project):
-    text = "see,also,,\nname,age,kind,born\nAnn,61,a,1950-01-02\nBo,35,b,1985-03-04\nCy,47,a,1970-05-06\n,checked by,,\n"
+    text = (
+        "see,also,,\nname,age,kind,born\nAnn,61,a,1950-01-02\nBo,35,b,1985-03-04\nCy,47,a,1970-05-06\n,checked by,,\n"
+    )
     project.write("a.csv", text)
     (table,) = processor.read(project.folder / "a.csv")
     assert table.to_polars().row(0)[0] == "Ann"

@@ -230,6 +230,11 @@ def test_leaders_are_no_part_of_a_label(read):
     assert read(Pages().table(rows, ruled=False).saved()) == [[rows[0], ["Oak", "5"], ["Elm", "7"]]]
 
 
+def test_a_leader_of_one_dot_among_longer_ones(read):
+    rows = [["County", "Held"], ["Oak . . . . .", "125"], ["Elm . . . . .", "13"], ["Ash .", "14"]]
+    assert [row[0] for row in read(Pages().table(rows, ruled=False).saved())[0]] == ["County", "Oak", "Elm", "Ash"]
+
+
 def test_a_ligature_that_its_font_misnames(public):
     first = processor.read(public / "pdf_tables/us-025.pdf", pages="2")[0]
     assert any("Pacific Islander" in (row.cells[0] or "") for row in first.rows)
@@ -405,3 +410,29 @@ def test_rows_of_words_are_parted_by_their_spacing_however_their_cells_are_set(r
 def test_a_section_between_blank_lines_is_not_joined_to_its_first_row(read):
     rows = [HEADER, [], ["NORTH"], *ROWS[:2], [], ["SOUTH"], ROWS[2]]
     assert read(Pages().table(rows, ruled=False).saved()) == [[HEADER, *ROWS]]
+
+
+def word_by_word(pages, x, y, text):
+    """As a browser prints: with no space characters, and each word a run of its own."""
+    for word in text.split():
+        x = pages.text(x, y, word) + 2.8
+
+
+def test_a_standard_error_stays_beside_its_estimate(read):
+    rows = [["County", "Rate", "Share"], ["Oak", "12.5 (0.3)", "8.7 (0.6)"], ["Elm", "39.7 (2.9)", "4.6 (1.4)"]]
+    pages = Pages()
+    for number, row in enumerate(rows):
+        for place, cell in enumerate(row):
+            word_by_word(pages, 50 + 110 * place, 700 - 15 * number, cell)
+    assert read(pages.saved()) == [rows]
+
+
+def test_short_names_of_groups_above_a_first_name_that_is_set_halfway_up(read):
+    years = [str(year) for year in range(2001, 2009)]
+    records = [[name, *(f"{number}{place}.50" for place in range(8))] for number, name in enumerate(["Oak", "Elm"], 1)]
+    pages = Pages().table([["", *years], *records], ruled=False, width=55)
+    pages.text(55, 708, "County")
+    word_by_word(pages, 175, 716, "Local income")
+    word_by_word(pages, 395, 716, "State income")
+    names = [f"{'Local' if year < '2005' else 'State'} income {year}" for year in years]
+    assert read(pages.saved()) == [[["County", *names], *records]]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from processor.readers.marks import PLAIN, RAISED, read_marked
 from processor.readers.pdf.columns import Column, nearest
-from processor.readers.pdf.lines import Line, Phrase, joined
+from processor.readers.pdf.lines import WORD_SPACE, Line, Phrase, joined
 from processor.readers.pdf.page import Word
 from processor.readers.pdf.wording import is_figure, is_placeholder, is_value
 
@@ -74,10 +74,21 @@ def _dealt(phrase: Phrase, columns: Sequence[Column], walls: Sequence[float]) ->
         slack = 0.3 * word.size
         is_flush = abs(word.left - columns[second].left) < slack or abs(word.right - columns[second].right) < slack
         is_new = word.run != before.run and not word.follows_space or is_value(word.text) or is_value(before.text)
-        if first != second and not word.is_raised and is_new and (is_flush or phrase.is_value):
+        if (
+            first != second
+            and not (word.is_raised or _is_next_word(before, word))
+            and is_new
+            and (is_flush or phrase.is_value)
+        ):
             parts.append([])
         parts[-1].append(word)
     return [Phrase(words) for words in parts]
+
+
+def _is_next_word(before: Word, word: Word) -> bool:
+    """Some programs draw each word as a run of its own."""
+    is_one_space = 0.18 * word.size < word.left - before.right < WORD_SPACE * word.size
+    return is_one_space and (before.text[-1].isalpha() and word.text[0].islower() or word.text[0] in "([")
 
 
 def value_columns(strips: Sequence[Strip]) -> list[int]:

@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from processor.readers.pdf.area import Area
-from processor.readers.pdf.lines import Line, Phrase
+from processor.readers.pdf.lines import WORD_SPACE, Line, Phrase
 from processor.readers.pdf.page import Word
 from processor.readers.pdf.wording import LIST_MARK, is_series
 
@@ -47,7 +47,7 @@ def phrases_of(line: Line, walls: Sequence[float]) -> list[Phrase]:
 
 
 def _runs_on(before: Word, word: Word) -> bool:
-    return word.run == before.run and word.follows_space and word.left - before.right < 0.36 * word.size
+    return word.run == before.run and word.follows_space and word.left - before.right < WORD_SPACE * word.size
 
 
 def find_columns(area: Area, phrases: list[list[Phrase]]) -> list[Column]:

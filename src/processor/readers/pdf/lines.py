@@ -11,6 +11,7 @@ from statistics import median
 from processor.readers.pdf.page import Word
 from processor.readers.pdf.wording import BARE_NUMBER, BULLET, CAPTION, NOTE, PAGE_NUMBER, is_figure, is_value
 
+WORD_SPACE = 0.36  # the widest that is not stretched, as a share of the letters' size
 _SPLIT_FIGURE = re.compile(r"[-($]*\d{1,2} (?:\d{1,2}(?:,\d{3})+|,\d{3}(?:,\d{3})*)(?:\.\d+)?\)?")
 _WHOLE_FIGURE = re.compile(r"[-−($]*\d*(?:,\d{3})*\.\d+[%)]*|[-−($]*\d{1,3}(?:,\d{3})+\)?")
 _CURRENCY = re.compile(r"[-(]?[$€£¥]\(?")
@@ -164,7 +165,8 @@ def _phrases(words: list[Word]) -> list[list[Word]]:
 
 def _is_next(before: Word, word: Word) -> bool:
     gap = (word.left - before.right) / max(word.size, before.size)
-    if gap > 0.15 and _WHOLE_FIGURE.fullmatch(before.text) and _begins_a_figure(word.text):
+    is_aside = word.text[0] in "([" and gap < WORD_SPACE  # as a standard error is
+    if gap > 0.15 and not is_aside and _WHOLE_FIGURE.fullmatch(before.text) and _begins_a_figure(word.text):
         return False
     if word.is_typewritten:
         return -0.3 < gap < 0.9

@@ -60,7 +60,7 @@ def _names_in_line(
         walled = _between_walls(area, strip, phrase, columns, header)
         spans[index] = walled or _spread(area, strip.line, phrase, room=room, columns=columns, below=below)
     if len({phrase.text for phrase in strip.phrases}) == len(spans):
-        spans = _by_repeats(spans, below) or spans
+        spans = _by_repeats(spans, below) or _in_equal_sets(spans, strip, columns, below) or spans
     return _apart(spans, strip)
 
 
@@ -164,6 +164,23 @@ def _centred(phrase: Phrase, touched: range, room: range, columns: list[Column],
         return offset * (3 if len(span) == 1 else 1) + 0.5 * size * len(span)
 
     return min((range(first, last + 1) for first in firsts for last in lasts), key=misfit)
+
+
+def _in_equal_sets(spans: list[range], strip: Strip, columns: list[Column], below: list[Name]) -> list[range] | None:
+    """Short names of groups, each in the middle of its share of the columns up to the last."""
+    skipped = int(spans[0][0] == 0)
+    groups, phrases = spans[skipped:], strip.phrases[skipped:]
+    if len(groups) < 2 or not below or max(map(len, groups)) < 2:
+        return None
+    for size in range(max(map(len, groups)), (len(columns) - 1) // len(groups) + 1):
+        sets = [range(start, start + size) for start in range(len(columns) - size * len(groups), len(columns), size)]
+        if all(
+            {*span} <= {*places}
+            and abs(phrase.centre - (columns[places[0]].left + columns[places[-1]].right) / 2) < 1.5 * strip.line.size
+            for phrase, span, places in zip(phrases, groups, sets, strict=True)
+        ):
+            return spans[:skipped] + sets
+    return None
 
 
 def _by_repeats(spans: list[range], below: list[Name]) -> list[range] | None:

@@ -20,34 +20,37 @@ class Untyped:
 
 def without_typed_drawing(lines: list[list[Word]]) -> Untyped:
     found = Untyped()
-    has_leaders = sum(bool(_LEADER.search(word.text)) for words in lines for word in words[:8]) > 1
+    has_leaders = sum(bool(_LEADER.search("".join(word.text for word in words[:12]))) for words in lines) > 1
     for words in lines:
         if all(_RULE.fullmatch(word.text) for word in words):
             found.horizontals += [Rule(word.middle, word.left, word.right) for word in words]
         else:
             bars = [word for word in words if word.text in ("|", "│")]
             kept = [word for word in words if word not in bars] if len(bars) > 1 else words
-            found.words += _without_leaders(kept, _SHORT_LEADER if has_leaders else _LEADER)
+            found.words += _without_leaders(kept, has_leaders)
     return found
 
 
-def _without_leaders(words: list[Word], leader: re.Pattern[str]) -> list[Word]:
+def _without_leaders(words: list[Word], has_leaders: bool) -> list[Word]:
+    leader = _SHORT_LEADER if has_leaders else _LEADER
     kept: list[Word] = []
     dots: list[Word] = []
     for word in (part for whole in words for part in _cut_at_leader(whole, leader)):
         is_dots = bool(_DOTS.fullmatch(word.text))
         if dots and (not is_dots or word.left - dots[-1].right > 0.9 * word.size):
-            _add_dots(kept, dots)
+            _add_dots(kept, dots, has_leaders)
             dots = []
         (dots if is_dots else kept).append(word)
-    _add_dots(kept, dots)
+    _add_dots(kept, dots, has_leaders)
     return kept
 
 
-def _add_dots(kept: list[Word], dots: list[Word]) -> None:
+def _add_dots(kept: list[Word], dots: list[Word], has_leaders: bool) -> None:
     """Up to three dots on their own are a value that is missing. More are a leader, which is no part of the label."""
     leader = "".join(word.text for word in dots)
-    is_spaced = len(dots) > 1 and len(leader) == len(dots)
+    # Some programs give a whole leader as one dot.
+    is_stub = has_leaders and bool(kept and dots) and dots[0].left - kept[-1].right < 0.45 * dots[0].size
+    is_spaced = (len(dots) > 1 or is_stub) and len(leader) == len(dots)
     follows_label = bool(kept and dots) and dots[0].left - kept[-1].right < dots[0].size and not is_value(kept[-1].text)
     is_attached = bool(kept and dots) and dots[0].order == kept[-1].order
     if not (_LEADER.fullmatch(leader) or is_attached or is_spaced and follows_label):

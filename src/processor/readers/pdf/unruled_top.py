@@ -64,6 +64,8 @@ def _is_upper_line(lines: list[Line], index: int, body: Body, ruling: Ruling) ->
         return False
     if len(line.phrases) < 4 and line.has_page_number and not YEAR.fullmatch(line.text):
         return False
+    if _is_first_name_between_lines(lines, index, body):
+        return True
     is_under_rule = _is_under_rule(lines, index, body, ruling)
     in_first_column = line.phrases[0].left < body.tracks[0].right
     if step > 2.8 * line.size and in_first_column and len(line.phrases) < 3:
@@ -87,6 +89,17 @@ def _is_upper_line(lines: list[Line], index: int, body: Body, ruling: Ruling) ->
         return step < 1.3 * line.size and line.is_bold == below.is_bold and _wraps_first_name(line, below, body)
     is_one_name = len(body.touched(line.phrases[0])) <= 1 and step < 1.7 * line.size
     return is_underlined or is_one_name or not is_centred and len(line.words) < 7
+
+
+def _is_first_name_between_lines(lines: list[Line], index: int, body: Body) -> bool:
+    """The first column's name, where it is set halfway up a header of several lines."""
+    if not index or len(lines[index].phrases) > 1 or lines[index].phrases[0].left > body.tracks[0].right:
+        return False
+    line, neighbours = lines[index], (lines[index - 1], lines[index + 1])
+    return all(
+        other.phrases[0].left > body.tracks[0].right and abs(other.baseline - line.baseline) < 1.4 * line.size
+        for other in neighbours
+    )
 
 
 def _wraps_first_name(line: Line, below: Line, body: Body) -> bool:
