@@ -47,11 +47,13 @@ class Blocks:
             if self._request.parser.encoding is None and start.startswith(_WIDE):
                 self.encoding = decoded(start)[1]
             if self._request.parser.encoding is None and self.encoding == "utf-8":
-                blocks = map(self._recoded, self._cut(partial(_read_lines, stream)))
+                blocks, recoded = self._cut(partial(_read_lines, stream)), self._recoded
             else:
                 text = io.TextIOWrapper(stream, self.encoding, newline="")
-                blocks = map(bytes, self._cut(lambda size: self._declared(text, size)))
+                blocks, recoded = self._cut(lambda size: self._declared(text, size)), lambda block: block
             for index, block in enumerate(blocks):
+                is_plain = np.frombuffer(block, np.int8).min(initial=1) > 0  # ASCII without zeros, in one pass
+                block = block if is_plain else recoded(block)
                 if index == 0:
                     block = block.removeprefix(codecs.BOM_UTF8)
                     if damage.is_binary(block):
@@ -60,16 +62,19 @@ class Blocks:
                             "Give the parser a `format`, or an `encoding` such as utf-16-le."
                         )
                 if block:
-                    yield self._checked(block)
+                    self._count_blank_lines(block)
+                    yield block if is_plain else self._without_zeros(block)
 
-    def _checked(self, block: bytes) -> bytes:
-        """Zero bytes that pad a cell are blanks."""
+    def _count_blank_lines(self, block: bytes) -> None:
         self._blank_lines = self._blank_lines + block.count(b"\n") if block.isspace() else 0
         if self._blank_lines > damage.BLANK_LINES:
             raise DataError(
                 f"{self._request.file.name}: it has more than the limit of {damage.BLANK_LINES:,} blank lines in a "
                 "row. Check that the file is a table."
             )
+
+    def _without_zeros(self, block: bytes) -> bytes:
+        """Zero bytes that pad a cell are blanks."""
         if b"\0" not in block:
             return block
         if (offset := damage.first_zeros(block)) >= 0:
@@ -108,8 +113,6 @@ class Blocks:
         yield last
 
     def _recoded(self, block: bytes) -> bytes:
-        if np.frombuffer(block, np.uint8).max(initial=0) < 128:  # as isascii, at four times its speed
-            return block
         text, encoding = decoded(block)
         if encoding == "utf-8":
             return block

@@ -10,6 +10,7 @@ from processor.core.errors import DataError
 from processor.core.texts import loose
 from processor.readers.model import HEAD_ROWS, Header, Request, Row
 
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 _REPEAT = re.compile(r"(.+?) ?(?:#(\d+)|_duplicated_(\d+))")
 
 
@@ -104,7 +105,21 @@ def _spellings(wanted: frozenset[str]) -> frozenset[str]:
 
 def name_hits(cells: Sequence[str], request: Request) -> int:
     """How many of the var_map's names a row holds."""
-    return len(_spellings(request.wanted).intersection(map(loose, filter(None, cells)))) if request.wanted else 0
+    if not request.wanted:
+        return 0
+    outlines = _outlines(request.wanted)
+    likely = (cell for cell in cells if cell and (not cell.isascii() or _outline(cell) in outlines))
+    return len(_spellings(request.wanted).intersection(map(loose, likely)))
+
+
+def _outline(text: str) -> bytes:
+    """Its plain letters and digits. ASCII texts that match loosely share them, and this is ten times as quick."""
+    return text.encode("ascii", "ignore").translate(None, _NOT_ALPHANUMERIC).lower()
+
+
+@lru_cache(maxsize=64)
+def _outlines(wanted: frozenset[str]) -> frozenset[bytes]:
+    return frozenset(map(_outline, _spellings(wanted)))
 
 
 def naming_row(rows: Sequence[Row], request: Request) -> Row | None:

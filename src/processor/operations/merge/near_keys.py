@@ -1,6 +1,6 @@
 """Unmatched rows that would match without leading zeros, letter case or punctuation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -41,22 +41,28 @@ def cleaning_that_matches(left: JoinInput, right: JoinInput, pairing: Pairing) -
     texts = [name for name in left.key if left.table.schema[name] == pl.String]
     if not texts:
         return None
-    is_many = pairing.repeats_right or bool(right.moment)  # then a left row may be for a key that others have matched
-    searches = [(_keys(left, ~pairing.left_matched), right, pairing.right_matched, is_many)]
-    if right.moment:  # the rows in doubt are those whose key the right table lacks altogether
-        asked = searches[0][0]
-        searches = [(asked.filter(~pair(asked, right.keys()).left_matched), *searches[0][1:])]
-    else:
-        searches.append((_keys(right, ~pairing.right_matched), left, pairing.left_matched, pairing.repeats_left))
-    for unmatched, other, is_matched, may_share in searches:
-        if not unmatched.height:
-            continue
-        is_few = other.table.height <= max(_SMALL_TABLE, unmatched.height)
-        partners = other.keys() if may_share and is_few else _keys(other, ~is_matched)
-        if partners.height and (most := _matches(unmatched, partners, _ALL)):
+    for unmatched, partners in _searches(left, right, pairing):
+        if unmatched.height and (most := _matches(unmatched, partners, _ALL)):
             least = next((one for one in _EACH if _matches(unmatched, partners, one) == most), _ALL)
             return KeyCleaning(least.difference, most, {name: least.sql.format(f"_{name}") for name in texts})
     return None
+
+
+def _searches(left: JoinInput, right: JoinInput, pairing: Pairing) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """For each side, the keys of its unmatched rows, and those of the other side that they may have meant."""
+    # Where keys repeat, a row may be for a key that others have matched.
+    sides = [(left, pairing.left_matched, right, pairing.right_matched, pairing.repeats_right or bool(right.moment))]
+    if not right.moment:
+        sides.append((right, pairing.right_matched, left, pairing.left_matched, pairing.repeats_left))
+    for side, is_matched, other, is_other_matched, may_share in sides:
+        count = len(is_matched) - int(np.count_nonzero(is_matched))
+        takes_all = may_share and other.table.height <= max(_SMALL_TABLE, count)
+        if not count or not other.table.height or not takes_all and is_other_matched.all():
+            continue
+        unmatched = _keys(side, ~is_matched)
+        if right.moment:  # the rows in doubt are those whose key the right table lacks altogether
+            unmatched = unmatched.filter(~pair(unmatched, right.keys()).left_matched)
+        yield unmatched, other.keys() if takes_all else _keys(other, ~is_other_matched)
 
 
 def _keys(side: JoinInput, is_wanted: NDArray[np.bool_]) -> pl.DataFrame:
