@@ -436,3 +436,56 @@ def test_short_names_of_groups_above_a_first_name_that_is_set_halfway_up(read):
     word_by_word(pages, 395, 716, "State income")
     names = [f"{'Local' if year < '2005' else 'State'} income {year}" for year in years]
     assert read(pages.saved()) == [[["County", *names], *records]]
+
+
+WRAPPING = [
+    ["Oak", "Repair of the old river bridge and its two approach roads", "125"],
+    ["Elm", "School lunch fund", "13"],
+    ["Ash", "Regional transit study with public hearings across every township and village", "14"],
+    ["Fir", "Emergency shelter maintenance during winter", "7"],
+]
+
+
+@pytest.mark.parametrize("case", [str, str.upper, str.title])
+@pytest.mark.parametrize("padding", [0, 3])
+@pytest.mark.parametrize("alignment", ["TOP", "MIDDLE", "BOTTOM"])
+def test_wrapped_cells_without_rules_at_any_height_in_their_row(read, alignment, padding, case):
+    rows = [["County", "Purpose", "Held"], *([county, case(text), held] for county, text, held in WRAPPING)]
+    plain, bold = (ParagraphStyle(font, fontName=font) for font in ("Helvetica", "Helvetica-Bold"))
+    cells = [[Paragraph(cell, plain if number else bold) for cell in row] for number, row in enumerate(rows)]
+    style = [("VALIGN", alignment), ("TOPPADDING", padding), ("BOTTOMPADDING", padding)]
+    table = Table(cells, [70, 170, 60], style=[(name, (0, 0), (-1, -1), value) for name, value in style])
+    SimpleDocTemplate(data := io.BytesIO()).build([table])
+    assert read(data.getvalue()) == [rows]
+
+
+def test_a_row_without_values_is_no_first_line_of_the_next(read):
+    rows = [HEADER, ["Oak", "Upper Woodbridge", ""], ["Elm", "Lower Woodbridge", "13"], *ROWS]
+    assert read(Pages().table(rows, ruled=False).saved()) == [rows]
+
+
+YEARS = [["Year", "Cases"], *([str(year), str(year % 7 + 10)] for year in range(2015, 2021))]
+
+
+@pytest.mark.parametrize("sign", ["lengths", "captions", "rules"])
+def test_tables_without_rules_side_by_side(project, read, sign):
+    years = YEARS if sign == "lengths" else YEARS[:4]
+    pages = Pages().table([HEADER, *ROWS], ruled=False, width=60).table(years, x=330, ruled=False, width=60)
+    if sign == "captions":
+        pages.text(55, 722, "Table 1. Jails")
+        pages.text(335, 722, "Table 2. Courts")
+    if sign == "rules":
+        pages.canvas.lines([(50, 696, 210, 696), (330, 696, 430, 696)])
+    assert read(content := pages.saved()) == [[HEADER, *ROWS], years]
+    assert project.run({"a.pdf": content}, MAP).rows == ROWS
+
+
+def test_a_wide_gap_alone_does_not_part_a_table(read):
+    pages = Pages().table([HEADER, *ROWS], ruled=False, width=60).table(YEARS[:4], x=330, ruled=False, width=60)
+    assert read(pages.saved()) == [[left + right for left, right in zip([HEADER, *ROWS], YEARS, strict=False)]]
+
+
+def test_one_header_twice_across_a_page_is_not_read_by_half(project):
+    pages = Pages().table([HEADER, *ROWS], ruled=False, width=60)
+    pages.table([HEADER, *ROWS[::-1]], x=330, ruled=False, width=60)
+    project.run({"a.pdf": pages.saved()}, MAP).failed(1, "County#2")

@@ -13,6 +13,8 @@ def caption_of(area: Area, outside: list[Line], ceiling: float) -> list[Line]:
     below = area.lines[0]
     for whole in reversed(outside):
         over = [phrase for phrase in whole.phrases if _is_over(phrase, area)]
+        own = [index for index, phrase in enumerate(over) if CAPTION.match(phrase.text)]
+        over = over[own[-1] :] if len(own) > 1 else over  # the other is that of a table to its left
         if not (over and ceiling < whole.middle < area.lines[0].middle):
             continue
         line = Line(whole.number, [word for phrase in over for word in phrase.words])

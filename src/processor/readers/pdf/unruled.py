@@ -7,10 +7,13 @@ from collections import defaultdict
 from dataclasses import replace
 
 from processor.readers.pdf.area import Area, Ruling
+from processor.readers.pdf.gutters import sides_of
 from processor.readers.pdf.lines import Line
 from processor.readers.pdf.tracks import Body, has_values, may_be_row
 from processor.readers.pdf.unruled_top import header_top
 from processor.readers.pdf.wording import LIST_MARK
+
+_CAPTION_LINES = 3
 
 
 def unruled_areas(page: int, lines: list[Line], ruling: Ruling, barriers: list[float]) -> list[Area]:
@@ -26,7 +29,9 @@ def unruled_areas(page: int, lines: list[Line], ruling: Ruling, barriers: list[f
         run = runs.pop()
         if seed := _seed(run):
             first, stop = _grown(run, run.index(seed), ruling)
-            areas.append(Area(page, run[first:stop], ruling))
+            area = Area(page, run[first:stop], ruling)
+            sides = sides_of(area, run[:first][-_CAPTION_LINES:])
+            areas += [Area(page, side, ruling) for side in sides] or [area]
             runs += [run[:first], run[stop:]]
     return areas
 

@@ -10,8 +10,11 @@ from processor.readers.pdf.columns import Column
 from processor.readers.pdf.lines import is_bold
 from processor.readers.pdf.wording import breaks_off, starts_midway
 
+Groups = list[list[Strip]]  # the lines of each row
 SURE = 2.0  # this much joins two lines
 UNLIKELY = 0.5  # this much or less parts them; in between is doubt
+NO_ROOM = 1.0  # for a long line that could not have taken the next word
+SPACING_SLACK = 0.08  # steps from line to line that differ by less are equal, as a share of the letters' size
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,13 @@ def text_evidence(upper: Strip, lower: Strip, place: int, setting: Typesetting) 
     )
     room = extent.right - above[-1].right + (0 if is_flush_left else above[0].left - extent.left)
     has_room = below[0].right - below[0].left + (0.6 if below[0].is_typewritten else 0.3) * size < room
-    return score + (-2 if has_room else 1 if len(first) > 12 else 0)
+    return score + (-2 if has_room else NO_ROOM if len(first) > 12 else 0)
 
 
-def parted_by_spacing(band: list[Strip], setting: Typesetting) -> list[list[Strip]] | None:
+def parted_by_spacing(band: list[Strip], setting: Typesetting) -> Groups | None:
     """Rows of words, if they stand further apart than a cell's lines. Then it is no matter how cells are aligned."""
     steps = [lower.line.baseline - upper.line.baseline for upper, lower, _ in _stacked_texts(band)]
-    leading = min(steps, default=0) + 0.08 * band[0].line.size
+    leading = min(steps, default=0) + SPACING_SLACK * band[0].line.size
     groups = [band[:1]]
     for upper, lower in pairwise(band):
         if lower.line.baseline - upper.line.baseline > leading:
@@ -80,6 +83,20 @@ def parted_by_spacing(band: list[Strip], setting: Typesetting) -> list[list[Stri
     are_rows = all(
         any(strip.cells[0] for strip in group) and any(strip.filled != [0] for strip in group) for group in groups
     )
+    scores = evidence_within(groups, setting)
+    do_wrap = any(scores) and all(fmean(group) >= SURE for group in scores if group)
+    do_wrap = do_wrap or wrap_for_lack_of_room(groups, [score for group in scores for score in group])
+    return groups if len(groups) > 1 and are_rows and do_wrap else None
+
+
+def wrap_for_lack_of_room(groups: Groups, scores: list[float]) -> bool:
+    """Capitals hide where a text goes on. Then every line but a cell's last is full, and some have no label."""
+    lack_labels = any(not strip.cells[0] for group in groups if len(group) > 1 for strip in group)
+    return lack_labels and bool(scores) and min(scores) >= 0 and fmean(scores) >= NO_ROOM / 2
+
+
+def evidence_within(groups: Groups, setting: Typesetting) -> list[list[float]]:
+    """Were each group a row: for each two lines of one of its cells, the evidence that they are one text."""
     # A column's capitals show on each cell's first line, which need not be level with its label.
     firsts = [
         [next(filter(None, texts), "") for texts in zip(*(strip.texts for strip in group), strict=True)]
@@ -87,9 +104,7 @@ def parted_by_spacing(band: list[Strip], setting: Typesetting) -> list[list[Stri
     ]
     capitalised = (place for place, texts in enumerate(zip(*firsts, strict=True)) if not any(map(starts_midway, texts)))
     setting = replace(setting, capitalised=frozenset(capitalised))
-    scores = [[text_evidence(*pair, setting) for pair in _stacked_texts(group)] for group in groups]
-    do_wrap = any(scores) and all(fmean(group) >= SURE for group in scores if group)
-    return groups if len(groups) > 1 and are_rows and do_wrap else None
+    return [[text_evidence(*pair, setting) for pair in _stacked_texts(group)] for group in groups]
 
 
 def _stacked_texts(strips: list[Strip]) -> Iterator[tuple[Strip, Strip, int]]:
