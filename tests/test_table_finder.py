@@ -443,3 +443,38 @@ def test_a_total_that_holds_only_with_points_for_thousands_keeps_them_from_being
     files = {"a.csv": "county,n\nOak,1.200\nElm,250\nAsh,3.000\nTotal,4.450\n"}
     project.run(files, ["n,n,float,"]).failed(1, "`decimal")
     assert project.run(files, COUNTS, parser="{decimal: ','}").column("n") == ["1200", "250", "3000"]
+
+
+def cities(count):
+    return "county,city,deaths,rate\n" + "".join(f"Oak {n},Aton,{n + 10},{n % 7}.5\n" for n in range(count))
+
+
+CITIES = ["county,county,,", "city,city,,"]
+any_length = pytest.mark.parametrize("count", [5, 500, 60_000])
+
+
+@any_length
+@pytest.mark.parametrize(
+    "remarks",
+    [
+        "Prepared by,J. Smith,,\n",
+        "\nReviewed by,K. Jones,,\nFinance,Room B,,\n",
+        "\nData pulled,2021-03-04,,\n",
+        "\n,looked at by JM,ask the state,\n",
+    ],
+)
+def test_remarks_of_several_cells_are_no_records(project, count, remarks):
+    assert len(project.run({"a.csv": cities(count) + remarks}, CITIES).rows) == count
+
+
+@any_length
+def test_a_short_row_that_stands_apart_needs_a_setting(project, count):
+    files = {"a.csv": cities(count) + "\nRed,revised,,\nBlue,provisional,,\n"}
+    project.run(files, CITIES).failed(1, f"line {count + 3}", "until", "keep")
+    assert len(project.run(files, CITIES, parser="{until: ^Red}").rows) == count
+    assert len(project.run(files, CITIES, parser="{keep: ^Red}").rows) == count + 2
+
+
+@pytest.mark.parametrize("last", ["Pine,Fton,,", "Contact Lens Co,Fton,,", "\nPine,Fton,NA,", "\nPine,Fton,3,"])
+def test_a_last_record_may_be_short(project, last):
+    assert len(project.run({"a.csv": f"{cities(5)}{last}\n"}, CITIES).rows) == 6

@@ -41,6 +41,12 @@ _NOTE_WORD = re.compile(
     r"|no (?:records?|data|results|rows) (?:were |was )?(?:found|returned|to display|available for)\b",
     re.IGNORECASE,
 )
+_SIGN_OFF = re.compile(
+    r"(?:\w+ )?(?:prepared|reviewed|approved|checked|compiled|submitted|verified|certified|signed|created|entered)"
+    r" (?:by\b|on:? \d)|(?:data|date|report|last) (?:pulled|run|printed|prepared|updated|revised|modified)\b"
+    r"|(?:signature|contact|questions)[:?]",
+    re.IGNORECASE,
+)
 _FACT = re.compile(
     r"\b(?:year|date|period|month|quarter|version|page|rows|records|count|code|id|number|no)\b", re.IGNORECASE
 )
@@ -114,6 +120,11 @@ def names_a_fact(text: str) -> bool:
 def opens_a_note(text: str) -> bool:
     """Source: ..., Printed on ... and the like, which no record begins with."""
     return bool(_NOTE_WORD.match(text))
+
+
+def signs_off(text: str) -> bool:
+    """Who made a table, and when. A record may begin so too, so this alone makes no note."""
+    return bool(_SIGN_OFF.match(text)) or opens_a_note(text)
 
 
 def is_prose(text: str) -> bool:

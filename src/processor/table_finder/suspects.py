@@ -18,6 +18,7 @@ from processor.table_finder.cells import (
     first_place,
     has_figures,
     opens_a_note,
+    signs_off,
 )
 from processor.table_finder.figures import rough_number
 from processor.table_finder.grid import Grid
@@ -83,7 +84,8 @@ def _may_be_note(cells: Cells, profile: Profile, is_large: bool) -> bool:
     """One bad value at the end of a large table is no reason to search all of it."""
     alike, unlike = profile.weigh(cells)
     is_unlike = unlike > 0 and not has_figures(cells[1:]) and not (is_large and alike and all(cells))
-    return is_unlike or opens_a_note(cells[first_place(cells)])
+    first = cells[first_place(cells)]
+    return is_unlike or opens_a_note(first) or not all(cells) and signs_off(first)
 
 
 def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool) -> bool:
@@ -167,7 +169,9 @@ def _set_apart(grid: Grid, heading: Heading) -> Iterable[int]:
         return [*marked, *gaps.tolist()]
     gaps = gaps[:: 1 + len(gaps) // _MOST_GAPS].tolist()
     rows = zip(gaps, grid.rows(gaps), strict=True)
-    return [*marked, *(index for index, cells in rows if filled(cells) < 2 or profile.weigh(cells)[1])]
+    odd = [index for index, cells in rows if filled(cells) < 2 or profile.weigh(cells)[1]]
+    least = min(map(filled, profile.sample), default=0)
+    return [*marked, *odd, *(index for index in grid.tail if grid.spaced[index] and filled(grid.row(index)) < least)]
 
 
 def _labelled(grid: Grid, heading: Heading, places: Sequence[int]) -> Iterable[int]:
