@@ -461,6 +461,11 @@ any_length = pytest.mark.parametrize("count", [5, 500, 60_000])
         "\nReviewed by,K. Jones,,\nFinance,Room B,,\n",
         "\nData pulled,2021-03-04,,\n",
         "\n,looked at by JM,ask the state,\n",
+        "\nKey,,,\nS,Suppressed,,\nP,Provisional,,\n",
+        "CONFIDENTIAL,,,\n",
+        "EOF\n",
+        ",,0,0.0\n" * 3,
+        ",,0,$ -\n" * 100,
     ],
 )
 def test_remarks_of_several_cells_are_no_records(project, count, remarks):
@@ -468,13 +473,16 @@ def test_remarks_of_several_cells_are_no_records(project, count, remarks):
 
 
 @any_length
-def test_a_short_row_that_stands_apart_needs_a_setting(project, count):
-    files = {"a.csv": cities(count) + "\nRed,revised,,\nBlue,provisional,,\n"}
+@pytest.mark.parametrize("remarks", ["Red,revised,,\nBlue,provisional,,", "Red flags,3,,\nReport ID,12345,,"])
+def test_a_short_row_that_stands_apart_needs_a_setting(project, count, remarks):
+    files = {"a.csv": f"{cities(count)}\n{remarks}\n"}
     project.run(files, CITIES).failed(1, f"line {count + 3}", "until", "keep")
     assert len(project.run(files, CITIES, parser="{until: ^Red}").rows) == count
     assert len(project.run(files, CITIES, parser="{keep: ^Red}").rows) == count + 2
 
 
-@pytest.mark.parametrize("last", ["Pine,Fton,,", "Contact Lens Co,Fton,,", "\nPine,Fton,NA,", "\nPine,Fton,3,"])
+@pytest.mark.parametrize(
+    "last", ["Pine,Fton,,", "Contact Lens Co,Fton,,", "\nPine,Fton,NA,", "\nPine,Fton,3,", "Pine,,0,0", ",,0,0"]
+)
 def test_a_last_record_may_be_short(project, last):
     assert len(project.run({"a.csv": f"{cities(5)}{last}\n"}, CITIES).rows) == 6

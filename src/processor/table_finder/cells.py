@@ -44,7 +44,7 @@ _NOTE_WORD = re.compile(
 _SIGN_OFF = re.compile(
     r"(?:\w+ )?(?:prepared|reviewed|approved|checked|compiled|submitted|verified|certified|signed|created|entered)"
     r" (?:by\b|on:? \d)|(?:data|date|report|last) (?:pulled|run|printed|prepared|updated|revised|modified)\b"
-    r"|(?:signature|contact|questions)[:?]",
+    r"|(?:signature|contact|questions)[:?]|\W*(?:confidential|unaudited|eof|(?:for )?\w+ use only)\W*$",
     re.IGNORECASE,
 )
 _FACT = re.compile(
@@ -58,6 +58,7 @@ _NOTE_MARK = re.compile(
 )
 _SENTENCE = re.compile(r"\S: +\S| = |(?: \S+){2} [a-z]\S{2,}\.$|(?: [a-z]\S*.*?){4}")
 _RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
+_ZERO = re.compile(r"[$€£]? ?(?:0(?:[.,]0+)?|-)? ?%?")
 _LONGEST = 300
 
 
@@ -100,6 +101,10 @@ def is_pair(cells: Cells) -> bool:
 def is_rule(cells: Cells) -> bool:
     """A line drawn with dashes. Short ones stand for missing values."""
     return all(_RULE.fullmatch(cell) for cell in cells if cell)
+
+
+def is_unlabelled_zeros(cells: Cells) -> bool:
+    return not cells[0] and all(map(_ZERO.fullmatch, cells))
 
 
 def is_name(text: str) -> bool:

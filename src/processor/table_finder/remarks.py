@@ -1,12 +1,40 @@
-"""Remarks of several cells below the last record, such as `Reviewed by` beside a name."""
+"""Rows of several cells below the last record: remarks such as `Reviewed by` beside a name, and a form's spare rows."""
 
-from processor.table_finder.cells import CellKind, Cells, cell_at, filled, has_figures, kind_of, signs_off, text_of
-from processor.table_finder.labels import strongest_label
-from processor.table_finder.model import NOTE, Draft
+from processor.table_finder.cells import (
+    CellKind,
+    Cells,
+    cell_at,
+    filled,
+    has_figures,
+    is_unlabelled_zeros,
+    kind_of,
+    signs_off,
+    text_of,
+)
+from processor.table_finder.labels import statistic_of, strongest_label
+from processor.table_finder.model import NOTE, Draft, Verdict
 from processor.table_finder.pasting import setting_for
 
+_SPARE = Verdict("note", "rows of zeros with no label, below the records")
 _MOST_REMARKS = 12
 _RECORDS_COMPARED = 40
+
+
+def find_spare_rows(draft: Draft) -> None:
+    """A form's formulas go on below its last entry, where they give zero."""
+    grid, is_record, spare = draft.grid, draft.is_record(), []
+    for index in reversed(draft.body):
+        if not (grid.sheet.is_whole or index in grid.tail):  # the columns that were not read may hold anything
+            return
+        cells = grid.row(index)
+        if not is_record[index - draft.body.start] or not spare and strongest_label(cells)[0]:
+            continue
+        if index in draft.kept or not is_unlabelled_zeros(cells):
+            break
+        spare.append(index)
+    records = _records_above(draft, spare[-1]) if len(spare) > 1 else []
+    if len(records) > 1 and all(kind_of(cells[0]) in (CellKind.WORDS, CellKind.CODE) for cells in records):
+        draft.verdicts |= dict.fromkeys(spare, _SPARE)
 
 
 def find_remarks(draft: Draft) -> None:
@@ -14,11 +42,10 @@ def find_remarks(draft: Draft) -> None:
     grid, is_record = draft.grid, draft.is_record()
     last = [index for index in draft.body[-_MOST_REMARKS:] if is_record[index - draft.body.start]]
     run: list[int] = []
-    while last and last[-1] not in draft.kept and _has_no_values(draft, grid.row(last[-1])):
+    while last and last[-1] not in draft.kept and _may_be_remark(draft, grid.row(last[-1])):
         run.insert(0, last.pop())
     for place, first in enumerate(run):
-        above = [index for index in range(draft.body.start, first)[:_RECORDS_COMPARED] if index not in draft.verdicts]
-        records, remarks = grid.rows(above), grid.rows(run[place:])
+        records, remarks = _records_above(draft, first), grid.rows(run[place:])
         if len(records) < 2 or max(map(filled, remarks)) >= min(map(filled, records)):
             continue
         is_apart = grid.spaced[first] and not grid.spaced[draft.body.start + 1 : first].any()
@@ -34,7 +61,16 @@ def find_remarks(draft: Draft) -> None:
             return
 
 
-def _has_no_values(draft: Draft, cells: Cells) -> bool:
+def _records_above(draft: Draft, stop: int) -> list[Cells]:
+    indexes = range(draft.body.start, stop)[:_RECORDS_COMPARED]
+    return draft.grid.rows(index for index in indexes if index not in draft.verdicts)
+
+
+def _may_be_remark(draft: Draft, cells: Cells) -> bool:
+    """It has no values, or is a name and its value where the records are far wider."""
     profile = draft.heading.profile
+    if strongest_label(cells)[0] or statistic_of(cells[0]):
+        return False
+    is_pair = filled(cells) == filled(cells[:2]) == 2 and sum(profile.shares) > 3
     has_markers = any(kind_of(cell_at(cells, place)) is CellKind.MARKER for place in profile.typed)
-    return not (has_figures(cells) or has_markers or profile.weigh(cells)[0] or strongest_label(cells)[0])
+    return is_pair or not (has_figures(cells) or has_markers or profile.weigh(cells)[0])

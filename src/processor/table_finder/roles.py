@@ -13,7 +13,7 @@ from processor.table_finder.grid import Indexes
 from processor.table_finder.labels import Label, label_of
 from processor.table_finder.model import ENDED, SKIPPED, TOTAL, Draft
 from processor.table_finder.pasting import setting_for
-from processor.table_finder.remarks import find_remarks
+from processor.table_finder.remarks import find_remarks, find_spare_rows
 from processor.table_finder.sparse_rows import find_notes, find_sections, refuse_as_doubtful_notes
 from processor.table_finder.widths import check_widths
 
@@ -25,6 +25,7 @@ def give_roles(draft: Draft, request: Request, asked: frozenset[str] | None) -> 
     lone_figures = []
     if draft.suspects and draft.grid.sheet.names is None:
         lone_figures = find_notes(draft)
+        find_spare_rows(draft)
         find_remarks(draft)
         find_sections(draft, asked)
     if draft.grid.ragged or draft.grid.sheet.counts_cells != len(draft.heading.header.names):

@@ -17,6 +17,7 @@ from processor.table_finder.cells import (
     filled,
     first_place,
     has_figures,
+    is_unlabelled_zeros,
     opens_a_note,
     signs_off,
 )
@@ -60,6 +61,8 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
         odd |= {index for index, cells in zip(ends, rows, strict=True) if _is_summary(cells, usual, index in grid.tail)}
     if ends:
         odd |= {index for index in ends[-3:] if _may_be_note(grid.row(index), profile, grid.is_large)}
+        if rows[0][0] and is_unlabelled_zeros(rows[-1]):
+            odd.add(ends[-1])
         for edge in (ends[: len(grid.head) - start], ends[: -len(grid.tail) - 1 : -1]):
             if edge and _may_sum(grid.rows(edge), profile):
                 odd.add(edge[0])
@@ -85,7 +88,7 @@ def _may_be_note(cells: Cells, profile: Profile, is_large: bool) -> bool:
     alike, unlike = profile.weigh(cells)
     is_unlike = unlike > 0 and not has_figures(cells[1:]) and not (is_large and alike and all(cells))
     first = cells[first_place(cells)]
-    return is_unlike or opens_a_note(first) or not all(cells) and signs_off(first)
+    return is_unlike or opens_a_note(first) or filled(cells) < len(profile.kinds) and signs_off(first)
 
 
 def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool) -> bool:

@@ -56,9 +56,7 @@ def rows_of(area: Area, strips: list[Strip], columns: list[Column], lone_lines: 
     for band in bands:
         if is_each_ruled and len(_records_in(band, starts, setting)) < 2:
             rows.groups += [band[:1], band[1:]] if not area.is_framed and _opens_with_section(band, starts) else [band]
-        elif not places and (groups := parted_by_spacing(band, setting)):
-            rows.groups += groups
-        elif groups := parted_by_alignment(band, [strip for strip in band if _values(strip, places)], setting):
+        elif not places and (groups := parted_by_spacing(band, setting)) or (groups := parted_by_alignment(band, [strip for strip in band if _values(strip, places)], setting)):
             rows.groups += groups
         else:
             _add_rows(rows, band, starts, lone_lines)
