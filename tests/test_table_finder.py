@@ -486,3 +486,44 @@ def test_a_short_row_that_stands_apart_needs_a_setting(project, count, remarks):
 )
 def test_a_last_record_may_be_short(project, last):
     assert len(project.run({"a.csv": f"{cities(5)}{last}\n"}, CITIES).rows) == 6
+
+
+FIVE = [["Oak", 12], ["Elm", 25], ["Ash", 47], ["Fir", 16], ["Yew", 31]]
+
+
+@pytest.mark.parametrize("total", ["", "0"])
+def test_a_forms_numbered_spare_rows_are_left_out_unless_their_numbers_are_mapped(project, total):
+    rows = [*FIVE, *[["", total]] * 4]
+    files = {"a.csv": "no,county,n\n" + "".join(f"{n},{county},{value}\n" for n, (county, value) in enumerate(rows, 1))}
+    assert project.run(files, COUNTS).rows == [[county, str(value)] for county, value in FIVE]
+    assert len(project.run(files, ["no,no,int,", *COUNTS]).rows) == len(rows)
+
+
+@pytest.mark.parametrize("extract", [sorted(FIVE), FIVE[1:4], FIVE[::-2]])
+def test_a_sheet_of_another_sheets_rows_is_not_stacked(project, extract):
+    files = book(Data=[["county", "n"], *FIVE], Ranking=[["county", "n"], *extract])
+    project.run(files, COUNTS).failed(1, "Ranking", "repeats the rows", "`sheet`")
+    assert len(project.run(files, COUNTS, parser="{sheet: Data}").rows) == 5
+    assert len(project.run(files, [*COUNTS, "_sheet,sheet,,"]).rows) == 5 + len(extract)
+
+
+def test_sheets_that_share_only_some_rows_are_stacked(project):
+    assert len(project.run(book(A=[["county", "n"], *FIVE[:4]], B=[["county", "n"], *FIVE[1:]]), COUNTS).rows) == 8
+
+
+def test_a_forms_example_sheet_is_not_stacked(project):
+    files = book(Data=[["county", "n"], *FIVE], Example=[["county", "n"], ["Anywhere", 1]])
+    project.run(files, COUNTS).failed(1, "Example", "made-up", "`sheet`")
+
+
+@pytest.mark.parametrize(("label", "pattern"), [("", r"^\("), ("SE", r"^SE \(")])
+def test_standard_errors_under_their_estimates_are_not_read_as_negative(project, label, pattern):
+    files = {"a.csv": "county,n\n" + "".join(f"{county},{n}\n{label},({n % 4 + 1})\n" for county, n in FIVE)}
+    project.run(files, COUNTS).failed(1, "line 3", "negative", f"skip: '{pattern}'")
+    assert len(project.run(files, COUNTS, parser=f"{{skip: '{pattern}'}}").rows) == 5
+    assert len(project.run(files, COUNTS, parser=f"{{keep: '{pattern}'}}").rows) == 10
+
+
+def test_payments_and_refunds_in_turn_are_records(project):
+    text = "county,n\n" + "".join(f"{county},{n}\n{county},({n % 4 + 1})\n" for county, n in FIVE)
+    assert len(project.run({"a.csv": text}, COUNTS).rows) == 10

@@ -83,7 +83,7 @@ def _read_as_source(path: Path, types: dict[str, DataType], config: Config) -> p
     where, every_row = config.output.where, re.compile("")
     is_budget = path.suffix == ".gbe"
     parser = Parser(where, format="gbe", keep=every_row) if is_budget else Parser(where, header=(1,), keep=every_row)
-    tables = read_file(Request(SourceFile.at(path), parser, frozenset(types))).tables
+    tables = read_file(Request(SourceFile.at(path), parser, wanted=frozenset(types))).tables
     columns = {}
     for name, kind in types.items():
         texts = pl.concat([table.cells[str(table.header.positions[name])] for table in tables])

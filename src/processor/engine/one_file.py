@@ -199,6 +199,7 @@ def _request(file: PlannedFile, work: ReadFiles, tools: Tools, wanted: frozenset
         file=match.file,
         parser=replace(parser, encoding=file.charset) if file.charset and not parser.encoding else parser,
         wanted=wanted,
+        maps_sheet=any("_sheet" in row.parts for row in file.rows),
         layout=match.layout,
         code_page=match.code_page,
         head_only=tools.head_only,

@@ -74,6 +74,7 @@ class Request:
     file: SourceFile
     parser: Parser
     wanted: frozenset[str] | None = None  # the var_map's old names; None asks for every column
+    maps_sheet: bool = False  # the var_map keeps each sheet's name beside its records
     layout: SourceFile | None = None
     code_page: SourceFile | None = None
     head_only: bool = False  # the first records will do

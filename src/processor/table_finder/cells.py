@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -103,8 +103,10 @@ def is_rule(cells: Cells) -> bool:
     return all(_RULE.fullmatch(cell) for cell in cells if cell)
 
 
-def is_unlabelled_zeros(cells: Cells) -> bool:
-    return not cells[0] and all(map(_ZERO.fullmatch, cells))
+def is_spare(cells: Cells, used: Collection[int]) -> bool:
+    """Only zeros and blanks, but for one cell, such as a serial number, in a column that is not used."""
+    rest = [place for place, cell in enumerate(cells) if cell and not _ZERO.fullmatch(cell)]
+    return not rest or len(rest) == 1 and bool(used) and rest[0] not in used
 
 
 def is_name(text: str) -> bool:

@@ -13,11 +13,12 @@ from processor.readers.model import Request, Sheet
 from processor.readers.titles import is_same_title
 from processor.table_finder.cells import CellKind, cell_at, names_a_fact
 from processor.table_finder.model import Draft
-from processor.table_finder.overlaps import copy_of_others, sum_of_the_others, sums_up
+from processor.table_finder.overlaps import copy_of_others, extract_of_another, sum_of_the_others, sums_up
 from processor.table_finder.pasting import pattern_for
 
 TABLE_COLUMN = "_table"
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_EXAMPLE = re.compile(r"(?:example|sample|template|instruction)s?(?: (?:data|sheet|entry|entries))?", re.IGNORECASE)
 _FULL_SHEET = 65_000  # rows, at which an old workbook must go on to another sheet
 
 
@@ -62,6 +63,7 @@ def choose(drafts: Sequence[Draft], request: Request, asked: frozenset[str], is_
             _refuse_other_titles(list(group), drafts, request)
         if len(chosen) > 1 and not request.parser.format_settings.get("sheet"):
             _refuse_overlap(chosen, drafts, request)
+            _refuse_example(chosen, drafts, request)
     return chosen
 
 
@@ -76,7 +78,7 @@ def described(draft: Draft) -> str:
 
 def _listing(drafts: Sequence[Draft], shown: Sequence[Draft]) -> str:
     rows = [
-        f"    {number}. {' '.join(draft.title.split())[:100] or '(no title)'}: "
+        f"    {number}. {' '.join(draft.title.split())[:100] or draft.grid.sheet.name or '(no title)'}: "
         f"{counted(len(draft.body), 'row')} of {listed(draft.heading.header.names, 5)}"
         for number, draft in enumerate(drafts, 1)
         if draft in shown
@@ -113,13 +115,24 @@ def _refuse_other_titles(group: Sequence[Draft], drafts: Sequence[Draft], reques
 
 
 def _refuse_overlap(chosen: Sequence[Draft], drafts: Sequence[Draft], request: Request) -> None:
-    copy = copy_of_others(chosen)
+    copy = copy_of_others(chosen) or (None if request.maps_sheet else extract_of_another(chosen))
     if whole := copy or sum_of_the_others(chosen):
         likeness = "repeats the rows of other tables" if copy else "has the same sums as the other tables together"
         raise DataError(
             f"{_where(whole, request)}: {described(whole)} {likeness}, so "
             f"stacking them would count those twice:\n{_listing(drafts, chosen)}\n"
             f"Choose what to read with the parser's `{choosing_setting(whole)}`. To stack them all, give `table: ^`."
+        )
+
+
+def _refuse_example(chosen: Sequence[Draft], drafts: Sequence[Draft], request: Request) -> None:
+    """A form may show how to fill it in, with made-up records."""
+    examples = [draft for draft in chosen if draft.body and _EXAMPLE.fullmatch(draft.grid.sheet.name)]
+    if 0 < len(examples) < len(chosen):
+        raise DataError(
+            f"{_where(examples[0], request)}: {described(examples[0])} fits the var_map, but by its name it may hold "
+            f"made-up records:\n{_listing(drafts, chosen)}\n"
+            "Choose what to read with the parser's `sheet`. To stack them all, give `sheet: .`."
         )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.model import Draft
 
 _SURE_DIGITS = 3
+_LEAST_EXTRACT = 3  # rows
 
 
 def copy_of_others(drafts: Sequence[Draft]) -> Draft | None:
@@ -23,8 +25,35 @@ def copy_of_others(drafts: Sequence[Draft]) -> Draft | None:
         names = list(draft.heading.header.positions)
         is_comparable = len(names) > 1 and all({*names} <= other.heading.header.positions.keys() for other in others)
         if is_comparable and 1 < heights[draft] == sum(heights[other] for other in others):
-            if _row_hashes([draft], names).equals(_row_hashes(others, names)):
+            if _row_hashes(draft, names).sort().equals(pl.concat(_row_hashes(other, names) for other in others).sort()):
                 return draft
+    return None
+
+
+def extract_of_another(drafts: Sequence[Draft]) -> Draft | None:
+    """Some of the largest table's rows, or all in another order, as a sheet for a chart or a ranking has."""
+    largest = max(drafts, key=lambda draft: len(_above_total(draft)))
+    header, profile = largest.heading.header, largest.heading.profile
+
+    @cache
+    def whole(names: tuple[str, ...]) -> pl.Series:
+        return _row_hashes(largest, names)
+
+    for draft in drafts:
+        names = tuple(name for name in draft.heading.header.positions if name in header.positions)
+        has_figures = any(profile.kind(header.positions[name]) is CellKind.NUMBER for name in names)
+        if draft is largest or len(names) < 2 or not has_figures or len(_above_total(draft)) < _LEAST_EXTRACT:
+            continue
+        if not _row_hashes(draft, names, _LEAST_EXTRACT).is_in(whole(names).implode()).all():
+            continue
+        rows = _row_hashes(draft, names)
+        # Rows that repeat within a table say little by coming again, and two years may have the same figures.
+        if (
+            rows.is_in(whole(names).implode()).all()
+            and whole(names).is_unique().all()
+            and not rows.equals(whole(names))
+        ):
+            return draft
     return None
 
 
@@ -34,14 +63,9 @@ def _is_copys_name(draft: Draft, other: Draft) -> bool:
     return bool(found) and not rest[:1].isalnum() and _is_named_after(draft, other)
 
 
-def _row_hashes(drafts: Sequence[Draft], names: Sequence[str]) -> pl.Series:
-    def hashes(draft: Draft) -> pl.Series:
-        rows, places = _above_total(draft), draft.heading.header.positions
-        return pl.DataFrame(
-            {name: draft.grid.column(places[name])[rows.start : rows.stop] for name in names}
-        ).hash_rows()
-
-    return pl.concat(map(hashes, drafts)).sort()
+def _row_hashes(draft: Draft, names: Sequence[str], most: int | None = None) -> pl.Series:
+    rows, places = _above_total(draft)[:most], draft.heading.header.positions
+    return pl.DataFrame({name: draft.grid.column(places[name])[rows.start : rows.stop] for name in names}).hash_rows()
 
 
 def sum_of_the_others(drafts: Sequence[Draft]) -> Draft | None:

@@ -6,7 +6,7 @@ from processor.table_finder.cells import (
     cell_at,
     filled,
     has_figures,
-    is_unlabelled_zeros,
+    is_spare,
     kind_of,
     signs_off,
     text_of,
@@ -15,26 +15,31 @@ from processor.table_finder.labels import statistic_of, strongest_label
 from processor.table_finder.model import NOTE, Draft, Verdict
 from processor.table_finder.pasting import setting_for
 
-_SPARE = Verdict("note", "rows of zeros with no label, below the records")
+_SPARE = Verdict("note", "spare rows of a form, with only zeros or blanks")
 _MOST_REMARKS = 12
 _RECORDS_COMPARED = 40
 
 
 def find_spare_rows(draft: Draft) -> None:
     """A form's formulas go on below its last entry, where they give zero."""
-    grid, is_record, spare = draft.grid, draft.is_record(), []
+    grid, is_record, used = draft.grid, draft.is_record(), draft.heading.header.used
+    spare: list[int] = []
     for index in reversed(draft.body):
         if not (grid.sheet.is_whole or index in grid.tail):  # the columns that were not read may hold anything
             return
         cells = grid.row(index)
         if not is_record[index - draft.body.start] or not spare and strongest_label(cells)[0]:
             continue
-        if index in draft.kept or not is_unlabelled_zeros(cells):
+        if index in draft.kept or not is_spare(cells, used):
             break
         spare.append(index)
     records = _records_above(draft, spare[-1]) if len(spare) > 1 else []
-    if len(records) > 1 and all(kind_of(cells[0]) in (CellKind.WORDS, CellKind.CODE) for cells in records):
+    if len(records) > 1 and any(_are_labels(records, place) for place in used or range(len(records[0]))):
         draft.verdicts |= dict.fromkeys(spare, _SPARE)
+
+
+def _are_labels(records: list[Cells], place: int) -> bool:
+    return all(kind_of(cell_at(cells, place)) in (CellKind.WORDS, CellKind.CODE) for cells in records)
 
 
 def find_remarks(draft: Draft) -> None:

@@ -6,6 +6,7 @@ from processor.core import problems
 from processor.core.errors import counted
 from processor.core.regexes import Regex, matches
 from processor.readers.model import Request
+from processor.table_finder.brackets import refuse_bracketed_rows
 from processor.table_finder.categories import counted_twice
 from processor.table_finder.cells import names_a_fact, text_of
 from processor.table_finder.corrections import replace_typos
@@ -37,6 +38,7 @@ def give_roles(draft: Draft, request: Request, asked: frozenset[str] | None) -> 
             "if it is a record, give `keep` the same."
         )
         draft.refuse(doubt, "header", "the row under the header has words where the records have figures", remedy)
+    refuse_bracketed_rows(draft, request)
     replace_typos(draft, request)
     if not request.head_only and (request.parser.totals or not draft.is_plain):
         _totals(draft, request)

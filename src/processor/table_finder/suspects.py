@@ -17,7 +17,7 @@ from processor.table_finder.cells import (
     filled,
     first_place,
     has_figures,
-    is_unlabelled_zeros,
+    is_spare,
     opens_a_note,
     signs_off,
 )
@@ -61,7 +61,7 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
         odd |= {index for index, cells in zip(ends, rows, strict=True) if _is_summary(cells, usual, index in grid.tail)}
     if ends:
         odd |= {index for index in ends[-3:] if _may_be_note(grid.row(index), profile, grid.is_large)}
-        if rows[0][0] and is_unlabelled_zeros(rows[-1]):
+        if is_spare(rows[-1], heading.header.used) and not is_spare(rows[0], heading.header.used):
             odd.add(ends[-1])
         for edge in (ends[: len(grid.head) - start], ends[: -len(grid.tail) - 1 : -1]):
             if edge and _may_sum(grid.rows(edge), profile):

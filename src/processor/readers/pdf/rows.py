@@ -14,6 +14,7 @@ from processor.readers.pdf.wording import is_figure, is_placeholder, is_value, i
 from processor.readers.pdf.wrapping import (
     SURE,
     UNLIKELY,
+    Groups,
     Typesetting,
     link_evidence,
     overlap_in_height,
@@ -56,11 +57,17 @@ def rows_of(area: Area, strips: list[Strip], columns: list[Column], lone_lines: 
     for band in bands:
         if is_each_ruled and len(_records_in(band, starts, setting)) < 2:
             rows.groups += [band[:1], band[1:]] if not area.is_framed and _opens_with_section(band, starts) else [band]
-        elif not places and (groups := parted_by_spacing(band, setting)) or (groups := parted_by_alignment(band, [strip for strip in band if _values(strip, places)], setting)):
+        elif groups := _parted_as_a_whole(band, setting):
             rows.groups += groups
         else:
             _add_rows(rows, band, starts, lone_lines)
     return rows
+
+
+def _parted_as_a_whole(band: list[Strip], setting: Typesetting) -> Groups | None:
+    places = setting.value_places
+    by_spacing = None if places else parted_by_spacing(band, setting)
+    return by_spacing or parted_by_alignment(band, [strip for strip in band if _values(strip, places)], setting)
 
 
 def _opens_with_section(band: list[Strip], starts: set[Strip]) -> bool:
