@@ -20,25 +20,28 @@ def field_bytes(data: bytes, count: int, stride: int, offset: int, width: int) -
 
 def cut_ascii(data: bytes, stride: int, cuts: Cuts, threads: int) -> pl.DataFrame:
     """Three times as fast as `cut_lines`, once pyarrow is imported."""
-    import pyarrow
-    from pyarrow import compute
-
-    count = len(data) // stride
 
     def column(name: str) -> pl.Series:
-        offset, width = cuts[name]
-        ends = np.arange(0, count * width + 1, width, dtype=np.int32)
-        buffers = map(pyarrow.py_buffer, (ends, field_bytes(data, count, stride, offset, width)))
-        texts = compute.ascii_trim_whitespace(pyarrow.StringArray.from_buffers(count, *buffers))
-        # An empty text ends where it starts, and is null.
-        _, offsets, content = texts.buffers()
-        filled = np.packbits(np.diff(np.frombuffer(offsets, np.int32, count + 1)) != 0, bitorder="little")
-        texts = pyarrow.StringArray.from_buffers(count, offsets, content, pyarrow.py_buffer(filled))
-        # Polars would make these views itself, but with the GIL held.
-        return pl.Series(name, texts.cast(pyarrow.string_view()))
+        return trimmed_ascii(field_bytes(data, len(data) // stride, stride, *cuts[name])).alias(name)
 
     with ThreadPoolExecutor(threads) as pool:
         return pl.DataFrame(list((pool.map if threads > 1 else map)(column, cuts)))
+
+
+def trimmed_ascii(codes: np.ndarray) -> pl.Series:
+    """A text from each row of bytes, which lie one after the other in memory."""
+    import pyarrow
+    from pyarrow import compute
+
+    count, width = codes.shape
+    buffers = map(pyarrow.py_buffer, (np.arange(0, count * width + 1, width, dtype=np.int32), codes))
+    texts = compute.ascii_trim_whitespace(pyarrow.StringArray.from_buffers(count, *buffers))
+    # An empty text ends where it starts, and is null.
+    _, offsets, content = texts.buffers()
+    filled = np.packbits(np.diff(np.frombuffer(offsets, np.int32, count + 1)) != 0, bitorder="little")
+    texts = pyarrow.StringArray.from_buffers(count, offsets, content, pyarrow.py_buffer(filled))
+    # Polars would make these views itself, but with the GIL held.
+    return pl.Series(texts.cast(pyarrow.string_view()))
 
 
 def widened(lines: pl.Series) -> pl.Series:

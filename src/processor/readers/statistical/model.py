@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from processor.core.texts import trimmed
 from processor.readers.codebooks import Coding
 from processor.readers.model import Request
 
@@ -52,3 +53,9 @@ def special_kinds(height: int, rows: np.ndarray, letters: np.ndarray) -> pl.Seri
         return None
     kinds = pl.Series([f".{chr(code)}" for code in range(128)]).gather(letters)
     return pl.repeat(None, height, dtype=pl.String, eager=True).scatter(rows, kinds)
+
+
+def split_texts(joined: str, count: int) -> pl.Series:
+    """Texts with a NUL between them, each without its padding."""
+    texts = pl.Series([joined]).str.split("\0").explode().head(count)
+    return pl.select(trimmed(pl.lit(texts))).to_series()

@@ -17,8 +17,8 @@ import polars as pl
 
 from processor.core.errors import DataError
 from processor.core.texts import decoded
-from processor.readers.fixed_width.slices import WORTH_ARROW, cut_ascii
-from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds
+from processor.readers.fixed_width.slices import WORTH_ARROW, trimmed_ascii
+from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds, split_texts
 from processor.readers.zero_tails import refuse_zero_tail
 
 _CARD = 80  # bytes in each line of a transport file
@@ -88,15 +88,13 @@ def _in_one_run(
 
 def _texts(codes: np.ndarray, encoding: str | None) -> pl.Series:
     """A text ends at its first NUL. Stata leaves whatever was in memory after it."""
-    if ((codes[:, :-1] == 0) & (codes[:, 1:] != 0)).any():
+    width, has_zeros = codes.shape[1], not codes.min(initial=1)
+    if has_zeros and ((codes[:, :-1] == 0) & (codes[:, 1:] != 0)).any():
         codes = codes * np.logical_and.accumulate(codes != 0, axis=1)
-    width = codes.shape[1]
     if WORTH_ARROW < codes.size < 1 << 31 and codes.max() < 128:
-        blank_padded = codes | (codes == 0) * np.uint8(ord(" "))
-        return cut_ascii(blank_padded.tobytes(), width, {"": (0, width)}, 1).to_series()
+        return trimmed_ascii(codes | (codes == 0) * np.uint8(ord(" ")) if has_zeros else codes)
     joined = b"\0".join(codes.view(f"S{width}").ravel().tolist())
-    text = joined.decode(encoding) if encoding else decoded(joined)[0]
-    return pl.Series([text]).str.split("\0").explode().head(len(codes))
+    return split_texts(joined.decode(encoding) if encoding else decoded(joined)[0], len(codes))
 
 
 def stata_records(data_set: DataSet) -> Records | None:

@@ -13,14 +13,14 @@ import numpy as np
 import polars as pl
 
 from processor.core.errors import DataError
-from processor.core.texts import decoded, trimmed
+from processor.core.texts import decoded
 from processor.readers.codebooks import Code, Coding, with_codings
 from processor.readers.damage import cut_short
 from processor.readers.grids import line_numbers
 from processor.readers.model import Request, Sheet
 from processor.readers.named_columns import HEAD_RECORDS, positions_to_read
 from processor.readers.statistical import SAS_CPORT, SAS_TRANSPORT, dates, readstat
-from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds
+from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds, split_texts
 from processor.readers.statistical.records import stata_records, transport_records
 from processor.readers.statistical.sas_pages import data_page_records
 from processor.readers.zero_tails import refuse_zero_tail, trailing_zeros
@@ -45,7 +45,7 @@ def read(package: str, request: Request) -> Sheet:
     columns = [
         _typed(values.column, data_set.variables[place], package).alias(str(place)) for place, values in found.items()
     ]
-    cells = pl.DataFrame([line_numbers(1, len(columns[0])), *columns]).with_columns(trimmed(pl.col(pl.String)))
+    cells = pl.DataFrame([line_numbers(1, len(columns[0])), *columns])
     sheet = Sheet(cells=cells, records=count, names=names, stored_values=True)
     special = {place: values.special for place, values in found.items() if values.special is not None}
     return with_codings(sheet, [variable.coding for variable in data_set.variables], request, special)
@@ -165,11 +165,7 @@ def _from_pages(data_set: DataSet, positions: list[int]) -> dict[int, Values] | 
         return None
     before = (data_set.rows or 0) - records.count
     earlier = _call(data_set, positions, row_limit=before + 1)
-
-    def cell(column: pl.Series, row: int) -> list[Any]:
-        return [value.strip() or None if isinstance(value, str) else value for value in column[row : row + 1]]
-
-    if any(cell(earlier[place].column, before) != cell(later[place].column, 0) for place in positions):
+    if any(earlier[place].column[before:].to_list() != later[place].column[:1].to_list() for place in positions):
         return None
     return {place: earlier[place].followed_by(later[place], before) for place in positions}
 
@@ -200,8 +196,7 @@ def _call(data_set: DataSet, positions: Sequence[int], **rows: int) -> dict[int,
 
 def _unpacked(packed: Any, count: int, data_set: DataSet) -> Values:
     if isinstance(packed, str):
-        texts = pl.Series([_recoded(packed, data_set)]).str.split("\0").explode()
-        return Values(texts if count else texts.clear())
+        return Values(split_texts(_recoded(packed, data_set), count))
     numbers, letters = packed
     special = special_kinds(len(numbers), np.array(list(letters)), np.array(list(map(ord, letters.values()))))
     return Values(pl.Series(numbers, nan_to_null=True), special)
