@@ -13,6 +13,7 @@ from processor.plan.model import TypedOperation
 
 _SAMPLE = 64
 _FIRST_COLUMNS = 3
+_MOST_COLUMNS = 100  # to hash more would take a tenth of the time for a table of thousands
 _FEWEST = 3
 _MANY = 0.1
 
@@ -20,7 +21,7 @@ _MANY = 0.1
 def samples_of_rows(table: Table, files: Sequence[range], typed: TypedOperation) -> list[Sequence[int]]:
     """Of each file, the rows with the smallest hashes, which a file with the same rows picks too."""
     names = [name for name in typed.file_columns if name in table.schema and name not in typed.place_columns]
-    names = list(filter(is_output, names))
+    names = list(filter(is_output, names))[:_MOST_COLUMNS]
     if not (names and typed.only_stacks and typed.operation.distinct is None):
         return [[] for _ in files]
     if any(len(rows) > 100 * _SAMPLE for rows in files):

@@ -13,8 +13,8 @@ _LEAST_PAIRS = 3
 
 
 def refuse_bracketed_rows(draft: Draft, request: Request) -> None:
-    first = draft.body[:_ROWS_LOOKED_AT]
-    if draft.grid.sheet.names is not None or not any("(" in "".join(cells) for cells in draft.grid.rows(first[1:4])):
+    sheet, first = draft.grid.sheet, draft.body[:_ROWS_LOOKED_AT]
+    if sheet.names is not None or sheet.rows_above or "(" not in "".join(map("".join, draft.grid.rows(first[1:4]))):
         return
     is_record = draft.is_record()
     indexes = [index for index in first if is_record[index - first.start]]
