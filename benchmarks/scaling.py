@@ -36,6 +36,8 @@ def set_cached(folder, is_cached):
 def measured(workload, scale, given, places, times=1):
     with scratch() as folder:
         config = make(workload, folder, scale, given.seed)
+        with (folder / "var_map.csv").open("a") as var_map:  # else a run stops for the same file delivered twice
+            var_map.write("_file,file,string,all\n")
         if times > 1:
             multiplied(folder, times)
         commands = dict.fromkeys(places, product(config, "--no-cache"))
