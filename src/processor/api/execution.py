@@ -156,7 +156,7 @@ class Execution:
         reports = (self.reports[task] for task in in_order(tasks) if task in self.reports)
         labels = [file.descriptions for report in reports for file in report.files if file.descriptions]
         found = ChainMap(self._written_descriptions, *map(dict, labels))
-        return {name: found[name] for name in self.output_columns if name in found} if found else {}
+        return {name: text for name, text in found.items() if name in self.output_columns}
 
     @cached_property
     def _written_descriptions(self) -> dict[str, str]:
