@@ -16,18 +16,21 @@ if TYPE_CHECKING:
 
 
 class _Deal(NamedTuple):
-    """One file, with a batch for each pile that got rows. With a file for each, their number would be a square."""
+    """One file, with a stream for each pile that got rows. With a file for each, their number would be a square.
+
+    Arrow's own file format would start threads to be read, which can fail where memory is short.
+    """
 
     path: Path
     schema: "pyarrow.Schema"
-    batches: dict[int, int]  # by pile
+    offsets: dict[int, int]  # by pile
 
     def batch(self, pile: int) -> "pyarrow.RecordBatch":
         import pyarrow as pa
 
         with pa.OSFile(str(self.path)) as file:
-            batches = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-            return batches.get_batch(self.batches[pile])
+            file.seek(self.offsets[pile])
+            return pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False)).read_next_batch()
 
 
 class Piles:
@@ -42,11 +45,12 @@ class Piles:
         numbers = piles.cast(pl.UInt32).to_numpy()
         table = (rows if piles.is_sorted() else rows.rechunk().gather(pl.Series(stable_order(numbers)))).to_arrow()
         deal, start = _Deal(self._folder / f"{uuid.uuid4().hex}.arrow", table.schema, {}), 0
-        with pa.ipc.new_file(str(deal.path), table.schema) as file:
+        with pa.OSFile(str(deal.path), "wb") as file:
             for pile, height in enumerate(np.bincount(numbers).tolist()):
                 if height:
-                    file.write_table(table.slice(start, height).combine_chunks())
-                    deal.batches[pile] = len(deal.batches)
+                    deal.offsets[pile] = file.tell()
+                    with pa.ipc.new_stream(file, table.schema) as stream:
+                        stream.write_table(table.slice(start, height).combine_chunks())
                     start += height
         self._deals.append(deal)
 
@@ -55,7 +59,7 @@ class Piles:
         import pyarrow as pa
 
         for schema, deals in groupby(self._deals, key=lambda deal: deal.schema):
-            batches = [deal.batch(number) for deal in deals if number in deal.batches]
+            batches = [deal.batch(number) for deal in deals if number in deal.offsets]
             yield pl.DataFrame(pa.Table.from_batches(batches, schema))
 
     def discard(self) -> None:
