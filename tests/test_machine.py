@@ -1,7 +1,12 @@
 """A container's limits, as Linux shows them."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
+from conftest import REPOSITORY
 from processor.core import machine
 
 GB = 1 << 30
@@ -26,3 +31,22 @@ def test_cores_and_memory_are_the_containers(project, monkeypatch, files):
     monkeypatch.setattr(machine, "_CONTROL_GROUPS", project.folder)
     monkeypatch.setattr(machine, "_MEMBERSHIP", project.folder / "own")
     assert machine.core_count() == 1 and machine.free_memory() < GB
+
+
+GROWING_TABLES = """
+import resource
+resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+from processor.cli.tuning import tune_process
+tune_process()
+import polars as pl, psutil
+for millions in range(10, 40, 3):
+    pl.int_range(millions * 10**6, eager=True)
+print(psutil.Process().memory_info().data)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not count reserved memory")
+def test_under_a_ulimit_freed_memory_is_given_back_whatever_a_parent_has_set():
+    inherited = os.environ | {"_RJEM_MALLOC_CONF": "dirty_decay_ms:500,muzzy_decay_ms:1000", "POLARS_MAX_THREADS": "2"}
+    command = [sys.executable, "-c", GROWING_TABLES]
+    assert int(subprocess.check_output(command, env=inherited, cwd=REPOSITORY / "src")) < GB // 2

@@ -24,9 +24,15 @@ def tune_process() -> None:
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     # Arrow's own allocator reserves a gigabyte at once, which counts against a limit set with `ulimit`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    if address_limits():  # Polars' allocator would keep the addresses of all that it frees, and run into them
-        os.environ.setdefault("_RJEM_MALLOC_CONF", "retain:false,dirty_decay_ms:500,muzzy_decay_ms:0,narenas:1")
     _reuse_freed_memory()
+    if address_limits():  # Polars' allocator would keep the addresses of all that it frees, and run into them
+        _set_polars_allocator("retain:false,dirty_decay_ms:500,narenas:1")
+
+
+def _set_polars_allocator(options: str) -> None:
+    """The last of an option holds. A parent that has imported Polars, such as a notebook, hands on some of its own."""
+    name = "_RJEM_MALLOC_CONF"
+    os.environ[name] = ",".join(filter(None, [os.environ.get(name), options]))
 
 
 def _reuse_freed_memory() -> None:
@@ -35,7 +41,7 @@ def _reuse_freed_memory() -> None:
     Polars' allocator and the C library's each save about a twelfth of the exports workload.
     """
     arenas = 1 + core_count() // 4
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"dirty_decay_ms:3000,muzzy_decay_ms:0,narenas:{arenas}")
+    _set_polars_allocator(f"dirty_decay_ms:3000,muzzy_decay_ms:0,narenas:{arenas}")
     if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
         for option, value in ((_MMAP_THRESHOLD, 32 << 20), (_TRIM_THRESHOLD, 128 << 20), (_ARENA_MAX, arenas)):
             set_option(option, value)
