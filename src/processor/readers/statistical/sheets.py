@@ -148,7 +148,7 @@ def _refuse_zeroed_records(data_set: DataSet) -> None:
     if not data_set.rows or trailing_zeros(data_set.request.file) <= _FEW_ZEROS:
         return
     last = _call(data_set, range(len(data_set.variables)), row_offset=data_set.rows - 1)
-    if all(len(column) == 0 or column[0] in (0, "") for column, _ in last.values()):
+    if all(len(column) == 0 or column[0] == (None if column.dtype == pl.String else 0) for column, _ in last.values()):
         raise cut_short(data_set.request.file.name)
 
 
