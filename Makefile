@@ -20,12 +20,12 @@ lint: .venv-dev/installed
 	.venv-dev/$(BIN)/python -m mypy --strict src
 
 benchmarks: .venv-benchmarks/installed .venv-adtl/installed
-	.venv-benchmarks/$(BIN)/python benchmarks/main_job.py
-	.venv-benchmarks/$(BIN)/python benchmarks/scaling.py
+	.venv-benchmarks/$(BIN)/python benchmarks/main_job.py --rounds 5
+	.venv-benchmarks/$(BIN)/python benchmarks/scaling.py --rounds 1
 	.venv-benchmarks/$(BIN)/python benchmarks/readers.py
 	.venv-adtl/$(BIN)/python benchmarks/features.py
 	.venv-benchmarks/$(BIN)/python benchmarks/shapes.py --scale 5
-	.venv-benchmarks/$(BIN)/python benchmarks/analysis.py
+	.venv-benchmarks/$(BIN)/python benchmarks/analysis.py --rounds 5
 	.venv-benchmarks/$(BIN)/python benchmarks/reuse.py
 	.venv-benchmarks/$(BIN)/python benchmarks/capped.py --rounds 1
 	.venv-benchmarks/$(BIN)/python benchmarks/postgres.py
