@@ -5,7 +5,7 @@ import re
 from processor.readers.model import Request
 from processor.table_finder.cells import CellKind, Cells, cell_at, kind_of, text_of
 from processor.table_finder.model import Draft
-from processor.table_finder.pasting import pattern_for
+from processor.table_finder.pasting import setting_for
 
 _BRACKETED = re.compile(r"\([\d.,]+%?\)")
 _ROWS_LOOKED_AT = 20
@@ -24,8 +24,8 @@ def refuse_bracketed_rows(draft: Draft, request: Request) -> None:
         return
     labels = {_before_figures(lower) for _, lower in pairs}
     if len(labels) == 1 and not (request.parser.keep and request.parser.keep.search(text_of(rows[1]))):
-        pattern = pattern_for([f"{labels.pop()} (".lstrip()]).replace("'", "''")
-        remedy = f"To leave such rows out, give the parser `skip: '{pattern}'`. If they are records, `keep` them."
+        skip = setting_for("skip", [f"{labels.pop()} (".lstrip()])
+        remedy = f"To leave such rows out, give the parser {skip}. If they are records, `keep` them."
         cause = "each record has a row of figures in brackets under it, which would be read as negative"
         draft.refuse(indexes[1], "note", cause, remedy)
 

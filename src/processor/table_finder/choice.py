@@ -11,7 +11,7 @@ from processor.core.texts import loose
 from processor.readers.headers import name_hits
 from processor.readers.model import Request, Sheet
 from processor.readers.titles import is_same_title
-from processor.table_finder.cells import CellKind, cell_at, names_a_fact
+from processor.table_finder.cells import CellKind, Cells, cell_at, names_a_fact
 from processor.table_finder.model import Draft
 from processor.table_finder.overlaps import copy_of_others, extract_of_another, sum_of_the_others, sums_up
 from processor.table_finder.pasting import pattern_for
@@ -143,9 +143,14 @@ def _where(draft: Draft, request: Request) -> Where:
     )
 
 
+def _top_rows(draft: Draft) -> list[Cells]:
+    """From its header on."""
+    return draft.grid.rows(range(draft.heading.rows.start, min(draft.stop, draft.heading.rows.start + 30)))
+
+
 def _is_glossary(draft: Draft, request: Request) -> bool:
     """A sheet that lists the var_map's names down a column describes the table."""
-    rows = draft.grid.rows(range(draft.heading.rows.start, min(draft.stop, draft.heading.rows.start + 30)))
+    rows = _top_rows(draft)
     down = max(name_hits([cell_at(cells, place) for cells in rows], request) for place in (0, 1))
     return down > 1 >= draft.heading.header.score
 
@@ -155,7 +160,7 @@ def _lists_facts(draft: Draft, main: Draft) -> bool:
     header = draft.heading.header
     if header.score or len(header.names) != 2 or draft.grid is not main.grid or draft.start > main.start:
         return False
-    rows = draft.grid.rows(range(draft.heading.rows.start, min(draft.stop, draft.heading.rows.start + 30)))
+    rows = _top_rows(draft)
     return sum(names_a_fact(cell_at(cells, 0)) for cells in rows) * 2 >= len(rows)
 
 

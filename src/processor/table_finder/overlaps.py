@@ -44,15 +44,9 @@ def extract_of_another(drafts: Sequence[Draft]) -> Draft | None:
         has_figures = any(profile.kind(header.positions[name]) is CellKind.NUMBER for name in names)
         if draft is largest or len(names) < 2 or not has_figures or len(_above_total(draft)) < _LEAST_EXTRACT:
             continue
-        if not _row_hashes(draft, names, _LEAST_EXTRACT).is_in(whole(names).implode()).all():
-            continue
-        rows = _row_hashes(draft, names)
+        rows, others = _row_hashes(draft, names), whole(names)
         # Rows that repeat within a table say little by coming again, and two years may have the same figures.
-        if (
-            rows.is_in(whole(names).implode()).all()
-            and whole(names).is_unique().all()
-            and not rows.equals(whole(names))
-        ):
+        if rows.is_in(others.implode()).all() and others.is_unique().all() and not rows.equals(others):
             return draft
     return None
 
@@ -63,8 +57,8 @@ def _is_copys_name(draft: Draft, other: Draft) -> bool:
     return bool(found) and not rest[:1].isalnum() and _is_named_after(draft, other)
 
 
-def _row_hashes(draft: Draft, names: Sequence[str], most: int | None = None) -> pl.Series:
-    rows, places = _above_total(draft)[:most], draft.heading.header.positions
+def _row_hashes(draft: Draft, names: Sequence[str]) -> pl.Series:
+    rows, places = _above_total(draft), draft.heading.header.positions
     return pl.DataFrame({name: draft.grid.column(places[name])[rows.start : rows.stop] for name in names}).hash_rows()
 
 

@@ -17,3 +17,8 @@ def pattern_for(texts: Iterable[str], is_whole: bool = False) -> str:
 def setting_for(name: str, texts: Iterable[str], is_whole: bool = False) -> str:
     quoted = pattern_for(texts, is_whole).replace("'", "''")
     return f"`{name}: '{quoted}'`"
+
+
+def until_or_keep(text: str, doubt: str) -> str:
+    """The remedy for a row below the records that may be `doubt`, such as "a note"."""
+    return f"If it is {doubt}, give the parser {setting_for('until', [text])}; else {setting_for('keep', [text])}."

@@ -13,7 +13,7 @@ from processor.table_finder.cells import (
 )
 from processor.table_finder.labels import statistic_of, strongest_label
 from processor.table_finder.model import NOTE, Draft, Verdict
-from processor.table_finder.pasting import setting_for
+from processor.table_finder.pasting import until_or_keep
 
 _SPARE = Verdict("note", "spare rows of a form, with only zeros or blanks")
 _MOST_REMARKS = 12
@@ -60,8 +60,7 @@ def find_remarks(draft: Draft) -> None:
             draft.verdicts |= dict.fromkeys(run[place:], NOTE)
             return
         if is_apart and filled(remarks[0]) > 1:
-            until, keep = (setting_for(name, [text_of(remarks[0])]) for name in ("until", "keep"))
-            remedy = f"If it is a remark, give the parser {until}; else {keep}."
+            remedy = until_or_keep(text_of(remarks[0]), "a remark")
             draft.refuse(first, "note", "a short row that stands apart below the records may be a remark", remedy)
             return
 

@@ -21,7 +21,7 @@ from processor.table_finder.cells import (
 )
 from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.model import NOTE, SECTION, Draft
-from processor.table_finder.pasting import setting_for
+from processor.table_finder.pasting import setting_for, until_or_keep
 
 SECTION_COLUMN = "_section"
 _SIGN = re.compile(r"[^\w\s]{1,3}|\(?[a-z]\)?")
@@ -48,8 +48,7 @@ def find_notes(draft: Draft) -> list[int]:
 
 def refuse_as_doubtful_notes(draft: Draft, indexes: Sequence[int]) -> None:
     for index in indexes:
-        until, keep = (setting_for(name, [text_of(draft.grid.row(index))]) for name in ("until", "keep"))
-        remedy = f"If it is a note, give the parser {until}; else {keep}."
+        remedy = until_or_keep(text_of(draft.grid.row(index)), "a note")
         draft.refuse(index, "note", "a row with one cell below the records may be a note", remedy)
 
 

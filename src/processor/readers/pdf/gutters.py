@@ -18,11 +18,12 @@ def sides_of(area: Area, above: list[Line]) -> list[list[Line]]:
     for start, end in gaps[1:-1]:
         is_widest = all(end - start > _WIDER * (other[1] - other[0]) for other in gaps if other != (start, end))
         has_captions = {caption.left > start for caption in captions if caption.left < end + 1} == {False, True}
-        if not (is_widest or has_captions or _is_rule_broken(area, start, end)):
+        is_rule_broken = _is_rule_broken(area, start, end)
+        if not (is_widest or has_captions or is_rule_broken):
             continue
         left, right = _between(area.lines, area.left, start), _between(area.lines, end, area.right)
         if _is_whole_table(left) and _is_whole_table(right):
-            if has_captions or _are_unrelated(area, left, right, is_widest and _is_rule_broken(area, start, end)):
+            if has_captions or _are_unrelated(area, left, right, is_widest and is_rule_broken):
                 return [left, right]
     return []
 
