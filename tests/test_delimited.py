@@ -115,8 +115,7 @@ def test_records_and_their_lines_survive_any_block_boundary(project, monkeypatch
 
 
 def test_a_large_file_is_read_the_same_on_several_threads(project, monkeypatch):
-    monkeypatch.setattr("processor.readers.delimited.BLOCK_BYTES", 100_000)  # past which it uses a second thread
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 100_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 100_000)  # past which it uses a second thread
     rows = [[str(n), "two\nlines" if n % 3 else "plain text"] for n in range(80_000)]
     text = samples.delimited(["a", "b"], rows).replace("\n60000,plain", '\n60000,"plain')
     project.set_up({"a.csv": text}, AB, extra=UNLIMITED)

@@ -15,7 +15,7 @@ from processor.core.parts import Part, Stream
 from processor.core.tables import Schema
 from processor.engine.accounts import Accounts, add_up, close, settled_by_siblings
 from processor.engine.executing import execute
-from processor.engine.model import Delivery, TaskReport, TaskResult, Tools
+from processor.engine.model import Delivery, Outlet, TaskReport, TaskResult, Tools
 from processor.engine.operating import settle_result
 from processor.engine.scheduling import Scheduler, open_scheduler
 from processor.plan.build import Circumstances, make_plan
@@ -100,13 +100,21 @@ class Execution:
         graphs = ((nested, in_order(nested.graph.output)) for nested in self._nested.values())
         return {task: nested.fingerprints.get(task) for nested, tasks in graphs for task in tasks}
 
-    def attempt(self, write: Write, targets: Iterable[Task], reused: Mapping[Task, TaskReport] = {}) -> None:
+    def attempt(
+        self,
+        write: Write,
+        targets: Iterable[Task],
+        reused: Mapping[Task, TaskReport] = {},
+        outlet: Outlet | None = None,
+    ) -> None:
         """Do these tasks, and those that they need. After an error it goes on to find more, and writes no further."""
         self.reports.update(reused)
         known = {task: result for nested in self._nested.values() for task, result in nested._kept.items()}
         self._watcher.progress("Reading", 0, len(self.files))
         try:
-            execute(targets, self._scheduler, self._tools, partial(self._take_result, write), known)
+            execute(
+                targets, self._scheduler, replace(self._tools, outlet=outlet), partial(self._take_result, write), known
+            )
         finally:
             self.accounts = add_up(self.plan, self.graph, self.reports, self.findings)
         settlements = settled_by_siblings(self.accounts)

@@ -1,17 +1,20 @@
 """Make a config's output in the staging folder, from the tasks that must be done and the ones that can be reused."""
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from pathlib import Path
 
+from processor.api.direct_writing import DirectWriting, goes_straight_out
 from processor.api.execution import Execution
 from processor.api.reuse import Memory, Reusable
 from processor.api.staging import StagedOutput
 from processor.core.ledger import Reuse
 from processor.core.parts import Stream
+from processor.engine.cache import DiskCache
 from processor.engine.scheduling import Scheduler
 from processor.outputs.stretches import EarlierOutput
+from processor.readers.model import Cache
 
 _LINKS = ".reused"  # in the staging folder: the earlier output's files
 
@@ -23,11 +26,11 @@ class Production:
         self.reuse = Reuse()
         self.descriptions: Mapping[str, str] = {}
 
-    def stage(self, may_reuse: bool) -> StagedOutput | None:
+    def stage(self, cache: Cache) -> StagedOutput | None:
         """None if that fails, for reasons that are in the execution's accounts."""
         execution = self._execution
-        if may_reuse and isinstance(execution.config.output.path, Path):
-            self._memory = Memory(execution.config, execution.files, self._scheduler, self._staging / _LINKS)
+        if isinstance(cache, DiskCache) and isinstance(execution.config.output.path, Path):
+            self._memory = Memory(execution.config, execution.files, cache, self._scheduler, self._staging / _LINKS)
         output = self._attempt()
         while output is None and execution.settle_by_siblings():
             output = self._attempt()
@@ -40,7 +43,9 @@ class Production:
         with ExitStack() as on_failure:
             output = StagedOutput(execution, reusable, self._staging, self._scheduler)
             on_failure.callback(output.abandon)
-            execution.attempt(output.write, [*new_output, *unreported], reusable.reports)
+            is_direct = new_output and not self._scheduler.is_cluster and goes_straight_out(execution)
+            with DirectWriting(execution, output) if is_direct else nullcontext() as direct:
+                execution.attempt(output.write, [*new_output, *unreported], reusable.reports, direct)
             if not execution.is_done:
                 return None
             output.finish()

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -43,21 +42,25 @@ class Reusable:
 class Memory:
     """Of one config's output. Nothing in it is believed until a hash of the bytes has confirmed it."""
 
-    def __init__(self, config: Config, files: Sequence[PlannedFile], scheduler: Scheduler, links: Path) -> None:
+    def __init__(
+        self, config: Config, files: Sequence[PlannedFile], cache: DiskCache, scheduler: Scheduler, links: Path
+    ) -> None:
         self._config, self._folder = config, Path(config.output.path)
-        self._threads = scheduler.threads
+        self._cache, self._scheduler = cache, scheduler
         self._states = {path: _state(path) for path in input_paths(files)}
-        self._hashing = _start_hashing(self._states, scheduler)
         output = config.output
         self._key = repr(["output", self._folder.resolve(), config.name, config.description, *output.partition_by])
-        self._last: _Remembered = DiskCache().fetch(self._key) or _Remembered()
+        self._last: _Remembered = cache.fetch(self._key) or _Remembered()
         self._earlier = EarlierOutput(links, self._last.written)
 
     @cached_property
     def _contents(self) -> dict[Path, str | None]:
-        return {
-            path: self._hashing[path].result() if path in self._hashing else file_digest(path) for path in self._states
-        }
+        """Large files that no reader has hashed are left to the workers, the largest first."""
+        states, known = self._states, self._cache.digests
+        large = [path for path in states if path not in known and states[path][0] > _SMALL_FILE]
+        large.sort(key=states.__getitem__, reverse=True)
+        known.update(zip(large, self._scheduler.executor.map(file_digest, large), strict=True))
+        return {path: self._cache.digest(path) for path in states}
 
     def fingerprints(self, graph: Graph, of_nested: Prints) -> Prints:
         prints = Fingerprints(self._contents, of_nested)
@@ -77,7 +80,7 @@ class Memory:
         }
         if found:
             self._earlier = self._earlier.verified(
-                self._folder, [stretch for stretch, _ in found.values()], self._threads
+                self._folder, [stretch for stretch, _ in found.values()], self._scheduler.threads
             )
         earlier, config = self._earlier, self._config
         is_same = bool(found) and None not in wanted and wanted == list(last.fingerprints)
@@ -116,7 +119,7 @@ class Memory:
             summaries=summaries,
             written=written,
         )
-        DiskCache().keep(self._key, remembered)
+        self._cache.keep(self._key, remembered)
 
     def inputs_have_changed(self) -> bool:
         return any(_state(path) != state for path, state in self._states.items())
@@ -129,9 +132,3 @@ def _state(path: Path) -> tuple[int, ...]:
     except OSError:
         return (0,)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-def _start_hashing(states: Mapping[Path, tuple[int, ...]], scheduler: Scheduler) -> "dict[Path, Future[str | None]]":
-    """Large files are hashed by the workers, the largest first."""
-    large = sorted((path for path, state in states.items() if state[0] > _SMALL_FILE), key=states.__getitem__)
-    return {path: scheduler.executor.submit(file_digest, path) for path in reversed(large)}

@@ -156,7 +156,7 @@ class _Run:
             execution.take_config(name, self._run_nested(config))
         cache = DiskCache() if call.options.use_cache else NoCache()
         execution.start(Tools(store=self._store, cache=cache, workers=call.scheduler.workers), self._keeping)
-        return self._production.stage(call.options.use_cache)
+        return self._production.stage(cache)
 
     @property
     def _keeping(self) -> Keeping:
@@ -239,7 +239,7 @@ class _Run:
         self._close_log(result.run_record, failure.message)
         self._mark_downloads({file: fault for file, fault in self.execution.accounts.read_errors.items() if fault})
 
-    def _recorded(self, ending: OutputProfile | Failure) -> tuple[Result, dict[str, bytes | None]]:
+    def _recorded(self, ending: OutputProfile | Failure) -> tuple[Result, files.Contents]:
         """A Result without its tables, and the files of its record."""
         facts, found = self._facts(), self._problems()
         record = self._recorder.record(facts, found, ending)
@@ -279,7 +279,7 @@ class _Run:
             record_reading(self._config, read_errors)
 
 
-def _write_files(folder: Path, contents: dict[str, bytes | None]) -> None:
+def _write_files(folder: Path, contents: files.Contents) -> None:
     for name, content in contents.items():
         path = folder / name
         if content is None:

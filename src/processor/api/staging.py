@@ -2,7 +2,7 @@
 
 import shutil
 from collections import deque
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future, wait
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from processor.engine.scheduling import Scheduler
 from processor.outputs.publish import file_name
 from processor.outputs.writing import OutputWriter
 from processor.plan.tasks import Task
-from processor.record.profiles import OutputProfile, RowsSummary, summary_of
+from processor.record.profiles import OutputProfile, RowsSummary, summary_of, summary_of_all
 
 
 class StagedOutput:
@@ -28,6 +28,7 @@ class StagedOutput:
         self._unwritten = deque(execution.graph.output)
         self._summaries: list[RowsSummary | Future[RowsSummary]] = []
         self._writer: OutputWriter | None = None
+        self._ahead: list[Future[RowsSummary]] = []  # of the first stretch's parts, if they were written as they came
         self.descriptions: dict[str, str] = {}
 
     @property
@@ -50,8 +51,26 @@ class StagedOutput:
         while (due := self._unwritten.popleft()) is not task:
             self._take_over(due)
         work = stream, len(self._execution.graph.output)
-        self._summaries.append(self._cluster.submit(summary_of, *work) if self._cluster else summary_of(*work))
-        self.writer.write(stream.parts, self._execution.descriptions([task]))
+        if self._ahead:
+            self._summaries.append(summary_of_all(stream.schema, [part.result() for part in self._ahead]))
+        else:
+            self._summaries.append(self._cluster.submit(summary_of, *work) if self._cluster else summary_of(*work))
+        self.writer.write(() if self._ahead else stream.parts, self._execution.descriptions([task]))
+
+    def write_ahead(self, part: Part, thread: Executor) -> None:
+        """For an output of one stretch, all of whose parts come this way. A failure is raised by `write`."""
+
+        def write() -> RowsSummary:
+            self.writer.write_ahead(part)
+            return summary_of(Stream(self._execution.output_columns, [part]), stretches=1)
+
+        wait(self._ahead[-1:])
+        self._ahead.append(thread.submit(write))
+
+    def start_over(self) -> None:
+        wait(self._ahead[-1:])
+        self.abandon()
+        self._writer, self._ahead = None, []
 
     def _take_over(self, task: Task) -> None:
         execution, (stretch, summary) = self._execution, self._reusable.stretches[task]

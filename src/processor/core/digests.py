@@ -1,6 +1,6 @@
 """Tell whether bytes are the same as they were, about as fast as they can be read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import xxhash
@@ -21,6 +21,20 @@ def file_digest(path: Path, start: int = 0, length: int | None = None) -> str | 
     except OSError:
         return None
     return digest.hexdigest()
+
+
+def digesting(read: Callable[[int], bytes], at_end: Callable[[str], None]) -> Callable[[int], bytes]:
+    """`read`, which hands on the digest of all that it has given, once it has no more."""
+    digest = xxhash.xxh3_128()
+
+    def read_and_digest(size: int) -> bytes:
+        if data := read(size):
+            digest.update(data)
+        else:
+            at_end(digest.hexdigest())
+        return data
+
+    return read_and_digest
 
 
 def blocks_of(path: Path, start: int = 0, length: int | None = None) -> Iterator[memoryview]:

@@ -18,9 +18,9 @@ def first_equals(keys: list[pl.Series], known: int, seed: int = 0) -> Rows:
     """For each row, the first of the first `known` rows that has its key, or NONE."""
     if len(keys) == 1 and len(keys[0]) > _AT_ONCE and (numbers := small_numbers(keys, 4 * len(keys[0]))) is not None:
         holders = np.full(int(numbers[0].max()) + 1, NONE)
-        for rows in _stretches(known):
+        for rows in stretches(known):
             np.minimum.at(holders, numbers[0][rows], np.arange(rows.start, rows.stop, dtype=np.uint32))
-        for rows in _stretches(len(firsts := numbers[0])):
+        for rows in stretches(len(firsts := numbers[0])):
             firsts[rows] = holders.take(firsts[rows])
         return firsts
     hashes = keys[0].hash(seed) if len(keys) == 1 else pl.DataFrame(keys).hash_rows(seed)
@@ -31,7 +31,7 @@ def first_equals(keys: list[pl.Series], known: int, seed: int = 0) -> Rows:
     return firsts
 
 
-def _stretches(count: int) -> list[slice]:
+def stretches(count: int) -> list[slice]:
     return [slice(start, min(count, start + _AT_ONCE)) for start in range(0, count, _AT_ONCE)]
 
 
@@ -42,11 +42,11 @@ def _first_equal_hashes(hashes: NDArray[np.uint64], known: int) -> Rows:
         return firsts
     bits = max(12, (3 * known).bit_length())
     holders, shift, found = np.full(1 << bits, NONE), np.uint64(64 - bits), []
-    for rows in _stretches(known):
+    for rows in stretches(known):
         np.minimum.at(
             holders, (hashes[rows] >> shift).view(np.int64), np.arange(rows.start, rows.stop, dtype=np.uint32)
         )
-    for rows in _stretches(len(hashes)):
+    for rows in stretches(len(hashes)):
         firsts[rows] = held_by = holders.take((hashes[rows] >> shift).view(np.int64))
         found.append(
             rows.start + np.flatnonzero((held_by != NONE) & (hashes.take(held_by, mode="clip") != hashes[rows]))
@@ -76,8 +76,12 @@ def small_numbers(columns: Sequence[pl.Series], limit: int = int(NONE) - 1) -> l
         return None
     numbers = [np.empty(len(column), np.uint32) for column in wholes]
     for column, array in zip(wholes, numbers, strict=True):
-        for rows in _stretches(len(column)):
-            array[rows] = (column.slice(rows.start, _AT_ONCE).cast(pl.Int64) - low).fill_null(span + 1).to_numpy()
+        for rows in stretches(len(column)):
+            some = column.slice(rows.start, _AT_ONCE).cast(pl.Int64)
+            if some.has_nulls():
+                array[rows] = (some - low).fill_null(span + 1).to_numpy()
+            else:
+                np.subtract(some.to_numpy(), low, out=array[rows], casting="unsafe")
     return numbers
 
 

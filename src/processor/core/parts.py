@@ -101,6 +101,12 @@ def stacked(parts: Sequence[Part], schema: Schema) -> pl.LazyFrame:
     return pl.concat([pl.LazyFrame(schema=schema), *map(rows, parts)], how="diagonal_relaxed")
 
 
+def as_one(parts: Sequence[Part]) -> Table:
+    if all(isinstance(part.content, Table) for part in parts) and len({frozenset(part.schema) for part in parts}) == 1:
+        return stack([part.table() for part in parts])
+    return parts[0].table() if len(parts) == 1 else Table.of(stacked(parts, schema_of(parts)).collect())
+
+
 def batched(parts: Iterable[Part]) -> Iterator[Part]:
     """Every step costs a little for each part, so runs of small ones of one group go on as one."""
 

@@ -195,7 +195,18 @@ def stack(tables: Sequence[Table]) -> Table:
     """One below the other, by column name."""
     if len(tables) == 1:
         return tables[0]
+    height, first = sum(table.height for table in tables), _shape(tables[0])
+    if first is not None and all(_shape(table) == first for table in tables):  # a constant then stays one value
+        by_block = zip(*([block.frame for block in table.blocks] for table in tables), strict=True)
+        return Table(tuple(Block(pl.concat(frames, rechunk=False)) for frames in by_block), height)
     return Table.of(pl.concat([table.frame() for table in tables], how="diagonal_relaxed"))
+
+
+def _shape(table: Table) -> list[object] | None:
+    """None if a join has moved its rows."""
+    if any(block.rows is not None for block in table.blocks):
+        return None
+    return [(block.frame.columns, block.frame.dtypes) for block in table.blocks]
 
 
 def row_numbers(count: int, first: int = 0) -> pl.Series:

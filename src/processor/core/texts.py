@@ -1,9 +1,9 @@
 """Text that every stage treats alike: bytes, column names, numbers and spreadsheet cells."""
 
-import io
 import re
 import unicodedata
 from functools import lru_cache
+from typing import IO
 
 import polars as pl
 
@@ -82,10 +82,9 @@ def inert(text: pl.Expr) -> pl.Expr:
     return pl.when(text.str.contains(_ACTIVE) & ~text.str.contains(_NUMBER)).then("'" + text).otherwise(text)
 
 
-def inert_csv(table: pl.DataFrame) -> bytes:
+def write_inert_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
     texts = [name for name, dtype in table.schema.items() if dtype == pl.String]
-    table.lazy().with_columns(inert(pl.col(name)).alias(name) for name in texts).sink_csv(text := io.BytesIO())
-    return text.getvalue()
+    table.lazy().with_columns(inert(pl.col(name)).alias(name) for name in texts).sink_csv(file)
 
 
 def from_inert(cell: str) -> str:

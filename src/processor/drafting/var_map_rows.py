@@ -1,12 +1,13 @@
 """The drafted var_map."""
 
 import codecs
+import io
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from processor.core.texts import inert_csv, loose
+from processor.core.texts import loose, write_inert_csv
 from processor.drafting.families import Family
 from processor.drafting.guessing import Guess, examples_of, guess
 from processor.drafting.model import Column, Note
@@ -88,6 +89,8 @@ def as_csv(rows: Sequence[DraftRow]) -> bytes:
         "why": ["; ".join(note.text for note in row.notes if not note.is_doubt) for row in rows],
         "examples": [" | ".join(text[:40] for text in row.examples) for row in rows],
     }
-    table = inert_csv(pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).select(pl.all().replace("", None)))
+    texts = pl.DataFrame(cells, dict.fromkeys(cells, pl.String)).select(pl.all().replace("", None))
+    write_inert_csv(texts, file := io.BytesIO())
+    table = file.getvalue()
     # With a byte-order mark, Excel reads accents rightly; without accents it only gets in the way.
     return table if table.isascii() else codecs.BOM_UTF8 + table

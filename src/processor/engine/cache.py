@@ -14,16 +14,17 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import xxhash
 
 from processor.core import limits
-from processor.core.digests import digest_of
+from processor.core.digests import digest_of, digesting, file_digest
 from processor.core.errors import ConfigError
 from processor.engine.fingerprints import described
+from processor.readers.model import Read
 from processor.sources.files import SourceFile
 
 if TYPE_CHECKING:
@@ -56,19 +57,37 @@ def most_bytes() -> int:
 
 @cache
 def code_version() -> str:
-    """A hash of Python, the libraries and the product. A checkout changes without a new version, so its text counts."""
+    """A hash of Python, the libraries and the product. A checkout changes without a new version.
+
+    Its files are told by their sizes and times, as Python itself tells whether to compile them again.
+    """
     digest = xxhash.xxh3_128(sys.version.encode())
     for folder in filter(os.path.isdir, sys.path):  # an installed library's version is in its folder's name
         digest.update(os.fsencode(" ".join(sorted(name for name in os.listdir(folder) if name.endswith("-info")))))
     for folder, folders, names in os.walk(Path(__file__).parent.parent):
         folders[:] = sorted(set(folders) - {"__pycache__"})
         for name in sorted(names):
-            digest.update(Path(folder, name).read_bytes())
+            status = os.stat(os.path.join(folder, name))
+            digest.update(os.fsencode(f"{name} {status.st_size} {status.st_mtime_ns}"))
     return digest.hexdigest()
 
 
 class DiskCache:
-    """A cache that cannot be used is no error."""
+    """A cache that cannot be used is no error. Each run has its own, which knows the hashes of the run's files."""
+
+    def __init__(self) -> None:
+        self.digests: dict[Path, str | None] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DiskCache, ()
+
+    def hashing(self, file: SourceFile, read: Read) -> Read:
+        return read if file.path in self.digests else digesting(read, partial(self.digests.__setitem__, file.path))
+
+    def digest(self, path: Path) -> str | None:
+        if path not in self.digests:
+            self.digests[path] = file_digest(path)
+        return self.digests[path]
 
     def remembered(
         self,
@@ -79,13 +98,16 @@ class DiskCache:
     ) -> T:
         if _entries() is None:
             return compute()
-        content = content_digest(file)
+        content = content_digest(file) if file.members else self.digest(file.path)
+        if content is None:
+            return compute()
         key = f"{content} {described(settings, with_places=False)}"
         kept: T | None = self.fetch(key)
         if kept is not None and suffices(kept):
             return kept
         made = compute()
-        if content_digest(file) == content:  # else it changed while it was read
+        is_unchanged = content == (content_digest(file) if file.members else file_digest(file.path))
+        if is_unchanged:
             self.keep(key, made)
         return made
 

@@ -79,7 +79,7 @@ class Fingerprints:
         match work:
             case ReadFiles():
                 files = list(map(self._of_file, work.files))
-                details: object = None if None in files else [files, sorted(work.key_columns)]
+                details: object = None if None in files else [files, sorted(work.key_columns), work.is_large_and_alone]
             case CombineGroup():
                 details = [work.group, sorted(work.lookups)]
             case ApplySteps() | Settle():

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from processor.core.errors import ProcessorError
 from processor.core.ledger import FileAccount, Findings, OperationAccount
@@ -21,6 +21,16 @@ class RecordPlace(NamedTuple):
     sheet: str | None = None
 
 
+class Outlet(Protocol):
+    """Writes a file's portions as they are read, where they make the output as they are."""
+
+    def take(self, part: Part) -> Sequence[Part]:
+        """Gives what is to be held in its place."""
+
+    def start_over(self) -> None:
+        """The portions so far were read wrongly."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Tools:
     """What tasks work with. None of it changes the rows that they give, but `head_only`."""
@@ -31,6 +41,7 @@ class Tools:
     head_only: bool = False  # read headers and layouts, and no record
     tracer: Tracer | None = None
     followed: RecordPlace | None = None
+    outlet: Outlet | None = None
 
 
 class Delivery(NamedTuple):

@@ -20,7 +20,7 @@ from processor.engine.portions import add_portions, refuse_stray_months
 from processor.engine.profiles import profiles
 from processor.engine.scheduling import appetite
 from processor.engine.shared_rows import samples_of_rows
-from processor.mapping.columns import Mapped
+from processor.mapping.columns import Mapped, whole_number_names
 from processor.mapping.derive import settle
 from processor.mapping.evidence import FileEvidence, Settlement, UnsettledError, refuse_unclear, settled_by_file
 from processor.mapping.files import map_file
@@ -29,6 +29,7 @@ from processor.mapping.rows import Mapper, Sum
 from processor.operations.merge.tables import missing_key
 from processor.plan.model import PlannedFile, TypedOperation
 from processor.plan.tasks import ReadFiles
+from processor.readers.blocks import has_several_blocks
 from processor.readers.model import Request
 from processor.table_finder.portions import NeedsWholeError
 from processor.table_finder.reading import Reading, read_file, read_in_portions
@@ -81,6 +82,7 @@ class FileTask:
             (reading,) = readings
         except NeedsWholeError as need:
             _refuse_too_large(self.file, need)
+            self._start_over()
             reading = read_file(self.request)
         return [self._whole(reading, report)]
 
@@ -95,6 +97,7 @@ class FileTask:
         is_clear = all(choice.basis is not Basis.UNCLEAR for choice in choices)
         if is_clear and (misread or settlement):
             parts.clear()
+            self._start_over()
             settled = {**self.file.settled, **settlement}
             parts, portions = self._each_portion(read_in_portions(self.request), settled, misread)
             evidence, _ = evidence_of_all([portion.evidence for portion in portions if portion.evidence])
@@ -109,13 +112,19 @@ class FileTask:
     def _each_portion(
         self, readings: Iterable[Reading], settled: Settlement, proven: Settlement
     ) -> tuple[list[Part], list[FileReport]]:
-        parts, reports, empty_keys = [], [], set(self.file.join_key)
+        parts: list[Part] = []
+        reports, empty_keys = [], set(self.file.join_key)
         sums: dict[int, Sum] = {}
+        keep = self.tools.outlet.take if self.tools.outlet else self.tools.store.keep
         for reading in readings:
             reports.append(report := new_report(self.file))
             mapper = replace(self.mapper(report), settled=settled, proven=proven, sums_above=sums)
-            parts += self.tools.store.keep(self._part(reading, mapper, report, empty_keys))
+            parts += keep(self._part(reading, mapper, report, empty_keys))
         return parts, reports
+
+    def _start_over(self) -> None:
+        if self.tools.outlet:
+            self.tools.outlet.start_over()
 
     def mapper(self, report: FileReport) -> Mapper:
         return Mapper(
@@ -166,7 +175,8 @@ def note_samples(
 ) -> None:
     """`files` has the rows of each report's file."""
     columns = profiles(table, files, mapped.origins, work.key_columns, work.typed.file_columns)
-    for report, of_file, hashes in zip(reports, columns, samples_of_rows(table, files, work.typed), strict=True):
+    samples: list[Sequence[int]] = [[]] if work.is_large_and_alone else samples_of_rows(table, files, work.typed)
+    for report, of_file, hashes in zip(reports, columns, samples, strict=True):
         report.account.columns, report.row_hashes = of_file, hashes
 
 
@@ -194,11 +204,13 @@ def _portion_bytes(file: PlannedFile, tools: Tools) -> int | None:
 
 def _request(file: PlannedFile, work: ReadFiles, tools: Tools, wanted: frozenset[str]) -> Request:
     match, parser = file.match, file.match.input.parser
+    is_large = has_several_blocks(match.file)
     fair_share = min(_LARGE_FILE, work.operation_bytes // tools.workers)
     return Request(
         file=match.file,
         parser=replace(parser, encoding=file.charset) if file.charset and not parser.encoding else parser,
         wanted=wanted,
+        whole_numbers=whole_number_names(file.rows, parser) if is_large and not tools.tracer else frozenset(),
         maps_sheet=any("_sheet" in row.parts for row in file.rows),
         layout=match.layout,
         code_page=match.code_page,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from processor.config.parser_settings import Parser
 from processor.config.var_map import Row
 from processor.core.errors import DataError, Where, listed
 from processor.core.tables import LINE, Table, nulls, repeated
@@ -39,6 +40,19 @@ class Mapped:
 def wanted_names(rows: Sequence[Row], supplied: Sequence[str]) -> frozenset[str]:
     names = {name for row in rows for name in (row.old_name, *row.parts) if name}
     return frozenset(names - {*OF_EVERY_FILE, *OF_FETCHED_FILES, *supplied})
+
+
+def whole_number_names(rows: Sequence[Row], parser: Parser) -> frozenset[str]:
+    """The old names that are only ever taken as plain integers, by a parser that has no use for their text."""
+    if parser.missing or parser.replace or parser.skip or parser.until or parser.keep or parser.totals:
+        return frozenset()
+
+    def is_plain(row: Row) -> bool:
+        needs_text = row.formats or row.missing or row.flags or row.extract or row.codes or row.function
+        return row.type.kind == "int" and len(row.parts) == 1 and not (needs_text or row.formula)
+
+    others = {name for row in rows if not is_plain(row) for name in (row.old_name, *row.parts)}
+    return frozenset(row.old_name for row in rows) - others
 
 
 def map_table(

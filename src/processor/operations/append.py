@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from processor.config import values
 from processor.config.model import FilesInput, Operation
 from processor.config.rules import optional, required
-from processor.core.equals import Rows
+from processor.core.equals import Rows, stretches
 from processor.core.errors import ConfigError, DataError
 from processor.core.parts import Part
 from processor.core.tables import FILE, Schema
@@ -17,6 +18,8 @@ from processor.mapping.derive import derive
 from processor.operations.equal_rows import by_part, first_of_equals
 from processor.operations.model import OperationRun, OperationType, require_columns
 from processor.operations.time_order import differ_only_in_time, is_surely_before
+
+_Numbers = NDArray[np.unsignedinteger]  # of files, in as few bytes as will do
 
 
 class _File(NamedTuple):
@@ -38,28 +41,30 @@ def run(run: OperationRun) -> Iterator[Part]:
     parts = run.store.keep_all(part.with_table(derive(part.table(), run.mapper, key)) for part in run.parts)
     firsts = first_of_equals(parts, key)
     files, named = _file_numbers(run)
-    staying = files.take(_lasts(firsts) if overlap["keep"] == "last" else firsts)
-    is_lost = files != staying
-    _refuse_doubtful_order(run, named, files[is_lost], staying[is_lost])
+    keepers = _of_last_rows(files, firsts) if overlap["keep"] == "last" else files
+    is_lost, pairs = np.empty(len(files), bool), set[int]()
+    for rows in stretches(len(files)):
+        staying = keepers.take(firsts[rows])
+        is_lost[rows] = lost = files[rows] != staying
+        pairs.update(pl.Series((files[rows].astype(np.int64) * len(named) + staying).compress(lost)).unique())
+    _refuse_doubtful_order(run, [sorted(divmod(pair, len(named))) for pair in sorted(pairs)], named)
     for part, is_overlap in by_part(parts, pl.Series(is_lost)):
         yield part.with_table(run.without_rows(part.table(), is_overlap, "also in another file, by `overlap`"))
 
 
-def _lasts(firsts: Rows) -> Rows:
-    """For each row, the last that has its key."""
-    lasts = np.arange(len(firsts), dtype=np.uint32)
-    repeats = lasts[firsts != lasts]
-    of_repeats = firsts.take(repeats)
-    np.maximum.at(lasts, of_repeats, repeats)
-    lasts[repeats] = lasts.take(of_repeats)
-    return lasts
+def _of_last_rows(files: _Numbers, firsts: Rows) -> _Numbers:
+    """At each key's first row, the file of its last. Of several values put in one place, the last stays."""
+    of_last = np.empty_like(files)
+    for rows in stretches(len(files)):
+        of_last.put(firsts[rows], files[rows])
+    return of_last
 
 
-def _refuse_doubtful_order(run: OperationRun, named: list[_File], losing: Rows, staying: Rows) -> None:
+def _refuse_doubtful_order(run: OperationRun, sharing: list[list[int]], named: list[_File]) -> None:
     """A pattern's files come in alphabetical order, where part10 is before part9, and Feb before Jan."""
     patterns = {given.name for given in run.operation.inputs if isinstance(given, FilesInput)}
-    for number in pl.Series(losing.astype(np.int64) * len(named) + staying).unique().sort():
-        first, second = (named[place] for place in sorted(divmod(number, len(named))))
+    for places in sharing:
+        first, second = (named[place] for place in places)
         is_series = first.input == second.input in patterns and differ_only_in_time(first.name, second.name)
         if is_series and not is_surely_before(first.name, second.name):
             raise DataError(
@@ -69,10 +74,10 @@ def _refuse_doubtful_order(run: OperationRun, named: list[_File], losing: Rows, 
             )
 
 
-def _file_numbers(run: OperationRun) -> tuple[Rows, list[_File]]:
+def _file_numbers(run: OperationRun) -> tuple[_Numbers, list[_File]]:
     """For each row, the place of its file in the list."""
     known: dict[_File, int] = {}
-    numbers: list[Rows] = [np.zeros(0, np.uint32)]
+    numbers: list[_Numbers] = [np.zeros(0, np.uint8)]
     for table in run.inputs:
         for piece in (piece for part in table.parts for piece in part.table([FILE]).slices()):
             lengths, files = piece.typed_frame({FILE: pl.String()}).select(pl.col(FILE).rle()).unnest(FILE)
@@ -81,7 +86,8 @@ def _file_numbers(run: OperationRun) -> tuple[Rows, list[_File]]:
                 file: known.setdefault(_File(table.name, file), len(known))
                 for file in files.unique(maintain_order=True)
             }
-            numbers.append(files.replace_strict(numbering, return_dtype=pl.UInt32).to_numpy().repeat(lengths))
+            of_runs = files.replace_strict(numbering, return_dtype=pl.UInt32).to_numpy()
+            numbers.append(of_runs.astype(np.min_scalar_type(len(known))).repeat(lengths))
     return np.concatenate(numbers), list(known)
 
 

@@ -13,7 +13,7 @@ from processor.config.model import Condition, Operation
 from processor.core.equals import small_numbers, stable_order
 from processor.core.errors import Mistakes
 from processor.core.origins import computed_from
-from processor.core.parts import Part, files_of, schema_of, stacked
+from processor.core.parts import Part, as_one, files_of, schema_of, stacked
 from processor.core.tables import GROUP, Schema, Table, is_output
 from processor.mapping.derive import computed_from_any, settle_columns
 from processor.operations.checks import check_rows, check_unique
@@ -131,7 +131,7 @@ def _made_ready(run: OperationRun, part: Part, after: Schema, is_whole: bool) ->
 def _as_one(parts: list[Part]) -> Part:
     if len(parts) == 1:
         return parts[0]
-    return Part.of(Table.of(stacked(parts, schema_of(parts)).collect()), None, files_of(parts))
+    return Part.of(as_one(parts), None, files_of(parts))
 
 
 def _row_by_row(run: OperationRun, table: Table, after: Schema) -> Table:

@@ -2,8 +2,10 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 
 def put_in_place(new: Path, target: Path) -> None:
@@ -15,11 +17,15 @@ def put_in_place(new: Path, target: Path) -> None:
     os.replace(new, target)
 
 
-def write_whole(path: Path, text: str | bytes) -> None:
-    """A file that nobody ever sees half written."""
+def write_whole(path: Path, content: str | bytes | Callable[[IO[bytes]], object]) -> None:
+    """A file that nobody ever sees half written. What is too large to hold twice may write itself."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.{time.monotonic_ns()}")
     try:
-        partial.write_bytes(text if isinstance(text, bytes) else text.encode(errors="backslashreplace"))
+        with partial.open("wb") as file:
+            if callable(content):
+                content(file)
+            else:
+                file.write(content if isinstance(content, bytes) else content.encode(errors="backslashreplace"))
         put_in_place(partial, path)
     finally:
         partial.unlink(missing_ok=True)

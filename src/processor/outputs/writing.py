@@ -63,7 +63,7 @@ class OutputWriter:
         self._stretches: list[Stretch] = []
         self._partitions: list[Future[list[PartitionFile]] | list[PartitionFile]] = []
         self._digests: dict[Bytes, str | None] = {}  # of what was taken over
-        self._rows = 0
+        self._rows = self._rows_ahead = 0
         with explained(config), ExitStack() as closers:
             for name in config.output.formats:
                 target = target_at(staging / file_name(config, name), config, schema, descriptions)
@@ -76,6 +76,7 @@ class OutputWriter:
                     closers.callback(self._writers[name].close)
             self._closers = closers.pop_all()
         self._header = Bytes(file_name(config, "csv"), 0, self._csv.offset) if self._csv else None
+        self._stretch_start = self._csv.offset if self._csv else 0
 
     @property
     def _csv(self) -> CsvWriter | None:
@@ -85,6 +86,12 @@ class OutputWriter:
         """A new stretch. `descriptions` are those that its own files give."""
         self._add(parts, descriptions, self._config.output.formats, None)
 
+    def write_ahead(self, part: Part) -> None:
+        """Rows of the new stretch, before it is complete. Not for partitions."""
+        with explained(self._config):
+            _write_to_all(self._writers.values(), part.table(self._schema).conformed(self._schema))
+        self._rows_ahead += part.height
+
     def take_over(self, stretch: Stretch, descriptions: Mapping[str, str], rows: Callable[[], Sequence[Part]]) -> None:
         """A stretch of the earlier output. `rows` is called if a format cannot copy it."""
         formats = _needing_rows(self._config, self._earlier, stretch, self._kept)
@@ -93,7 +100,7 @@ class OutputWriter:
     def _add(
         self, parts: Sequence[Part], descriptions: Mapping[str, str], formats: Collection[str], earlier: Stretch | None
     ) -> None:
-        start, rows = self._csv.offset if self._csv else 0, earlier.rows if earlier else sum(p.height for p in parts)
+        rows = earlier.rows if earlier else self._rows_ahead + sum(part.height for part in parts)
         with explained(self._config):
             if self._partitioned:
                 target = self._partitioned._replace(descriptions=dict(descriptions))
@@ -106,11 +113,12 @@ class OutputWriter:
                 self._csv.copy(self._earlier.folder / earlier.csv.path, earlier.csv.start, earlier.csv.length or 0)
         csv = earlier.csv if earlier and "csv" in self._kept else None
         if self._csv and self._header:
-            csv = Bytes(self._header.path, start, self._csv.offset - start)
+            csv = Bytes(self._header.path, self._stretch_start, self._csv.offset - self._stretch_start)
+            self._stretch_start = self._csv.offset
         if csv and earlier and earlier.csv and is_copy:
             self._digests[csv] = self._earlier.written.digests[earlier.csv]
         self._stretches.append(Stretch(first_row=self._rows, rows=rows, csv=csv))
-        self._rows += rows
+        self._rows, self._rows_ahead = self._rows + rows, 0
 
     def _partition_files(
         self, parts: Sequence[Part], target: Target, earlier: Stretch | None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from processor.config.document import Text
+from processor.core.limits import MB
 from processor.plan.model import PlannedFile, TypedOperation
 
 
@@ -17,6 +18,11 @@ class ReadFiles:
     key_columns: frozenset[str]  # of any operation, whose shapes are watched for drift
     operation_bytes: int  # of all the operation's files
     is_in_swarm: bool  # the operation has enough small files to repay starting processes
+
+    @property
+    def is_large_and_alone(self) -> bool:
+        """The operation has no other file to compare it with."""
+        return len(self.files) == 1 and self.files[0].match.file.size == self.operation_bytes > 10 * MB
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,8 +17,9 @@ from processor.core import limits
 from processor.core.errors import DataError, Where
 from processor.core.texts import decoded
 from processor.readers import damage
-from processor.readers.model import Request
+from processor.readers.model import Read, Request
 from processor.readers.zero_tails import refuse_zero_tail
+from processor.sources.files import SourceFile
 
 T = TypeVar("T")
 
@@ -47,7 +48,7 @@ class Blocks:
             if self._request.parser.encoding is None and start.startswith(_WIDE):
                 self.encoding = decoded(start)[1]
             if self._request.parser.encoding is None and self.encoding == "utf-8":
-                blocks, recoded = self._cut(partial(_read_lines, stream)), self._recoded
+                blocks, recoded = self._cut(self._reader(stream)), self._recoded
             else:
                 text = io.TextIOWrapper(stream, self.encoding, newline="")
                 blocks, recoded = self._cut(lambda size: self._declared(text, size)), lambda block: block
@@ -65,6 +66,11 @@ class Blocks:
                     self._count_blank_lines(block)
                     yield block if is_plain else self._without_zeros(block)
 
+    def _reader(self, stream: IO[bytes]) -> Read:
+        if not isinstance(getattr(stream, "raw", None), io.FileIO):
+            return stream.read
+        return self._request.cache.hashing(self._request.file, partial(_read_lines, stream))
+
     def _count_blank_lines(self, block: bytes) -> None:
         self._blank_lines = self._blank_lines + block.count(b"\n") if block.isspace() else 0
         if self._blank_lines > damage.BLANK_LINES:
@@ -81,7 +87,7 @@ class Blocks:
             raise damage.cut_short(self._where(block.count(b"\n", 0, offset)))
         return block.replace(b"\0", b" ")
 
-    def _cut(self, read: Callable[[int], bytes]) -> Iterator[bytes]:
+    def _cut(self, read: Read) -> Iterator[bytes]:
         rest = b""
         size = HEAD_BYTES if self._request.head_only else min(BLOCK_BYTES, max(HEAD_BYTES, self._request.file.size + 1))
         while data := read(max(size, len(rest))):
@@ -152,13 +158,16 @@ class Blocks:
 
 
 def _read_lines(stream: IO[bytes], size: int) -> bytes:
-    """Where seeking is free, up to a line end, which saves copying each block to cut it."""
-    if isinstance(getattr(stream, "raw", None), io.FileIO):
-        start = stream.tell()
-        stream.seek(size, io.SEEK_CUR)
-        size += len(stream.readline(1 << 16))
-        stream.seek(start)
+    """Up to a line end, which saves copying each block to cut it. For a stream in which seeking is free."""
+    start = stream.tell()
+    stream.seek(size, io.SEEK_CUR)
+    size += len(stream.readline(1 << 16))
+    stream.seek(start)
     return stream.read(size)
+
+
+def has_several_blocks(file: SourceFile) -> bool:
+    return file.size > BLOCK_BYTES
 
 
 _EBCDIC = ("cp037", "cp273", "cp500", "cp1140")

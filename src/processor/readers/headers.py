@@ -141,6 +141,14 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width] * min(width, 2) ** 2, width), default=0)
 
 
+def places_of_whole_numbers(header: Header, request: Request) -> set[int]:
+    """The columns that are taken only as the request's `whole_numbers`."""
+    others = {place for name, place in header.positions.items() if name not in request.whole_numbers}
+    if not request.whole_numbers.issuperset(request.parser.unpivot):
+        others.update(header.unpivoted)
+    return header.used - others
+
+
 def columns_to_read(header: Header, request: Request) -> list[int] | None:
     """The positions that the run needs; None is all of them, which the settings that match rows must see."""
     parser = request.parser

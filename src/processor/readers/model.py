@@ -16,6 +16,7 @@ from processor.core.ledger import Account, Findings
 from processor.sources.files import SourceFile
 
 T = TypeVar("T")
+Read = Callable[[int], bytes]
 
 HEAD_ROWS = 50
 TAIL_ROWS = 20
@@ -61,6 +62,9 @@ class Cache(Protocol):
         self, file: SourceFile, settings: object, compute: Callable[[], T], suffices: Callable[[T], bool] = ...
     ) -> T: ...
 
+    def hashing(self, file: SourceFile, read: Read) -> Read:
+        """For a reader that takes the bytes on disk from first to last, so that nothing need read them again."""
+
 
 class NoCache:
     def remembered(
@@ -68,12 +72,16 @@ class NoCache:
     ) -> T:
         return compute()
 
+    def hashing(self, file: SourceFile, read: Read) -> Read:
+        return read
+
 
 @dataclass(frozen=True)
 class Request:
     file: SourceFile
     parser: Parser
     wanted: frozenset[str] | None = None  # the var_map's old names; None asks for every column
+    whole_numbers: frozenset[str] = frozenset()  # of those, the ones whose text is of no use if it is a plain integer
     maps_sheet: bool = False  # the var_map keeps each sheet's name beside its records
     layout: SourceFile | None = None
     code_page: SourceFile | None = None
@@ -103,6 +111,7 @@ class Sheet:
     names: Sequence[str] | None = None  # where the format itself names the columns
     head: Sequence[Row] = ()  # else the first rows, whole, among which the header is
     is_whole: bool = True  # false where `cells` leaves out columns that were not asked for
+    has_parsed_numbers: bool = False  # some `whole_numbers` have lost their text, so it will do only if it is plain
     is_hidden: bool = False
     tail: Sequence[Row] = ()
     goes_on: bool = False  # it is a portion of a large file, and not the last

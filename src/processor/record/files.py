@@ -1,15 +1,17 @@
 """The files of a run's record, and where they lie below the output folder."""
 
-import io
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
 from processor.core import problems
 from processor.core.ledger import Findings
-from processor.core.texts import inert, inert_csv
+from processor.core.texts import inert, write_inert_csv
 from processor.record.model import PUBLISHED, RunRecord, runs_folder, stored_record
 from processor.record.unmapped import as_code_list, unmapped_texts
 
@@ -20,6 +22,9 @@ REPORT = "report.html"
 UNMAPPED = "unmapped_codes.csv"
 # problems.csv is made for spreadsheets, and a failed run of the same name replaces it.
 PUBLISHED_PROBLEMS = "published-problems.arrow"
+
+# By path. None is a file that an earlier run may have left, and this one has not.
+Contents = dict[str, bytes | Callable[[IO[bytes]], object] | None]
 
 
 def run_folder(table: str, run: str) -> str:
@@ -52,26 +57,20 @@ class RunLog:
         self._file.close()
 
 
-def record_files(
-    record: RunRecord, encoded: bytes, report: str, listing: pl.DataFrame, findings: Findings
-) -> dict[str, bytes | None]:
-    """The content of each, by its path. None is a file that an earlier run may have left, and this one has not."""
+def record_files(record: RunRecord, encoded: bytes, report: str, listing: pl.DataFrame, findings: Findings) -> Contents:
     folder = run_folder(record.name, record.run)
-    files = {
-        f"{folder}/{PROBLEMS}": inert_csv(listing),
-        f"{folder}/{UNMAPPED}": inert_csv(as_code_list(unmapped_texts(findings))) if findings.unmapped else None,
+    unmapped = partial(write_inert_csv, as_code_list(unmapped_texts(findings))) if findings.unmapped else None
+    files: Contents = {
+        f"{folder}/{PROBLEMS}": partial(write_inert_csv, listing),
+        f"{folder}/{UNMAPPED}": unmapped,
         f"{folder}/{REPORT}": report.encode(errors="backslashreplace"),
         f"{folder}/{RECORD}": encoded,
     }
     if record.output:
-        files[f"{runs_folder(record.name)}/{PUBLISHED_PROBLEMS}"] = _arrow(listing) if listing.height else None
+        as_they_are = partial(listing.write_ipc, compression="lz4") if listing.height else None
+        files[f"{runs_folder(record.name)}/{PUBLISHED_PROBLEMS}"] = as_they_are
         files[f"{runs_folder(record.name)}/{PUBLISHED}"] = encoded
     return files
-
-
-def _arrow(listing: pl.DataFrame) -> bytes:
-    listing.write_ipc(stream := io.BytesIO(), compression="lz4")
-    return stream.getvalue()
 
 
 def problem_files(record: RunRecord) -> list[str]:

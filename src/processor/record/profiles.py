@@ -4,6 +4,7 @@ import datetime
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from processor.record.model import Plot
 _SAMPLE = 1000
 _SAMPLE_CELLS = 100_000
 _BINS = 16
+_MOST_PLOTS = 300  # those of 2,000 columns would take a tenth of the run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,15 +37,30 @@ def summary_of(stream: Stream, stretches: int) -> RowsSummary:
     size = max(20, min(_SAMPLE, _SAMPLE_CELLS // len(schema)) // max(1, stretches // 4))
     chosen, start = _spread(rows, size), 0
     filled: Counter[str] = Counter()
-    samples = []
+    samples, plotted = [], _plotted(schema)
     for table in (part.table(schema) for part in stream.parts):
         filled.update(table.filled(schema))
         within = chosen[(chosen >= start) & (chosen < start + table.height)] - start
-        samples.append(table.gather(pl.Series(within, dtype=pl.UInt32)).typed_frame(schema))
+        samples.append(table.only(plotted).gather(pl.Series(within, dtype=pl.UInt32)).typed_frame(plotted))
         start += table.height
     # Through a copy: a sample of text would otherwise keep every table's text in memory.
-    sample = _stacked(samples, schema).with_columns(pl.col(pl.String).str.head(80) + "")
+    sample = _stacked(samples, plotted).with_columns(pl.col(pl.String).str.head(80) + "")
     return RowsSummary(rows=start, filled=filled, sample=sample)
+
+
+def summary_of_all(schema: Schema, summaries: Sequence[RowsSummary]) -> RowsSummary:
+    """Each has a share of the sample, by its rows."""
+    rows, samples = sum(summary.rows for summary in summaries), []
+    filled: Counter[str] = Counter()
+    for summary in summaries:
+        filled.update(summary.filled)
+        share = -(-summary.rows * _SAMPLE // max(1, rows))
+        samples.append(summary.sample.gather(_spread(summary.sample.height, share)))
+    return RowsSummary(rows=rows, filled=filled, sample=_stacked(samples, _plotted(schema)))
+
+
+def _plotted(schema: Schema) -> Schema:
+    return dict(islice(schema.items(), _MOST_PLOTS))
 
 
 def _stacked(samples: list[pl.DataFrame], schema: Schema) -> pl.DataFrame:
@@ -60,17 +77,12 @@ def _spread(count: int, most: int) -> NDArray[np.int64]:
 
 class OutputProfile:
     def __init__(self, schema: Schema, summaries: Sequence[RowsSummary]) -> None:
-        self.schema, self.rows = schema, sum(summary.rows for summary in summaries)
-        self.filled: Counter[str] = Counter()
-        samples = []
-        for summary in summaries:
-            self.filled.update(summary.filled)
-            share = -(-summary.rows * _SAMPLE // max(1, self.rows))
-            samples.append(summary.sample.gather(_spread(summary.sample.height, share)))
-        self._sample = _stacked(samples, schema)
+        whole = summary_of_all(schema, summaries)
+        self.schema, self.rows, self.filled, self._sample = schema, whole.rows, Counter(whole.filled), whole.sample
 
     def plot(self, name: str) -> Plot:
-        column = self._sample.get_column(name)
+        if (column := self._sample.get_column(name, default=None)) is None:
+            return {}
         column = column.drop_nulls() if column.has_nulls() else column
         if not len(column):
             return {}

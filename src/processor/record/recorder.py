@@ -33,8 +33,6 @@ _LIBRARIES = (
     *("lxml.etree", "pyreadstat", "xlsxwriter", "psycopg", "httpx", "distributed"),
 )
 
-_MOST_PLOTS = 300  # those of 2,000 columns would take a tenth of the run
-
 
 class Recorder:
     """Made as the run starts."""
@@ -99,7 +97,7 @@ class Recorder:
                     description=source.description,
                     origin=list(source.origins),
                     filled=profile.filled[name],
-                    plot=profile.plot(name) if len(columns) < _MOST_PLOTS else {},
+                    plot=profile.plot(name),
                 )
             )
         return model.OutputTable(

@@ -93,6 +93,12 @@ class Grid:
         column = self.frame.get_column(str(place), default=None)
         return pl.Series(str(place), dtype=pl.String).clear(self.height) if column is None else as_text(column)
 
+    def with_text(self, places: Sequence[int]) -> Sequence[int]:
+        """Without the columns that were parsed as integers, which hold no label."""
+        if not self.sheet.has_parsed_numbers:
+            return places
+        return [place for place in places if self.frame[str(place)].dtype == pl.String]
+
     @cached_property
     def texts(self) -> pl.Series:
         """Each row's cells, joined by spaces."""
@@ -163,7 +169,7 @@ def _with_rows(cells: pl.DataFrame, rows: Sequence[Row], is_whole: bool) -> pl.D
         places = sorted({*places, *range(width)})
     columns = {str(place): [cell_at(row.cells, place) or None for row in rows] for place in places}
     schema = {LINE: pl.UInt32} | dict.fromkeys(columns, pl.String)
-    added = pl.DataFrame({LINE: [row.line for row in rows]} | columns, schema)
+    added = pl.DataFrame({LINE: [row.line for row in rows]} | columns, schema).cast(cells.schema, strict=False)
     if len(rows) > _FEW_ROWS:
         return pl.concat([added, cells], how="diagonal").sort(LINE)
     pieces, start = [added.clear()], 0

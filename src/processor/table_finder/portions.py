@@ -35,14 +35,16 @@ class Continuation:
         last_line = first.head[-1].line if first.head else 0
         self._head_cells = first.cells.head(last_line).filter(pl.col(LINE) <= last_line)
         self._head_ragged: list[Row] = [row for row in first.ragged if row.line <= last_line]
-        self._stand_in = first.cells.clear()
+        self._stand_in: list[pl.DataFrame] = []  # one record, once there are sums to carry
         self._filled_down: dict[str, str | None] = {}
         self.rows = 0
 
     def below_head(self, sheet: Sheet) -> Sheet:
         if not self.rows:
             return sheet
-        cells = pl.concat([self._head_cells, self._stand_in, sheet.cells], rechunk=False)
+        if self._head_cells.dtypes != sheet.cells.dtypes:  # a column of integers has turned out to hold other things
+            self._head_cells = self._head_cells.cast(sheet.cells.schema)
+        cells = pl.concat([self._head_cells, *self._stand_in, sheet.cells], rechunk=False)
         return replace(sheet, cells=cells, ragged=[*self._head_ragged, *sheet.ragged], rows_above=self.rows)
 
     def give_roles(self, draft: Draft) -> None:
@@ -57,11 +59,11 @@ class Continuation:
 
     def table(self, draft: Draft, keeps_sums: bool) -> TextTable:
         """Of a portion whose rows have their roles."""
-        sheet, stand_ins = draft.grid.sheet, self._stand_in.height
+        sheet, stand_ins = draft.grid.sheet, len(self._stand_in)
         _refuse_open_edges(draft, stand_ins)
         _refuse_groups(draft)
         if keeps_sums and sheet.goes_on:
-            self._stand_in = _stand_in(draft, self._request).select(sheet.cells.columns)
+            self._stand_in = [_stand_in(draft, self._request).select(sheet.cells.columns)]
         if stand_ins:
             _start_at(draft, draft.body.start + stand_ins)
             draft.uncorrected = {name: texts[stand_ins:] for name, texts in draft.uncorrected.items()}

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from processor.core.errors import DataError, ProcessorError, listed
 from processor.core.ledger import Findings
+from processor.readers.headers import named_header, naming_row
 from processor.readers.model import ABOVE, BLANK, SET_ASIDE, Request, Sheet, TextTable, every_column
 from processor.readers.registry import format_of
 from processor.table_finder.cells import text_of
 from processor.table_finder.choice import TABLE_COLUMN, choose, choosing_setting, described, sheets_to_search
 from processor.table_finder.grid import Grid
-from processor.table_finder.header import first_heading
+from processor.table_finder.header import Heading, first_heading
 from processor.table_finder.model import Draft
 from processor.table_finder.portions import Continuation, NeedsWholeError
 from processor.table_finder.records import account_for_sheet, tabulate
@@ -78,6 +79,10 @@ class _NeedsEveryColumnError(Exception):
     """A sheet was read in part, and holds something other than records."""
 
 
+class _NeedsTextError(Exception):
+    """A sheet's integers were parsed as such, and it is not the plain table that the reader took it for."""
+
+
 class _NeedsCloserLookError(Exception):
     """A portion has an odd row, so those before it must be searched as closely."""
 
@@ -104,6 +109,8 @@ def read_in_portions(request: Request) -> Iterator[Reading]:
             return
         except _NeedsEveryColumnError:
             request = replace(request, columns_needed=every_column)
+        except _NeedsTextError:
+            request, is_odd = replace(request, whole_numbers=frozenset()), is_odd or bool(handed_on)
         except _NeedsCloserLookError:
             is_odd = True
 
@@ -201,12 +208,23 @@ def _is_partial(sheet: Sheet, request: Request) -> bool:
     return not sheet.is_whole and sheet.names is None and request.columns_needed is not every_column
 
 
+def _is_as_parsed(sheet: Sheet, heading: Heading, request: Request) -> bool:
+    """Whether the header is the one by which the reader chose the columns of integers."""
+    row = naming_row(sheet.head, request)
+    if row is None or heading.header.last_line != row.line or heading.doubt is not None:
+        return False
+    taken_for = named_header(row.cells, request)
+    return (taken_for.positions, taken_for.unpivoted) == (heading.header.positions, heading.header.unpivoted)
+
+
 def _drafts(sheet: Sheet, request: Request, is_odd_elsewhere: bool = False) -> list[Draft]:
     grid = Grid(sheet)
     heading = first_heading(grid, request)
     keeps_all = request.parser.keep is not None and not request.parser.keep.pattern
     odd, categories = ([], set()) if keeps_all else odd_ends(grid, heading)
     inside = [] if keeps_all else odd_inside(grid, heading, request)
+    if sheet.has_parsed_numbers and (odd or inside or is_odd_elsewhere or not _is_as_parsed(sheet, heading, request)):
+        raise _NeedsTextError
     if _is_partial(sheet, request):
         is_odd_inside = any(index not in grid.tail and index not in grid.ragged for index in (*odd, *inside))
         if is_odd_inside or (odd or inside) and not grid.is_large or not heading.header.used <= {*grid.places}:

@@ -17,6 +17,7 @@ from processor.values.date_texts import (
     first_days,
     microseconds_of_day,
     split_clock,
+    split_plain_clock,
     strictly,
 )
 from processor.values.spelling import Spelling, Typed, by_distinct, contains, evaluate
@@ -104,8 +105,11 @@ class _DateReader:
         if not any(contains(some, ":").any() for some in (texts.head(10), texts)):
             return by_distinct(texts, read_days)
         self.has_clocks = True
-        days, clocks = split_clock(texts)
-        times = by_distinct(clocks, read_times)
+        if plain := split_plain_clock(texts):
+            days, times = plain
+        else:
+            days, clocks = split_clock(texts)
+            times = by_distinct(clocks, read_times)
         return (by_distinct(days, read_days).to_physical() + times).cast(MICROSECONDS)
 
     def _common_days(self, texts: pl.Series) -> pl.Series:

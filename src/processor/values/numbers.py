@@ -72,10 +72,10 @@ class _NumberReader:
 
     def _with_the_rest(self, plain: pl.Series | None) -> pl.Series:
         if plain is not None and plain.count():
-            rest = (plain.is_null() & self.texts.is_not_null()).arg_true()
-            parsed = by_distinct(self.texts.gather(rest), self._parse)
+            is_left = plain.is_null() & self.texts.is_not_null()
+            parsed = by_distinct(self.texts.filter(is_left), self._parse)
             if self.mark == POINT or self.kind.kind == "int":  # else the plain cast took points for decimal marks
-                return plain.scatter(rest, parsed) if self.has_parsed else plain
+                return plain.scatter(is_left.arg_true(), parsed) if self.has_parsed else plain
         return by_distinct(self.texts, self._parse)
 
     def _parse(self, some: pl.Series) -> pl.Series:

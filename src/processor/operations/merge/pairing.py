@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from processor.core.equals import NONE, Rows, first_equals, stable_order
+from processor.core.equals import NONE, Rows, first_equals, stable_order, stretches
 from processor.core.tables import Table, where
 
 
@@ -93,7 +93,8 @@ def _pairing(left: Rows, right: Rows) -> Pairing:
 
 def _counts(numbers: Rows, size: int) -> NDArray[np.intp]:
     counts = np.zeros(size + 1, np.intp)
-    np.add.at(counts, np.minimum(numbers, size), 1)
+    for rows in stretches(len(numbers)):
+        np.add.at(counts, np.minimum(numbers[rows], size), 1)
     return counts[:size]
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from processor.config.model import Operation
 from processor.core.errors import DataError
 from processor.core.origins import data_columns, with_names
-from processor.core.parts import Part, files_of, schema_of, stacked
+from processor.core.parts import Part, as_one, files_of, schema_of
 from processor.core.tables import Table, is_output
 from processor.mapping.derive import derive
 from processor.mapping.waiting import is_bookkeeping
@@ -59,8 +59,7 @@ def _joined(run: OperationRun, inputs: Sequence[InputTable], share: str) -> Tabl
 
 
 def _whole(run: OperationRun, parts: Sequence[Part]) -> Table:
-    table = parts[0].table() if len(parts) == 1 else Table.of(stacked(parts, schema_of(parts)).collect())
-    table = derive(table, run.mapper)
+    table = derive(as_one(parts), run.mapper)
     return table.conformed(run.types_of(name for name in table.schema if name in run.schema))
 
 

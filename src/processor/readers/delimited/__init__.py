@@ -10,11 +10,12 @@ from processor.config.document import Text
 from processor.config.rules import Value, optional
 from processor.core import problems
 from processor.core.tables import LINE
-from processor.readers.blocks import BLOCK_BYTES, Blocks, in_portions, one_ahead
+from processor.readers.blocks import Blocks, has_several_blocks, in_portions, one_ahead
 from processor.readers.delimited.batches import read_together
 from processor.readers.delimited.body import Body, scanned
 from processor.readers.delimited.dialect import STAND_IN
 from processor.readers.delimited.quoting import plain_blocks
+from processor.readers.delimited.whole_numbers import whole_numbers_of
 from processor.readers.headers import named_header, naming_row
 from processor.readers.model import ABOVE, Format, Request, Sheet, every_column
 
@@ -45,10 +46,13 @@ def _parse(texts: Iterable[bytes], request: Request) -> Iterator[Sheet]:
     if is_long:
         texts = (text.replace(declared.encode(), STAND_IN) for text in texts)
     dialect, blocks, has_formulas = plain_blocks(texts, STAND_IN if is_long else declared.encode(), request)
-    body = Body(dialect.delimiter, dialect.width, dialect.positions(request), has_formulas)
+    positions = dialect.positions(request)
+    body = Body(
+        dialect.delimiter, dialect.width, positions, has_formulas, whole_numbers_of(dialect, positions, request)
+    )
     proved = scanned(blocks, dialect.delimiter, dialect.width)
     # Proving a block takes one core and parsing it a little more, so the two go best side by side.
-    has_spare_core = request.workers > 1 and request.file.size > BLOCK_BYTES
+    has_spare_core = request.workers > 1 and has_several_blocks(request.file)
     for goes_on in in_portions(
         one_ahead(proved) if has_spare_core else proved, body.take, len(body.positions), request
     ):

@@ -17,6 +17,7 @@ from processor.readers.blocks import Blocks
 from processor.readers.csv_records import read_record
 from processor.readers.delimited.body import Body, scanned
 from processor.readers.delimited.quoting import plain_blocks
+from processor.readers.delimited.whole_numbers import WholeNumbers
 from processor.readers.model import TAIL_ROWS, Request, Row, Sheet
 
 
@@ -48,7 +49,7 @@ def read_together(requests: Sequence[Request]) -> dict[int, Sheet]:
 
 
 def _sheets(shape: _Shape, texts: Sequence[_Text]) -> Iterator[tuple[int, Sheet]]:
-    body = Body(shape.delimiter, shape.width, list(shape.positions), has_formulas=False)
+    body = Body(shape.delimiter, shape.width, list(shape.positions), has_formulas=False, numbers=WholeNumbers())
     for block in scanned([b"".join(text.data for text in texts)], shape.delimiter, shape.width):
         body.take(block)
     body.finish()

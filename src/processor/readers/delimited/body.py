@@ -14,6 +14,7 @@ from processor.readers.bitmaps import Offsets
 from processor.readers.blocks import HEAD_BYTES
 from processor.readers.csv_records import read_record
 from processor.readers.delimited.scan import Records, scan
+from processor.readers.delimited.whole_numbers import WholeNumbers
 from processor.readers.grids import no_cells
 from processor.readers.model import BLANK, TAIL_ROWS, Row, Sheet
 
@@ -36,6 +37,15 @@ def _joined(block: bytes, found: Records, keep: NDArray[np.bool_]) -> bytes:
     return b"".join([memoryview(block)[start:end] for start, end in runs])
 
 
+def _tidying(block: bytes, found: Records) -> pl.Expr | None:
+    """What the block's texts need, if anything."""
+    text = as_parsed = pl.col(pl.String)
+    if found.line_count > len(found.ends) and b"\r" in block:
+        text = text.str.replace_all("\r\n", "\n", literal=True)
+    text = trimmed(text) if found.may_be_padded else text.replace("", None) if found.has_empty_quotes else text
+    return None if text is as_parsed else text
+
+
 def scanned(blocks: Iterable[bytes], delimiter: bytes, width: int) -> Iterator[tuple[bytes, Records]]:
     rest = b""
     for block in filter(None, blocks):
@@ -50,14 +60,16 @@ def scanned(blocks: Iterable[bytes], delimiter: bytes, width: int) -> Iterator[t
 class Body:
     """Takes a file's blocks in turn. Its sheet is of those since the portion started."""
 
-    def __init__(self, delimiter: bytes, width: int, positions: list[int], has_formulas: bool) -> None:
-        self.has_formulas = has_formulas
+    def __init__(
+        self, delimiter: bytes, width: int, positions: list[int], has_formulas: bool, numbers: WholeNumbers
+    ) -> None:
+        self.has_formulas, self._numbers = has_formulas, numbers
         self.delimiter, self.width, self.positions = delimiter, width, positions
         self.line = 1
         self._carried = b""
         self._last: list[tuple[int, bytes]] = []
         self._blank = b' \t\r\n"' + delimiter
-        self._schema = {str(place): pl.String for place in range(width)}
+        self._schema: dict[str, type[pl.DataType]] = {str(place): pl.String for place in range(width)}
         self._blank_lines: list[int] = []
         self._blanks = 0
         self.start_portion()
@@ -84,12 +96,13 @@ class Body:
 
     def sheet(self, head: Sequence[Row], goes_on: bool) -> Sheet:
         return Sheet(
-            pl.concat(self.frames or [no_cells(self.positions)], rechunk=False),
+            pl.concat(self._numbers.alike(self.frames or [no_cells(self.positions)]), rechunk=False),
             self.records,
             head=head,
             tail=() if goes_on else self._tail(head),
             goes_on=goes_on,
             is_whole=len(self.positions) == self.width,
+            has_parsed_numbers=self._numbers.were_parsed,
             ragged=self.ragged,
             counts_cells=self.width,
             spaced=self._spaced,
@@ -105,14 +118,18 @@ class Body:
         keep = found.sound.copy()
         mended, count = (None, len(keep)) if keep.all() else self._mend(block, found, keep, is_last)
         self.records += count
+        has_formulas = self.has_formulas or not found.sound.all() and b'="' in block
+        is_plain = (
+            mended is None and not (has_formulas or found.may_be_padded) and self.line > self._numbers.header_line
+        )
         frames = [] if mended is None else [mended]
         if keep.any():
-            frames.append(self._parse(block, found, keep))
+            frames.append(self._parse(block, found, keep, self._numbers.columns if is_plain else set()))
         if len(frames) > 1:
             frames = [pl.concat(frames).sort(LINE)]
-        if self.has_formulas or not found.sound.all() and b'="' in block:
+        if has_formulas:
             frames = [frame.with_columns(trimmed(pl.col(pl.String).str.replace(_AS_TEXT, "$1"))) for frame in frames]
-        self.frames += frames
+        self.frames += map(self._numbers.typed, frames)
         self._note_tail(block, found, len(block) - len(self._carried))
         self.line += found.line_count - self._carried.count(b"\n")
 
@@ -172,19 +189,14 @@ class Body:
     def _spaced(self) -> frozenset[int]:
         return frozenset(line + 1 for line in self._blank_lines) if self._blanks <= _MOST_BLANKS else frozenset()
 
-    def _parse(self, block: bytes, found: Records, keep: np.ndarray) -> pl.DataFrame:
+    def _parse(self, block: bytes, found: Records, keep: np.ndarray, numbers: set[str]) -> pl.DataFrame:
         starts, ends, lines, data = found.starts, found.ends, found.lines, block
         if not keep.all():
             starts, ends, lines = starts[keep], ends[keep], lines[keep]
             data = _joined(block, found, keep)
         # Polars guesses at compression and a byte-order mark from the first bytes.
         lead = self.delimiter * (self.width - 1) + b"\n" if data.startswith((b"x", b"\xef")) else b""
-        text = pl.col([str(place) for place in self.positions] or "0")
-        if found.line_count > len(keep) and b"\r" in block:
-            text = text.str.replace_all("\r\n", "\n", literal=True)
-        text = trimmed(text) if found.may_be_padded else text.replace("", None) if found.has_empty_quotes else text
-        rows = pl.scan_csv(lead + data, has_header=False, separator=self.delimiter.decode(), schema=self._schema)
-        frame = rows.select(text).collect(engine="in-memory").tail(len(starts))
+        frame = self._cells(lead + data, _tidying(block, found), numbers).tail(len(starts))
         if frame.height < _FEW_ROWS:  # of a wide table, whose many short chunks would slow every later step
             frame = frame.rechunk()
         frame.insert_column(0, pl.Series(LINE, (lines + self.line).astype(np.uint32)))
@@ -195,6 +207,19 @@ class Body:
             self._count_blanks(lines[is_blank] + self.line)
             frame = frame.filter(~is_blank) if is_blank.any() else frame
         return frame if frame.width == len(self.positions) + 1 else frame[:, : len(self.positions) + 1]
+
+    def _cells(self, data: bytes, tidying: pl.Expr | None, numbers: set[str]) -> pl.DataFrame:
+        """As text, but for `numbers` if they all are such."""
+        schema = self._schema | dict.fromkeys(numbers, pl.Int64)
+        rows = pl.scan_csv(data, has_header=False, separator=self.delimiter.decode(), schema=schema)
+        if len(self.positions) < self.width:
+            rows = rows.select(pl.col([str(place) for place in self.positions] or "0"))
+        try:
+            return (rows if tidying is None else rows.with_columns(tidying)).collect(engine="in-memory")
+        except pl.exceptions.ComputeError:
+            if not numbers:
+                raise
+            return self._cells(data, tidying, set())
 
     def _are_blank(self, block: bytes, starts: Offsets, ends: Offsets) -> NDArray[np.bool_]:
         """Also in the columns that are not read."""
