@@ -54,7 +54,7 @@ def take_stock(folder: Folder) -> tuple[list[Candidate], list[Omission]]:
             continue
         if file.name in described:
             omissions.append(Omission(file.name, "a layout that is not needed"))
-        elif file.plain_name.suffix.lower() in _NOT_DATA or file.name.lower().endswith(".shp.xml"):
+        elif file.suffix in _NOT_DATA or file.name.lower().endswith(".shp.xml"):
             omissions.append(Omission(file.name, "not a data file"))
         else:
             named = layouts.get(file.name)
@@ -89,11 +89,11 @@ def _layout_documents(files: Sequence[SourceFile], unlaid: Sequence[SourceFile])
     """Setup files come first, since they have labels, and PDFs last, since they are read least surely."""
     if not unlaid:
         return []
-    named = [file for file in files if file.plain_name.suffix.lower() in _SETUPS or is_documentation(file.name)]
+    named = [file for file in files if file.suffix in _SETUPS or is_documentation(file.name)]
     smallest = sorted(files, key=lambda file: file.size)[:_MOST_DOCUMENTS]
     likely = sorted(
         dict.fromkeys([*named, *smallest]),
-        key=lambda file: (file.plain_name.suffix.lower() not in _SETUPS, file.name.lower().endswith(".pdf"), file.name),
+        key=lambda file: (file.suffix not in _SETUPS, file.name.lower().endswith(".pdf"), file.name),
     )
     return [Look(file, listings=listings) for file in likely if (listings := layouts_in(file))]
 

@@ -38,7 +38,7 @@ class Look:
 
 
 def may_be_fixed(file: SourceFile) -> bool:
-    return file.plain_name.suffix.lower() in (".txt", ".dat", ".asc", ".raw", ".fwf", ".prn", ".data", "")
+    return file.suffix in (".txt", ".dat", ".asc", ".raw", ".fwf", ".prn", ".data", "")
 
 
 def _request(file: SourceFile, parser: Parser = PLAIN_PARSER) -> Request:
@@ -58,9 +58,7 @@ def layouts_in(file: SourceFile) -> list[Listing]:
     if file.size <= _LARGEST_LAYOUT:
         with suppress(ProcessorError):
             listings = read_listings(file, _request(file))
-            is_named = file.plain_name.suffix.lower() in _DOCUMENTS or any(
-                word in file.name.lower() for word in ("layout", "_fdf")
-            )
+            is_named = file.suffix in _DOCUMENTS or any(word in file.name.lower() for word in ("layout", "_fdf"))
             for listing in listings:
                 with suppress(ProcessorError):
                     layout = checked_layout(listing, file.name)
@@ -126,9 +124,7 @@ def look_at(path: Path, parser: Parser = PLAIN_PARSER) -> Iterator[Look]:
     ]
     folder = Folder([*beside, *members], path.parent)
     likely = [
-        file
-        for file in (*beside, *members)
-        if file.plain_name.suffix.lower() in _DOCUMENTS or "layout" in file.plain_name.name.lower()
+        file for file in (*beside, *members) if file.suffix in _DOCUMENTS or "layout" in file.plain_name.name.lower()
     ]
     for file in members[:_MOST_MEMBERS]:
         if listings := layouts_in(file):

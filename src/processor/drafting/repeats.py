@@ -18,7 +18,7 @@ _FEWEST_ROWS = 3  # shorter tables can be alike by chance
 def other_formats(pieces: Sequence[Piece]) -> Iterator[SetAside]:
     """Files of one name whose tables are of one size, or that lie side by side with the same headers."""
     for namesakes in _grouped(pieces, lambda piece: piece.source.file.plain_name.stem.lower()):
-        if len({piece.source.file.plain_name.suffix.lower() for piece in namesakes}) == 1:
+        if len({piece.source.file.suffix for piece in namesakes}) == 1:
             continue
         sums = sums_of(namesakes)
         kept: list[Piece] = []

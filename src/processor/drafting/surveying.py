@@ -62,7 +62,7 @@ def survey_all(
 
 
 def _executor_for(candidates: Sequence[Candidate], scheduler: Scheduler) -> Executor:
-    slow = [found.file for found in candidates if found.file.plain_name.suffix.lower() in _SLOW_SUFFIXES]
+    slow = [found.file for found in candidates if found.file.suffix in _SLOW_SUFFIXES]
     is_worth_it = len(slow) > 1 and sum(map(appetite, slow)) > _WORTH_PROCESSES
     return scheduler.processes if is_worth_it and scheduler.workers > 1 else scheduler.executor
 
@@ -124,7 +124,7 @@ def _table_with(again: Callable[[str], list[TextTable]], piece: Piece, more: Map
 
 
 def _is_prose(tables: Sequence[TextTable], source: Source) -> bool:
-    if source.format != "csv" or source.file.plain_name.suffix.lower() in (".csv", ".tsv"):
+    if source.format != "csv" or source.file.suffix in (".csv", ".tsv"):
         return False
     records = sum(table.cells.height for table in tables)
     faulty = sum(found.height for table in tables for found in table.findings.problems)

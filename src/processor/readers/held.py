@@ -4,8 +4,6 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import PurePosixPath
 from typing import IO
 
 from processor.readers.failures import explained
@@ -15,10 +13,6 @@ from processor.sources.files import SourceFile
 @dataclass(frozen=True)
 class _HeldFile(SourceFile):
     content: bytes = b""
-
-    @cached_property
-    def plain_name(self) -> PurePosixPath:
-        return super().plain_name
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -70,13 +70,13 @@ _BY_NAME = {
     r"\.(shx|sbn|sbx|qix|prj|cpg|shp\.xml)$": _SHAPES._replace(what="a part of a shapefile that holds no table"),
     r"\.(dbt|fpt|cdx|mdx)$": _SHAPES._replace(what="the memos or index of a dBASE table"),
 }
+_ANY_NAME = re.compile("|".join(_BY_NAME))
+_ANY_SIGNATURE = re.compile(b"|".join(_BY_FIRST_BYTES), re.DOTALL)
 
 
 def refuse_unreadable(file: SourceFile, start: bytes) -> None:
     """`start` is the file's first bytes, 512 or more if it has them."""
-    for pattern, unreadable in _BY_NAME.items():
-        if re.search(pattern, file.name.lower()):
-            raise unreadable.error(file)
-    for signature, unreadable in _BY_FIRST_BYTES.items():
-        if re.match(signature, start, re.DOTALL):
-            raise unreadable.error(file)
+    if _ANY_NAME.search(name := file.name.lower()):
+        raise next(kind for pattern, kind in _BY_NAME.items() if re.search(pattern, name)).error(file)
+    if _ANY_SIGNATURE.match(start):
+        raise next(kind for pattern, kind in _BY_FIRST_BYTES.items() if re.match(pattern, start, re.DOTALL)).error(file)

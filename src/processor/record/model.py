@@ -4,6 +4,7 @@ A field that is added has a default, which is what earlier records mean by its a
 """
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
@@ -160,9 +161,9 @@ def runs_folder(table: str) -> str:
     return f"runs/{table}"
 
 
-def stored_record(path: Path) -> RecordJson | None:
+def stored_record(path: Path, parse: Callable[[bytes], RecordJson] = json.loads) -> RecordJson | None:
     try:
-        stored: RecordJson = json.loads(path.read_bytes())
+        stored = parse(path.read_bytes())
         is_later = stored["format"] > FORMAT_VERSION
     except (OSError, ValueError, KeyError, TypeError):
         return None
@@ -175,8 +176,16 @@ def stored_record(path: Path) -> RecordJson | None:
 
 def previous_run(output: Path, table: str) -> RunRecord | None:
     """To compare a run with. Its ledger, which is most of a large record, is left out."""
-    stored = last_published(output, table)
-    return typed(stored | {"ledger": {}}) if stored else None
+    stored = stored_record(output / runs_folder(table) / PUBLISHED, _without_ledger)
+    return typed(stored) if stored and stored.get("output") else None
+
+
+def _without_ledger(text: bytes) -> RecordJson:
+    try:
+        parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    except msgspec.DecodeError:  # it refuses the escapes of a file's name that is not UTF-8
+        return {**json.loads(text), "ledger": {}}
+    return {name: json.loads(bytes(part)) for name, part in parts.items() if name != "ledger"}
 
 
 def last_published(output: Path, table: str) -> RecordJson | None:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import posixpath
 import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -36,6 +37,11 @@ class SourceFile:
     def plain_name(self) -> PurePosixPath:
         """Its name once it is unpacked."""
         return PurePosixPath(self.name[:-3] if self.name.lower().endswith(".gz") else self.name)
+
+    @property
+    def suffix(self) -> str:
+        """Such as .csv, in lower case, once it is unpacked."""
+        return posixpath.splitext(self.name.lower().removesuffix(".gz"))[1]
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

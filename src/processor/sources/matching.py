@@ -71,7 +71,7 @@ class Folder:
     def layout_of(self, file: SourceFile, parser: Parser) -> SourceFile | None:
         setting = parser.format_settings.get("layout")
         if not isinstance(setting, str):
-            return None if setting else self._fdf.get(str(file.plain_name.with_suffix("")).lower())
+            return None if setting or not self._fdf else self._fdf.get(str(file.plain_name.with_suffix("")).lower())
         candidates = self._layouts.get(id(parser)) or self._named_layouts(parser)
         if not candidates:
             raise ConfigError(

@@ -93,7 +93,7 @@ class Selector:
 
     def _mind_letter_case(self, given: FilesInput, missed: list[str], found: Mapping[str, object]) -> None:
         def kind(name: str) -> str:
-            return self.folder.data[name].plain_name.suffix.lower()
+            return self.folder.data[name].suffix
 
         kinds = set(map(kind, found))
         alike = [name for name in missed if kind(name) in kinds]

@@ -4,7 +4,7 @@ from processor.readers.model import Format, Request, Sheet
 
 
 def _recognises(start: bytes, request: Request) -> bool:
-    if request.file.plain_name.suffix.lower() != ".dbf" or len(start) <= 64:
+    if request.file.suffix != ".dbf" or len(start) <= 64:
         return False
     from processor.readers.dbf.header import is_of_level_7
 

@@ -19,7 +19,7 @@ def _recognises(start: bytes, request: Request) -> bool:
 
 
 def _is_flat_ods(request: Request) -> bool:
-    return request.file.plain_name.suffix.lower() == ".fods"
+    return request.file.suffix == ".fods"
 
 
 def read(request: Request) -> list[Sheet]:

@@ -11,7 +11,7 @@ _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"[^"]*"\s*:|\[\s*(?:\{\s*"|
 
 
 def _recognises(start: bytes, request: Request) -> bool:
-    return bool(_OPENING.match(start)) or request.file.plain_name.suffix.lower() in _SUFFIXES
+    return bool(_OPENING.match(start)) or request.file.suffix in _SUFFIXES
 
 
 def _read(request: Request) -> list[Sheet]:

@@ -46,7 +46,7 @@ def read(request: Request) -> list[Sheet]:
 
 def _is_json_lines(request: Request) -> bool:
     start = request.file.read(limits.MB).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-    if request.file.plain_name.suffix.lower() in (".jsonl", ".ndjson") and not re.match(rb"\s*\[\s*\{", start):
+    if request.file.suffix in (".jsonl", ".ndjson") and not re.match(rb"\s*\[\s*\{", start):
         return True
     lines = [line for line in re.split(rb"\r\n?|\n", start, maxsplit=20)[:20] if line.strip()]
     whole = [line for line in lines if line.startswith(b"{") and line.rstrip().endswith(b"}")]

@@ -39,7 +39,7 @@ def _read(file: SourceFile, request: Request) -> list[Listing]:
         start = file.read(2048)
         if ddi.recognises(start):
             return ddi.listings(file)
-        if file.plain_name.suffix.lower() == ".docx":
+        if file.suffix == ".docx":
             return plain.cache.remembered(file, "layout", lambda: find_listings(_word_rows(file)))
         if pdf.FORMAT.recognises(start, plain):
             return plain.cache.remembered(file, "layout", lambda: find_listings(pdf.document_rows(plain)))

@@ -96,7 +96,7 @@ def _iconv_name(encoding: str | None) -> str | None:
 
 def _catalog(request: Request) -> dict[str, Any]:
     """SAS keeps the labels of codes in a file apart."""
-    if request.layout is None or request.layout.plain_name.suffix.lower() != ".sas7bcat":
+    if request.layout is None or request.layout.suffix != ".sas7bcat":
         return {}
     with _on_disk(request.layout) as path:
         return dict(readstat.call("read_sas7bcat", path)[1]["value_labels"])

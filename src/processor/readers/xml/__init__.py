@@ -12,7 +12,7 @@ _HTML = re.compile(rb"<(!doctype html|html|body)[\s>]|<table[\s>].*<t[dh][\s>]",
 
 def _recognises(start: bytes, request: Request) -> bool:
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-    suffix = request.file.plain_name.suffix.lower()
+    suffix = request.file.suffix
     if not text.startswith(b"<") or _HTML.search(text):
         return False
     if suffix == ".xml" or text.startswith(b"<?xml") and suffix not in (".html", ".htm"):
