@@ -45,7 +45,7 @@ def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
 
     def open_rows(indexes: Sequence[int]) -> list[tuple[int, Cells]]:
         indexes = [index for index in indexes if is_record[index - start]]
-        rows = zip(indexes, grid.rows(indexes), strict=True)
+        rows = zip(indexes, map(draft.rewritten.get, indexes, grid.rows(indexes)), strict=True)
         return [(index, cells) for index, cells in rows if not (keep and keep.search(text_of(cells)))]
 
     labelled = _labelled(draft) if is_searched else draft.suspects

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from processor.table_finder.cells import CellKind, Cells, cell_at, kind_of
-from processor.table_finder.labels import SUMMARY_WORD, Label, label_of
+from processor.table_finder.labels import SUMMARY_WORD, Label, label_of, part_of
 
 
 def categories_in(rows: Sequence[Cells]) -> set[tuple[int, str]]:
@@ -15,7 +15,7 @@ def categories_in(rows: Sequence[Cells]) -> set[tuple[int, str]]:
         for (place, text), times in texts.items()
         if times > 1
         and SUMMARY_WORD.search(text.lower())
-        and Label.NONE < label_of(text) < Label.SURE
+        and (Label.NONE < label_of(text) < Label.SURE or part_of(text))
         and is_category(rows, place, text)
     }
 

@@ -59,6 +59,10 @@ _NOTE_MARK = re.compile(
 _SENTENCE = re.compile(r"\S: +\S| = |(?: \S+){2} [a-z]\S{2,}\.$|(?: [a-z]\S*.*?){4}")
 _RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
 _ZERO = re.compile(r"[$€£]? ?(?:0(?:[.,]0+)?|-)? ?%?")
+_PIVOTS_BLANK = frozenset(
+    ["", "(blank)", "(blank) Total", "(empty)", "(Leer)", "(vide)", "(en blanco)", "(vazio)", "(vuoto)", "(leeg)"]
+)
+_VOID = _PIVOTS_BLANK | {"NULL", "null", "(null)", "N/A", "n/a", "#N/A"}
 _LONGEST = 300
 
 
@@ -107,6 +111,16 @@ def is_spare(cells: Cells, used: Collection[int]) -> bool:
     """Only zeros and blanks, but for one cell, such as a serial number, in a column that is not used."""
     rest = [place for place, cell in enumerate(cells) if cell and not _ZERO.fullmatch(cell)]
     return not rest or len(rest) == 1 and bool(used) and rest[0] not in used
+
+
+def is_void(cells: Cells) -> bool:
+    """Every cell says that it has no value. NA may be a code."""
+    return _VOID.issuperset(cells)
+
+
+def is_pivots_blank(cells: Cells) -> bool:
+    """A pivot table lists the empty rows of its source as one group, with no figures."""
+    return _PIVOTS_BLANK.issuperset(cells)
 
 
 def is_name(text: str) -> bool:

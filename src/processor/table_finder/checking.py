@@ -21,7 +21,7 @@ def check_totals(scopes: Scopes, request: Request) -> bool:
     """Gives whether one of them sums all the records, which proves that no record is a total."""
     draft, figures = scopes.draft, scopes.figures
     checked: set[int] = set()
-    sums_all = False
+    sums_all, summed = False, []
     for row in scopes.totals:
         best = figures.explained(row, scopes.best(row))
         if best.differs.any() and draft.in_bulk and len(scopes.totals) < _FEW:
@@ -32,7 +32,9 @@ def check_totals(scopes: Scopes, request: Request) -> bool:
         sums_all |= bool(best.agrees.any()) and best.size >= figures.total_size
         if best.differs.any():
             _report(scopes, row, best, _judged_places(scopes, best, request))
-    draft.totals, draft.checked = len(scopes.totals), len(checked)
+        elif best.agrees.any():
+            summed.append(best.rows)
+    draft.totals, draft.checked, draft.summed = len(scopes.totals), len(checked), summed
     return sums_all
 
 

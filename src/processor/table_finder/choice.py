@@ -14,7 +14,7 @@ from processor.readers.titles import is_same_title
 from processor.table_finder.cells import CellKind, Cells, cell_at, names_a_fact
 from processor.table_finder.model import Draft
 from processor.table_finder.overlaps import copy_of_others, extract_of_another, sum_of_the_others, sums_up
-from processor.table_finder.pasting import pattern_for
+from processor.table_finder.pasting import setting_for
 
 TABLE_COLUMN = "_table"
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -58,13 +58,30 @@ def choose(drafts: Sequence[Draft], request: Request, asked: frozenset[str], is_
             chosen.append(draft)
         elif draft is main or _is_wanted(draft, main, drafts, request):
             chosen.append(draft)
+    doubtful = _mark_copies(chosen, request) if is_one_page and len(chosen) > 1 else None
     if request.parser.table is None and not asked & {TABLE_COLUMN, "_section"}:
-        for _, group in groupby(chosen, lambda draft: is_one_page or draft.grid.sheet.name):
+        stacked = [draft for draft in chosen if not draft.is_copy]
+        for _, group in groupby(stacked, lambda draft: is_one_page or draft.grid.sheet.name):
             _refuse_other_titles(list(group), drafts, request)
-        if len(chosen) > 1 and not request.parser.format_settings.get("sheet"):
-            _refuse_overlap(chosen, drafts, request)
-            _refuse_example(chosen, drafts, request)
+        if len(stacked) > 1 and not request.parser.format_settings.get("sheet"):
+            _refuse_overlap(stacked, drafts, request, doubtful)
+            _refuse_example(stacked, drafts, request)
     return chosen
+
+
+def _mark_copies(chosen: Sequence[Draft], request: Request) -> Draft | None:
+    """Gives a table that has another's rows, but may still be a table of its own."""
+    from processor.table_finder.copies import copies_in, is_told_apart  # most pages have one table
+
+    doubtful = None
+    stacks_all = getattr(request.parser.table, "pattern", None) == "^"
+    for copy, original in () if stacks_all else copies_in(chosen):
+        copy.is_copy = not is_told_apart(copy, original)
+        if copy.is_copy:  # the columns that it leaves out are not missing
+            copy.heading = replace(copy.heading, header=original.heading.header)
+        elif not request.maps_sheet:
+            doubtful = doubtful or copy
+    return doubtful
 
 
 def described(draft: Draft) -> str:
@@ -105,17 +122,17 @@ def _titled(drafts: Sequence[Draft], request: Request) -> Sequence[Draft]:
 
 def _refuse_other_titles(group: Sequence[Draft], drafts: Sequence[Draft], request: Request) -> None:
     if other := next((draft for draft in group if not is_same_title(group[0].title, draft.title)), None):
-        example = pattern_for(other.title.split("\n")[:1]).replace("'", "''")
+        example = setting_for("table", other.title.split("\n")[:1])
         raise DataError(
             f"{_where(other, request)}: the var_map fits several tables, with different titles:\n"
             f"{_listing(drafts, group)}\nChoose with the parser's `table`: a number, or a regex "
-            f"such as `table: '{example}'`. "
+            f"such as {example}. "
             f"To stack them all, give `table: .` and map the column {TABLE_COLUMN}, which holds each title."
         )
 
 
-def _refuse_overlap(chosen: Sequence[Draft], drafts: Sequence[Draft], request: Request) -> None:
-    copy = copy_of_others(chosen) or (None if request.maps_sheet else extract_of_another(chosen))
+def _refuse_overlap(chosen: Sequence[Draft], drafts: Sequence[Draft], request: Request, copy: Draft | None) -> None:
+    copy = copy or copy_of_others(chosen) or (None if request.maps_sheet else extract_of_another(chosen))
     if whole := copy or sum_of_the_others(chosen):
         likeness = "repeats the rows of other tables" if copy else "has the same sums as the other tables together"
         raise DataError(

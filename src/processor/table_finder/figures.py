@@ -24,6 +24,7 @@ _RATE = re.compile(
     r"|\bmoe\b|error|\bs\.?e\b|\bci\b|interval|rank|anteil|quote|taux|tasa",
     re.IGNORECASE,
 )
+_GROUPED = re.compile(rf"[0-9]+(?:[.,{_GAPS}][0-9]{{3}})*")
 _ID = re.compile(r"(?:^|\W)(?:id|code|fips|nr|zip|year|index)\W*$|^(?:no\.?|#)$", re.IGNORECASE)
 
 
@@ -31,7 +32,19 @@ def rough_number(cell: str) -> float:
     try:
         return float(cell.replace(",", "").lstrip("$€£") or 0)
     except ValueError:
-        return 0
+        grouped = _GROUPED.match(cell) if len(cell) > 3 else None
+        return float(re.sub(r"\D", "", grouped[0])) if grouped else 0
+
+
+def rough_number_with_comma(cell: str) -> float:
+    """Where 1.234 may be a thousand, and 1,5 is one and a half."""
+    if "," in cell and "." not in cell[-3:] or cell[-4:-3] == ".":
+        cell = cell.replace(".", "").replace(",", ".")
+    return rough_number(cell)
+
+
+def significant_digits(value: float) -> int:
+    return len(f"{abs(value):.0f}".rstrip("0"))
 
 
 def _grammar(mark: str) -> str:

@@ -16,6 +16,16 @@ class Label(IntEnum):
     SURE = 4  # Subtotal, Grand Total
 
 
+class Part(IntEnum):
+    """How surely a label says that its row is a part of another."""
+
+    NONE = 0
+    LIKELY = 1  # incl. urban, as a price including tax is
+    SURE = 2  # of which
+
+
+_SURE_PART = "of which|of whom|whereof|thereof|darunter|waarvan|hvorav|heraf|varav|di cui|w tym|в том числе|из них"
+PART_WORDS = rf"(?:{_SURE_PART}|including|in[ck]l|davon|dont|o/w)\b"
 _OTHER_WORDS = "gesamt(?:ergebnis)?|summe|zusammen|razem|ogółem|итого|всего|合计|合計"
 _TOTAL = rf"(?:total(?:s|e|es|i|t)?|totaux|totaal|totais|insgesamt|{_OTHER_WORDS})"
 _WHOLE = (
@@ -47,9 +57,15 @@ _STATISTIC = re.compile(
 )
 _LONGEST = 100
 
+NATIONS = frozenset(
+    case(name)
+    for name in ("United States", "United States of America", "U.S.", "US", "USA", "World", "European Union", "EU27")
+    for case in (str, str.upper)
+)
+
 # Quick first tests, for Python and for Polars. Each passes all that it is meant to find.
 ANY_LABEL = rf"(?i)tota|t o t a|{_OTHER_WORDS}|{_CARRIED}|^\W*(?:all|both|{_ALONE})\b"
-COMMON_LABEL = ["otal", "OTAL", "esamt"]
+COMMON_LABEL = ["otal", "OTAL", "esamt", "f which", "F WHICH", "hereof", "incl.", "davon", "arunter"]
 WHOLE_LABELS = [
     case(start + word)
     for start in ("", "sub", "sub-", "sub ", "grand ", "state ", "county ", "page ")
@@ -57,7 +73,7 @@ WHOLE_LABELS = [
     for case in (str.lower, str.upper, str.title, str.capitalize)
 ]
 SUMMARY_WORD = re.compile(
-    rf"tota|t o t a|{_OTHER_WORDS}|{_CARRIED}|(?:^|\n)\W*(?:all|both|{_ALONE})\b"
+    rf"tota|t o t a|{_OTHER_WORDS}|{_CARRIED}|(?:^|\n)\W*(?:all|both|{_ALONE}|{PART_WORDS})\b"
     r"|(?:average|avg|mean|median|min|max|imum|count|records|rows|trailer|trl|dev|deviation)\W*(?:\n|$)"
 )
 
@@ -75,6 +91,20 @@ def label_of(cell: str) -> Label:
     if _FIRM.search(text):
         return Label.NONE
     return next((label for label, pattern in _LABELS.items() if pattern.fullmatch(text)), Label.NONE)
+
+
+@lru_cache(maxsize=1 << 12)
+def part_of(cell: str) -> Part:
+    found = re.match(rf"(?is)\W*({PART_WORDS})(.*)", cell)
+    if not found or _FIRM.search(_bare(cell)):
+        return Part.NONE
+    words, rest = found.groups()
+    if words.lower() in _SURE_PART.split("|") or rest[:1] == ":":
+        return Part.SURE
+    if words.lower() == "dont" and re.match(r"(?i) (?:know|care|have|want|use|like|need|re\w+)\b", rest):
+        return Part.NONE
+    is_name = words.lower() in ("davon", "dont", "o/w") and not (words.islower() or rest.islower())
+    return Part.NONE if is_name else Part.LIKELY
 
 
 def strongest_label(cells: Cells) -> tuple[Label, int]:

@@ -1,6 +1,7 @@
 """A table as it stands in its grid, while its rows are given their roles."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ import polars as pl
 from processor.config.document import Text
 from processor.core import problems
 from processor.core.ledger import Findings
-from processor.readers.model import ABOVE, SET_ASIDE, Role
-from processor.table_finder.cells import text_of
+from processor.readers.model import ABOVE, SET_ASIDE, Request, Role
+from processor.table_finder.cells import Cells, text_of
 from processor.table_finder.grid import Grid, Indexes, Mask
 from processor.table_finder.header import Heading
 
@@ -35,6 +36,10 @@ COPY = Verdict("skipped", "a second copy of the table")
 ELSEWHERE = Verdict("skipped", "in a table that is not read")
 
 
+def is_kept(cells: Cells, request: Request) -> bool:
+    return bool(request.parser.keep and request.parser.keep.search(text_of(cells)))
+
+
 @dataclass(eq=False)
 class Draft:
     grid: Grid
@@ -55,7 +60,10 @@ class Draft:
     is_section: bool = False  # it is one of several on its sheet that are read together
     uncorrected: dict[Text, pl.Series] = field(default_factory=dict)  # the body's columns, before `replace`
     filled_down: dict[str, str | None] = field(default_factory=dict)  # each such column's last value so far
+    rewritten: dict[int, Cells] = field(default_factory=dict)  # records, with their wrapped labels joined
+    is_copy: bool = False  # of another table on its page
     typed_total: int | None = None
+    summed: Sequence[range] = ()  # the rows of each total that adds up, from the body's start
     totals: int = 0  # found
     has_other_mark: bool = False  # its totals hold only with the less likely decimal mark
     checked: int = 0  # columns in which they are right
@@ -71,6 +79,26 @@ class Draft:
         for indexes in (np.fromiter(self.verdicts, np.intp), *self.in_bulk.values()):
             mask[indexes[indexes >= self.body.start] - self.body.start] = False
         return mask
+
+    def trial(self) -> "Draft":
+        """A copy on which totals can be sought under one assumption, to `adopt` if it holds."""
+        trial = copy(self)
+        trial.verdicts, trial.findings, trial.advice = dict(self.verdicts), Findings(), dict(self.advice)
+        return trial
+
+    def adopt(self, trial: "Draft") -> None:
+        self.findings.absorb(trial.findings)
+        vars(self).update(vars(trial), findings=self.findings)
+
+    def rewrite(self, place: int, texts: Mapping[int, str]) -> None:
+        """Give some cells of a column other texts."""
+        if not texts or place not in self.grid.places:
+            return
+        column = self.grid.column(place).clone().scatter(list(texts), list(texts.values()))
+        self.grid.frame = self.grid.frame.with_columns(column)
+        for index, text in texts.items():
+            cells = self.rewritten.get(index) or self.grid.row(index)
+            self.rewritten[index] = [*cells[:place], text, *cells[place + 1 :]]
 
     def refuse(
         self, index: int, role: Role, cause: str, remedy: str, detail: str | None = None, raw: str | None = None

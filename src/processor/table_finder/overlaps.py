@@ -7,6 +7,7 @@ from functools import cache
 import polars as pl
 
 from processor.table_finder.cells import CellKind
+from processor.table_finder.figures import significant_digits
 from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.model import Draft
 
@@ -81,7 +82,7 @@ def sum_of_the_others(drafts: Sequence[Draft]) -> Draft | None:
         if not suspects:
             return None
     figures = [_sum_of(draft, draft.heading.header.positions[name]) for draft in suspects[-1:] for name in names]
-    digits = sum(len(f"{abs(figure):.0f}".rstrip("0")) for figure in figures)
+    digits = sum(map(significant_digits, figures))
     return suspects[-1] if digits >= _SURE_DIGITS else None
 
 

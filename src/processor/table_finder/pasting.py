@@ -15,8 +15,12 @@ def pattern_for(texts: Iterable[str], is_whole: bool = False) -> str:
 
 
 def setting_for(name: str, texts: Iterable[str], is_whole: bool = False) -> str:
-    quoted = pattern_for(texts, is_whole).replace("'", "''")
-    return f"`{name}: '{quoted}'`"
+    return f"`{name}: {quoted(pattern_for(texts, is_whole))}`"
+
+
+def quoted(text: str) -> str:
+    """For YAML."""
+    return "'" + text.replace("'", "''") + "'"
 
 
 def until_or_keep(text: str, doubt: str) -> str:

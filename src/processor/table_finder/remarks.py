@@ -1,23 +1,48 @@
-"""Rows of several cells below the last record: remarks such as `Reviewed by` beside a name, and a form's spare rows."""
+"""Rows of several cells below the last record: remarks such as `Reviewed by` beside a name, and spare or empty rows."""
 
+from processor.readers.model import Request
 from processor.table_finder.cells import (
     CellKind,
     Cells,
     cell_at,
     filled,
     has_figures,
+    is_pivots_blank,
     is_spare,
+    is_void,
     kind_of,
     signs_off,
     text_of,
 )
 from processor.table_finder.labels import statistic_of, strongest_label
-from processor.table_finder.model import NOTE, Draft, Verdict
+from processor.table_finder.model import NOTE, Draft, Verdict, is_kept
 from processor.table_finder.pasting import until_or_keep
 
 _SPARE = Verdict("note", "spare rows of a form, with only zeros or blanks")
+_EMPTY = Verdict("note", "rows that only say that they are empty")
 _MOST_REMARKS = 12
 _RECORDS_COMPARED = 40
+
+
+def find_empty_rows(draft: Draft, request: Request) -> None:
+    """A pivot table's "(blank)" anywhere, and rows of NULL or N/A below the last record, as a query's grid ends."""
+    grid, is_record = draft.grid, draft.is_record()
+    if len(draft.heading.header.names) < 2:
+        return
+    empty = [index for index in draft.suspects if is_pivots_blank(grid.row(index))]
+    for index in reversed(draft.body if _has_labels(draft) else ()):
+        if not (grid.sheet.is_whole or index in grid.tail) or grid.sheet.goes_on or not is_void(grid.row(index)):
+            break
+        empty.append(index)
+    for index in empty:
+        if is_record[index - draft.body.start] and not is_kept(grid.row(index), request):
+            draft.verdicts[index] = _EMPTY
+
+
+def _has_labels(draft: Draft) -> bool:
+    """Among measurements alone, or answers that are often N/A, an empty row is one more case."""
+    rows = [cells for cells in draft.heading.profile.sample if not is_void(cells)]
+    return bool(rows) and any(_are_labels(rows, place) for place in range(len(rows[0])))
 
 
 def find_spare_rows(draft: Draft) -> None:

@@ -1,5 +1,8 @@
 """Give each row of one table its role."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from processor.core import problems
@@ -8,23 +11,33 @@ from processor.core.regexes import Regex, matches
 from processor.readers.model import Request
 from processor.table_finder.brackets import refuse_bracketed_rows
 from processor.table_finder.categories import counted_twice
-from processor.table_finder.cells import names_a_fact, text_of
+from processor.table_finder.cells import filled, names_a_fact, text_of
 from processor.table_finder.corrections import replace_typos
 from processor.table_finder.grid import Indexes
-from processor.table_finder.labels import Label, label_of
-from processor.table_finder.model import ENDED, SKIPPED, TOTAL, Draft
+from processor.table_finder.labels import Label, Part, label_of, part_of
+from processor.table_finder.model import COPY, ENDED, SKIPPED, TOTAL, Draft
 from processor.table_finder.pasting import setting_for
-from processor.table_finder.remarks import find_remarks, find_spare_rows
+from processor.table_finder.remarks import find_empty_rows, find_remarks, find_spare_rows
 from processor.table_finder.sparse_rows import find_notes, find_sections, refuse_as_doubtful_notes
 from processor.table_finder.widths import check_widths
+
+_TotalsFinder = Callable[[Draft, Request], None]
+_LABEL_COLUMNS = 4
 
 
 def give_roles(draft: Draft, request: Request, asked: frozenset[str] | None) -> None:
     """`asked` has all the var_map's names."""
+    if draft.is_copy:
+        draft.in_bulk[COPY] = np.flatnonzero(draft.is_record()) + draft.body.start
+        return
     _apply_settings(draft, request)
     _refuse_records_above(draft, request)
     lone_figures = []
+    find_totals: _TotalsFinder = _totals
     if draft.suspects and draft.grid.sheet.names is None:
+        find_empty_rows(draft, request)
+        _join_wrapped_labels(draft, request)
+        find_totals = _with_parts(draft, request) or _totals
         lone_figures = find_notes(draft)
         find_spare_rows(draft)
         find_remarks(draft)
@@ -41,11 +54,11 @@ def give_roles(draft: Draft, request: Request, asked: frozenset[str] | None) -> 
     refuse_bracketed_rows(draft, request)
     replace_typos(draft, request)
     if not request.head_only and (request.parser.totals or not draft.is_plain):
-        _totals(draft, request)
+        find_totals(draft, request)
     refuse_as_doubtful_notes(draft, [index for index in lone_figures if index not in draft.verdicts])
     names = draft.heading.header.names
     for place, text in sorted(draft.categories):
-        if label_of(text) >= Label.BARE and place < len(names):
+        if (label_of(text) >= Label.BARE or part_of(text) is Part.SURE) and place < len(names):
             draft.findings.notes.append(counted_twice(request.file.name, text, names[place]))
 
 
@@ -84,6 +97,24 @@ def _refuse_records_above(draft: Draft, request: Request) -> None:
                 "If it is a record, move the header above it, or give the names in `columns`."
             )
             draft.refuse(index, "record", "a row above the header looks like a record", remedy)
+
+
+def _join_wrapped_labels(draft: Draft, request: Request) -> None:
+    """On a printed page, the reader has done so."""
+    grid, width = draft.grid, len(draft.heading.header.names)
+    if not grid.sheet.pages and any(filled(cells) < min(3, width) for cells in grid.rows(draft.suspects)):
+        from processor.table_finder.wrapping import join_wrapped_labels
+
+        join_wrapped_labels(draft, request)
+
+
+def _with_parts(draft: Draft, request: Request) -> _TotalsFinder | None:
+    """How to find the totals of a table that has rows such as "of which"."""
+    if not any(part_of(cell) for cells in draft.grid.rows(draft.suspects) for cell in cells[:_LABEL_COLUMNS]):
+        return None
+    from processor.table_finder.parts import find_parts, settle_parts
+
+    return partial(settle_parts, parts=find_parts(draft, request), find_totals=_totals)
 
 
 def _totals(draft: Draft, request: Request) -> None:

@@ -1,7 +1,8 @@
 """The rows of a grid that need a look. An ordinary table has none, and costs a glance at its ends."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -18,24 +19,30 @@ from processor.table_finder.cells import (
     first_place,
     has_figures,
     is_spare,
+    is_void,
     opens_a_note,
     signs_off,
 )
-from processor.table_finder.figures import rough_number
+from processor.table_finder.figures import rough_number, rough_number_with_comma, significant_digits
 from processor.table_finder.grid import Grid
 from processor.table_finder.header import Heading
 from processor.table_finder.labels import (
     COMMON_LABEL,
+    NATIONS,
     SUMMARY_WORD,
     WHOLE_LABELS,
     Label,
     label_of,
+    part_of,
     statistic_of,
     strongest_label,
 )
 
 _FEW_ROWS = 2000  # which Python searches sooner than Polars starts to
 _MOST_GAPS = 500
+_FEW_BLANKS = 20
+_LEVELS = 3  # such as a nation, a region and a state
+_RARE_SUM = 30_000
 _DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 
 
@@ -52,7 +59,7 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
     odd = {index for index in grid.ragged if index >= start}
     texts = set().union(*rows)
     if len(heading.header.names) > 1 and "" in texts:
-        odd |= {index for index, cells in zip(ends, rows, strict=True) if "" in cells and _is_lone(cells)}
+        odd |= {index for index, cells in zip(ends, rows, strict=True) if "" in cells and _is_lone(grid, index, cells)}
     names = {cell for cells in grid.rows(heading.rows) for cell in cells if cell and not cell.isdigit()}
     if not names.isdisjoint(texts):
         odd |= {index for index, cells in zip(ends, rows, strict=True) if len(names.intersection(cells)) > 1}
@@ -61,11 +68,15 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
         odd |= {index for index, cells in zip(ends, rows, strict=True) if _is_summary(cells, usual, index in grid.tail)}
     if ends:
         odd |= {index for index in ends[-3:] if _may_be_note(grid.row(index), profile, grid.is_large)}
-        if is_spare(rows[-1], heading.header.used) and not is_spare(rows[0], heading.header.used):
+        if is_void(rows[-1]) or is_spare(rows[-1], heading.header.used) and not is_spare(rows[0], heading.header.used):
             odd.add(ends[-1])
-        for edge in (ends[: len(grid.head) - start], ends[: -len(grid.tail) - 1 : -1]):
-            if edge and _may_sum(grid.rows(edge), profile):
-                odd.add(edge[0])
+        first, last = ends[: len(grid.head) - start], ends[: -len(grid.tail) - 1 : -1]
+        if first and _may_sum(grid, first, range(first[-1] + 1, grid.height), profile):
+            odd.add(first[0])
+        if last and _may_sum(grid, last, range(last[-1] - 1, start - 1, -1), profile):
+            odd.add(last[0])
+    if not NATIONS.isdisjoint(texts):
+        odd.update(_nations(ends, rows, profile))
     return sorted(odd), usual
 
 
@@ -79,8 +90,12 @@ def _has_summary_word(cell: str) -> bool:
     return bool(SUMMARY_WORD.search(cell.lower()))
 
 
-def _is_lone(cells: Cells) -> bool:
-    return filled(cells) == 1 or cells[first_place(cells)].endswith(":")
+def _is_lone(grid: Grid, index: int, cells: Cells) -> bool:
+    """One cell, a pair such as "Fund:" and "General", or a code and the start of a label that the next row ends."""
+    if (count := filled(cells)) == 2 and cells[0] and " " in cells[1] and index + 1 < grid.height:
+        if not grid.row(index + 1)[0]:
+            return True
+    return count == 1 or cells[first_place(cells)].endswith(":")
 
 
 def _may_be_note(cells: Cells, profile: Profile, is_large: bool) -> bool:
@@ -97,12 +112,14 @@ def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool)
     label, place = strongest_label(cells)
     if label:
         return (place, cells[place]) not in categories
+    if any(part_of(cell) and (place, cell) not in categories for place, cell in enumerate(cells[:4])):
+        return True
     return is_at_end and statistic_of(cells[first_place(cells)]) is not None
 
 
-def _may_sum(rows: Sequence[Cells], profile: Profile) -> bool:
-    """Whether the first row, which stands at an end of its table, could be the sum of those next to it."""
-    edge, *others = rows
+def _may_sum(grid: Grid, known: Sequence[int], further: range, profile: Profile) -> bool:
+    """Whether the first known row, at an end of its table, could be the sum of those next to it and `further` on."""
+    edge, *others = rows = grid.rows(known)
     stub = next((place for place, share in enumerate(profile.shares) if share > 0.6), 0)
     if others and not cell_at(edge, stub):
         return True
@@ -110,14 +127,56 @@ def _may_sum(rows: Sequence[Cells], profile: Profile) -> bool:
     lacks_label = any(
         not cell_at(edge, place) and profile.shares[place] > 0.6 for place in profile.places(CellKind.WORDS)[:3]
     )
+    number = rough_number_with_comma if grid.sheet.mark_is_open else rough_number
     for place in places if len(others) > 1 or lacks_label else ():
-        left, count = rough_number(cell_at(edge, place)), 0
+        whole = left = number(cell_at(edge, place))
+        count = 0
         for cells in others:
             if left <= 0:
                 break
-            left, count = left - rough_number(cell_at(cells, place)), count + 1
+            left, count = left - number(cell_at(cells, place)), count + 1
         reached += count > 1 and left > -1e-6
+        # One column alone must show more: an exact sum, here or just below, as a state's is under its nation.
+        if count > 1 and (left == 0 and whole > 999 or count > 2 or count == len(others)):
+            if _adds_up(grid, rows, further, place, number):
+                return True
     return reached >= max(1 if lacks_label or len(places) == 1 else 2, len(places) / 4)
+
+
+def _adds_up(grid: Grid, rows: Sequence[Cells], further: range, place: int, number: Callable[[str], float]) -> bool:
+    """Whether one of the first rows is the sum of those that follow it, in more digits than is common."""
+
+    def texts(start: int) -> Iterator[str]:
+        yield from (cell_at(cells, place) for cells in rows[start:])
+        if near := further[:_FEW_ROWS]:
+            yield from grid.column(place)[min(near[0], near[-1]) :][: len(near)].fill_null("").to_list()[:: near.step]
+
+    for start in range(min(_LEVELS, len(rows))):
+        figures = map(number, texts(start))
+        whole = left = next(figures)
+        count = 0
+        for figure in figures:
+            if left <= 0:
+                break
+            left, count = left - figure, count + 1
+        else:  # all the rest, which may be rounded
+            if whole > 9 and abs(left) <= min(count / 2, whole / 100):
+                return True
+        if count < 2:
+            break
+        if abs(left) < 1e-6 and 10 ** significant_digits(whole) * count**2 > _RARE_SUM:
+            return True
+    return False
+
+
+def _nations(ends: Sequence[int], rows: Sequence[Cells], profile: Profile) -> list[int]:
+    """A nation may be sorted in among its states. Then it is about as large as all of them together."""
+    named = [number for number, cells in enumerate(rows) if not NATIONS.isdisjoint(cells)]
+    for place in profile.places(CellKind.NUMBER)[:_LEVELS] if len(named) == 1 else ():
+        figures = [rough_number(cell_at(cells, place)) for cells in rows]
+        if 0 < 0.49 * sum(figures) < figures[named[0]]:
+            return [ends[named[0]]]
+    return []
 
 
 def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
@@ -131,6 +190,7 @@ def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
         odd.update(_labelled(grid, heading, (words or grid.places)[: 2 if grid.is_large else 4]))
         if not grid.is_large and words and profile.shares[words[0] : words[0] + 1] == [1]:
             odd.update(_without_words(grid, words))
+            odd.update(_wrapped(grid, heading, words[0]))
     return sorted(index for index in odd if index >= start)
 
 
@@ -188,7 +248,8 @@ def _labelled(grid: Grid, heading: Heading, places: Sequence[int]) -> Iterable[i
         is_found = column.is_in(WHOLE_LABELS) if grid.is_large else column.str.contains_any(COMMON_LABEL)
         if len(found := column.filter(is_found)):
             usual = categories_in(grid.rows(grid.head[heading.rows.stop :]))
-            texts = [text for text in found.unique() if label_of(text) >= Label.NAMED and (place, text) not in usual]
+            texts = [text for text in found.unique() if label_of(text) >= Label.NAMED or part_of(text)]
+            texts = [text for text in texts if (place, text) not in usual]
             yield from (column.is_in(texts).arg_true() + heading.rows.stop).to_list() if texts else ()
 
 
@@ -198,6 +259,26 @@ def _without_words(grid: Grid, places: Sequence[int]) -> list[int]:
         return []
     blank = grid.frame.select(pl.all_horizontal(pl.col(map(str, places)).is_null())).to_series()
     return blank.arg_true().to_list()
+
+
+def _wrapped(grid: Grid, heading: Heading, label: int) -> list[int]:
+    """A few rows that lack the figure which all others have, if a label breaks off or goes on beside them."""
+    profile, start = heading.profile, heading.rows.stop
+    place = next((place for place in profile.typed if place > label and place in grid.places), None)
+    if place is None or profile.shares[place] < 1 or not 0 < grid.column(place)[start:].null_count() <= _FEW_BLANKS:
+        return []
+    blank = [index for index in grid.column(place).is_null().arg_true() if start < index < grid.height - 1]
+    labels = grid.column(label)
+    return [index for index in blank if _breaks_off(labels[index - 1 : index + 2].fill_null("").to_list())]
+
+
+def _breaks_off(labels: Sequence[str]) -> bool:
+    return any(
+        upper.lower().endswith((" and", " of", " the", " for", " &", ","))
+        or upper[:1].isupper()
+        and lower[:1].islower()
+        for upper, lower in pairwise(labels)
+    )
 
 
 def all_suspects(grid: Grid, heading: Heading, request: Request) -> set[int]:

@@ -3,11 +3,9 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from copy import copy
 
 import polars as pl
 
-from processor.core.ledger import Findings
 from processor.readers.model import Request
 from processor.table_finder.candidates import Candidate, find_candidates
 from processor.table_finder.cells import text_of
@@ -33,8 +31,7 @@ def find_totals(draft: Draft, declared: Collection[int], request: Request) -> No
     marks = [request.parser.decimal] if request.parser.decimal else marks_that_fit(columns.values(), grid.sheet)
     trials = []
     for mark in marks:  # where 1.234 may be a thousand, the totals tell
-        trial = copy(draft)
-        trial.verdicts, trial.findings, trial.advice = dict(draft.verdicts), Findings(), dict(draft.advice)
+        trial = draft.trial()
         figures = Figures(columns, names, mark, _is_rounded(draft), request.parser.totals)
         _settle(trial, figures, [candidates[row] for row in sorted(candidates)], request)
         trials.append(trial)
@@ -43,8 +40,7 @@ def find_totals(draft: Draft, declared: Collection[int], request: Request) -> No
     best = min(
         (trials[0], *(trial for trial in trials if trial.checked)), key=lambda trial: len(trial.findings.problems)
     )
-    draft.verdicts, draft.advice, draft.totals, draft.checked = best.verdicts, best.advice, best.totals, best.checked
-    draft.findings.absorb(best.findings)
+    draft.adopt(best)
     draft.has_other_mark = best is not trials[0]
 
 

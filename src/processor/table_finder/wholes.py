@@ -12,10 +12,10 @@ from processor.table_finder.cells import CellKind, cell_at, first_place, kind_of
 from processor.table_finder.figures import Comparison, Figures
 from processor.table_finder.grid import Indexes
 from processor.table_finder.model import Draft
+from processor.table_finder.partitions import has_parts, heads_of_groups, sum_of_all
 from processor.table_finder.pasting import pattern_for, setting_for
 
 _FEWEST = 4  # rows that such a total sums
-_SURE_DIGITS = 5  # in which a sum of fewer rows, or in one column, must agree
 _KEY_COLUMNS = 6
 _MOST_TRIED = 2000
 _LEVELS = 4
@@ -36,8 +36,9 @@ def find_wholes(draft: Draft, figures: Figures, request: Request) -> None:
     )
     for row in rows:
         sums = found[row]
-        side = "above" if sums.rows.start < row else "below"
-        detail = f"{counted(sums.size, 'row')} {side} it, in {counted(int(sums.agrees.sum()), 'column')}"
+        side = "around" if row in sums.rows else "above" if sums.rows.start < row else "below"
+        columns = f"in {counted(int(sums.agrees.sum()), 'column')}" if sums.agrees.any() else "but for rounding"
+        detail = f"{counted(sums.size, 'row')} {side} it, {columns}"
         cause = "a row equals the sum of others, so sums would count it twice"
         draft.refuse(start + row, "total", cause, remedy, detail)
 
@@ -52,24 +53,7 @@ def _wholes(draft: Draft, figures: Figures) -> dict[int, Comparison]:
             break
         found |= level
         counts[list(level)] = False
-    return found or _sum_of_all(draft, figures)
-
-
-def _sum_of_all(draft: Draft, figures: Figures) -> dict[int, Comparison]:
-    """The first or last row, if it is the sum of all the rest in more digits than chance would give."""
-    figures.count(draft.is_record())
-    records = np.flatnonzero(figures.counts).tolist()
-    if len(records) < 3:
-        return {}
-    first, last = records[0], records[-1]
-    for row, rows in ((first, range(first + 1, last + 1)), (last, range(first, last))):
-        sums, index = figures.compare(row, rows), draft.body.start + row
-        digits = sum(len(f"{abs(value):.0f}".rstrip("0")) for value in set(figures.values[row, sums.agrees]))
-        is_styled = draft.grid.is_bold(index) or row == last and draft.grid.is_ruled(index)
-        needed = 2 if is_styled else _SURE_DIGITS + (sums.size < _FEWEST) + (sums.size < 3)
-        if digits >= needed and not figures.explained(row, sums).differs.any() and _has_parts(figures, row, sums):
-            return {row: sums}
-    return {}
+    return heads_of_groups(draft, figures) | found or sum_of_all(draft, figures)
 
 
 def _sums_of_neighbours(figures: Figures, has_siblings: bool) -> dict[int, Comparison]:
@@ -84,20 +68,13 @@ def _sums_of_neighbours(figures: Figures, has_siblings: bool) -> dict[int, Compa
         if sums.size < len(records) - 1:
             reaches_end = rows.start == records[0] or rows.stop > records[-1]
             needed += math.log10(len(records)) + (1 if reaches_end or has_siblings else 2)
-        if sums.agrees.sum() < max(2, compared / 3) or sums.surprise < needed or not _has_parts(figures, row, sums):
+        if sums.agrees.sum() < max(2, compared / 3) or sums.surprise < needed or not has_parts(figures, row, sums):
             continue
         if sums.size >= _FEWEST:
             found[row] = sums
         elif sums.surprise >= 2 * needed:
             small[row] = sums
     return small | found if found or has_siblings else {}
-
-
-def _has_parts(figures: Figures, row: int, sums: Comparison) -> bool:
-    """A row that repeats one other, with zeros between them, is no sum."""
-    rows = slice(sums.rows.start, sums.rows.stop)
-    parts = figures.values[rows][figures.counts[rows]][:, sums.agrees]
-    return not (parts == figures.values[row, sums.agrees]).all(axis=1).any()
 
 
 def _possible_sums(figures: Figures, records: Indexes) -> list[tuple[int, range]]:
