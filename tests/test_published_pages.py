@@ -31,6 +31,9 @@ PAGES = {
     "county,n\nOak,12\nElm,25\nof which:,\nWomen,9\nChildren,3\nAsh,47\nTotal,84": "hrrnnnrT",
     "county,n\nInsgesamt,84\ndavon,\nOak,12\nElm,25\nAsh,47": "hTnrrr",
     "county,n\nTotal,84\nof which men,40\nof which women,44": "hTrr",
+    'county,n\nOak,12\n"Elm, of which:",25\nUrban,9\nRural,7\nAsh,47': "hrrnnr!",
+    "county,n\nOak,1200\nof which urban,..\nElm,2500\nof which urban,2010": "hrnrn!",
+    "county,n\nOak,12\nElm,25\nof which urban and,\nsuburban,9\nAsh,47": "hrrnnr!",
     "owner,n\nOak,25\nOf Which Ltd,9\nDavon Smith,3\nIncluding Kids Inc,1\nDont know,1": "hrrrrr",
     "first,last,age\nAnn,Lee,50\nDavon,Kim,34\nDAVON,,": "hrrr",
     "user,n\nann lee,50\ndavon kim,34": "hrr",
@@ -47,6 +50,9 @@ PAGES = {
     "state,n\nOhio,12\nTexas,25\nUnited States,84\nUtah,47": "hrrTr!",
     "area,n\nWestland,2133\nTexas,1432\nOak,412\nElm,1020\nOhio,701\nAsh,270\nFir,431": "hTTrrTrr!",
     "area,n\nOak,412\nElm,1020\nTexas,1432\nAsh,2700\nFir,431\nOhio,3131": "hrrTrrT!",
+    "area,n\nEngland,560371\nEast,26512\nWest,73404\nLondon,89633\nSouth,370822\nWales,31540": "hTrrrrr!",
+    "month,n\nJan,110\nFeb,112\nMar,115\nYear to date,337": "hrrrT",
+    "year,n\n2019,120\n2020,125\n2021,147\n% change 2020-21,17.6": "hrrrT!",
     THREE + "NULL,84": "hrrrT!",
     "county,n\nOak,30\nElm,10\nAsh,20\nFir,7\nYew,3\nBox,4": "hrrrrrr",
     "country,n\nUnited States,877\nChina,292\nRussia,86\nIndia,81": "hrrrr",
@@ -82,6 +88,11 @@ PAGES = {
     "link,name\nhttps://a.example,Oak\nhttps://b.example,Elm": "hrr",
     "day;n\nMonday, January 1, 2024;1\nTuesday, January 2, 2024;2\nWednesday, January 3, 2024;": "hrrr",
     "county,n\nNo records found,": "hn",
+    "county,n\nOak,12\nSee footnotes at end of table.,\nContinued on next page,\nElm,25": "hrnnr",
+    "case,status\nA1,Open\nA2,Continued\n,Continued": "hrrr",
+    # A table printed twice
+    THREE + THREE: "hrrrhSSS",
+    THREE + THREE.replace("47", "48"): "hrrrhrrr",
     # A second table with no blank row above it
     "county,2019,2020\nOak,1,2\nElm,5,6\ncounty,2021,2022\nOak,3,4\nElm,7,8": "hrr hrr",
     "Deaths,\n" + THREE + "Births,\n" + THREE: "thrrr thrrr",
@@ -242,7 +253,7 @@ def test_a_wrapped_label_keeps_its_code_and_may_be_a_totals(project):
 
 
 @pytest.mark.parametrize(
-    ("rows", "label"), [("Employed in,\nFarming,25", "Employed in Farming"), ("Manufac-,\nturing,25", "Manufacturing")]
+    ("rows", "label"), [("Ministry of,\nFarming,25", "Ministry of Farming"), ("Manufac-,\nturing,25", "Manufacturing")]
 )
 def test_a_label_that_may_be_wrapped_needs_a_setting(project, rows, label):
     files = {"a.csv": industries(rows)}
@@ -256,6 +267,8 @@ def test_a_label_that_may_be_wrapped_needs_a_setting(project, rows, label):
     [
         "Department of Parks and Recreation,\nLibrary,25",
         "Ann Marie Smith,\nvan der Berg,25",
+        "Walk in,\nPhone,25",
+        "Disposed of,25\nPending,",
         "Portland OR,\neBay,25",
         "Hotels and restaurants,25\nunknown,",
     ],
@@ -278,6 +291,10 @@ WITH_SEATS = "county,n,seat\nOak,12,Aton\nElm,25,Bton\nAsh,47,Cton"
         html_table(THREE, "class=wide") + html_table(THREE, "class=narrow"),
         html_table(THREE + "Total,84") + "<p>Source: clerks<h1>Deaths</h1>" + html_table(THREE + "Total,84"),
         html_table(THREE) + html_table(WITH_SEATS),
+        html_table(THREE) + html_table(THREE + "Total,84"),
+        "<table><thead><tr><th>county<th>n</thead>"
+        + "<tbody><tr><td>Oak<td>12<tr><td>Elm<td>25<tr><td>Ash<td>47</tbody>" * 2
+        + "</table>",
         html_table(THREE) + html_table("n,county\n47,Ash\n25,Elm\n12,Oak"),
     ],
 )
@@ -302,3 +319,7 @@ def test_equal_tables_that_a_page_tells_apart_need_a_choice(project, page):
 def test_tables_that_differ_in_any_column_are_stacked(project):
     page = html_table(WITH_SEATS) + html_table(WITH_SEATS.replace("ton", "ville"))
     assert project.run({"a.html": page}, COUNTS).rows == RECORDS * 2
+
+
+def test_keep_reads_both_copies_of_a_table_that_is_printed_twice(project):
+    assert project.run({"a.csv": THREE + THREE}, COUNTS, parser="{keep: ^Oak}").rows == RECORDS * 2

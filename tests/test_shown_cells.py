@@ -233,3 +233,12 @@ def test_the_footnote_marks_of_a_real_workbook(project, public):
     [sheet] = sheets(project, path.read_bytes())
     assert "Mobile" in column(sheet, 1) and (121, 1, "4") in sheet.marks.rows()
     assert not [city for city in column(sheet, 1) if city and city[-1].isdigit()]
+
+
+@pytest.mark.parametrize(
+    ("screen", "text"), [("(max-width: 600px)", "12"), ("print", "12"), ("screen and (min-width: 600px)", "Deaths 12")]
+)
+def test_html_is_read_as_a_wide_screen_shows_it(project, screen, text):
+    css = f".label {{display: none}} @media {screen} {{ .label {{display: inline}} }}"
+    page = f"<style>{css}</style><table><tr><td><span class=label>Deaths</span> 12</table>"
+    assert sheets(project, page)[0].cells.rows() == [(1, text)]

@@ -8,10 +8,10 @@ import polars as pl
 
 from processor.readers.model import Request
 from processor.table_finder.categories import categories_in
-from processor.table_finder.cells import CellKind, Cells, cell_at, filled, first_place, has_figures, kind_of, text_of
+from processor.table_finder.cells import CellKind, Cells, cell_at, filled, first_place, has_figures, kind_of
 from processor.table_finder.grid import Indexes
 from processor.table_finder.labels import ANY_LABEL, Label, statistic_of, strongest_label
-from processor.table_finder.model import Draft
+from processor.table_finder.model import Draft, is_kept
 
 _CATEGORY_ROWS = 20_000
 _LABEL_COLUMNS = 3
@@ -38,7 +38,7 @@ class Candidate:
 
 
 def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
-    grid, start, keep = draft.grid, draft.body.start, request.parser.keep
+    grid, start = draft.grid, draft.body.start
     is_record = draft.is_record()
     records = np.flatnonzero(is_record) + start
     is_searched = grid.sheet.is_whole and grid.sheet.names is None
@@ -46,7 +46,7 @@ def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
     def open_rows(indexes: Sequence[int]) -> list[tuple[int, Cells]]:
         indexes = [index for index in indexes if is_record[index - start]]
         rows = zip(indexes, map(draft.rewritten.get, indexes, grid.rows(indexes)), strict=True)
-        return [(index, cells) for index, cells in rows if not (keep and keep.search(text_of(cells)))]
+        return [(index, cells) for index, cells in rows if not is_kept(cells, request)]
 
     labelled = _labelled(draft) if is_searched else draft.suspects
     labels = [strongest_label(cells)[0] for cells in grid.rows(labelled[:200])]

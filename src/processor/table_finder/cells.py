@@ -38,6 +38,7 @@ _NOTE_WORD = re.compile(
     r"|(?:report |last |data )?(?:generated|printed|prepared|updated|downloaded|produced|extracted|run)"
     r"(?::| (?:on|by|at|date|time)\b| \d+[-/.]\d)|(?:data )?as (?:of|at)\b|showing \d|(?:back|return) to (?:the )?"
     r"(?:contents|index|top)|(?:mon|tues|wednes|thurs|fri|satur|sun)day, .*\d{4}|[a-z]:\\"
+    r"|\(continue[sd]\)$|\(?continue[sd] (?:on|from) (?:the )?(?:\w+ )?page\b|see (?:foot)?notes? at\b"
     r"|no (?:records?|data|results|rows) (?:were |was )?(?:found|returned|to display|available for)\b",
     re.IGNORECASE,
 )

@@ -11,6 +11,7 @@ from processor.readers.model import Request
 from processor.table_finder.cells import first_place, text_of
 from processor.table_finder.figures import Comparison, Figures
 from processor.table_finder.labels import label_text
+from processor.table_finder.model import is_kept
 from processor.table_finder.pasting import setting_for
 from processor.table_finder.scopes import Scopes
 
@@ -109,7 +110,7 @@ def _report(scopes: Scopes, row: int, best: Comparison, judged: Collection[int])
 def refuse_records_below(scopes: Scopes, request: Request) -> None:
     """What follows the total of a whole table, and is in no total, is seldom its records."""
     draft, counts, last = scopes.draft, scopes.figures.counts, scopes.totals[-1]
-    grid, start, keep = draft.grid, draft.body.start, request.parser.keep
+    grid, start = draft.grid, draft.body.start
     if not counts[last:].any() or "sub" in text_of(grid.row(start + last)).lower():
         return
     best = scopes.best(last)
@@ -119,7 +120,7 @@ def refuse_records_below(scopes: Scopes, request: Request) -> None:
     below = {
         index: label_text(cells, scopes.figures.places) or text_of(cells)
         for index, cells in zip(indexes, grid.rows(indexes), strict=True)
-        if not (keep and keep.search(text_of(cells)))
+        if not is_kept(cells, request)
     }
     for index in below:
         remedy = (

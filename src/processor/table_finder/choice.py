@@ -58,7 +58,8 @@ def choose(drafts: Sequence[Draft], request: Request, asked: frozenset[str], is_
             chosen.append(draft)
         elif draft is main or _is_wanted(draft, main, drafts, request):
             chosen.append(draft)
-    doubtful = _mark_copies(chosen, request) if is_one_page and len(chosen) > 1 else None
+    is_web_page = is_one_page and not main.grid.sheet.pages
+    doubtful = _mark_copies(chosen, request) if is_web_page and len(chosen) > 1 else None
     if request.parser.table is None and not asked & {TABLE_COLUMN, "_section"}:
         stacked = [draft for draft in chosen if not draft.is_copy]
         for _, group in groupby(stacked, lambda draft: is_one_page or draft.grid.sheet.name):

@@ -9,33 +9,34 @@ from processor.core.texts import loose
 from processor.readers.titles import is_same_title
 from processor.table_finder.cells import opens_a_note
 from processor.table_finder.model import Draft
+from processor.table_finder.overlaps import above_total
 
 _NUMBERED = re.compile(r"table \d+")  # the name of a table that has no caption and no id
 _FORMATTING = r"[\s,$€£]"
 
 
 def copies_in(drafts: Sequence[Draft]) -> Iterator[tuple[Draft, Draft]]:
-    """Each copy, with its original. A copy may have fewer columns, and its rows in another order."""
+    """Each copy, with its original. A copy may have fewer columns, no total, and its rows in another order."""
     originals: dict[tuple[int, frozenset[str]], list[Draft]] = defaultdict(list)
 
     @cache
     def rows_of(draft: Draft, names: tuple[str, ...]) -> list[tuple[str, ...]]:
         return sorted(zip(*(_texts(draft, name) for name in names), strict=True))
 
-    for draft in sorted(drafts, key=lambda draft: -len(_places(draft))):
-        names = tuple(sorted(_places(draft)))
-        if len(names) < 2 or not draft.body:
+    for draft in sorted(drafts, key=lambda draft: (-len(_places(draft)), -len(draft.body))):
+        names, size = tuple(sorted(_places(draft))), len(above_total(draft))
+        if len(names) < 2 or not size:
             continue
         alike = (
             other
             for (height, their_names), others in originals.items()
-            if height == len(draft.body) and their_names.issuperset(names)
+            if height == size and their_names.issuperset(names)
             for other in others
         )
         if original := next((other for other in alike if rows_of(other, names) == rows_of(draft, names)), None):
             yield draft, original
         else:
-            originals[len(draft.body), frozenset(names)].append(draft)
+            originals[size, frozenset(names)].append(draft)
 
 
 def is_told_apart(copy: Draft, original: Draft) -> bool:
@@ -58,5 +59,5 @@ def _places(draft: Draft) -> dict[str, int]:
 
 
 def _texts(draft: Draft, name: str) -> list[str]:
-    column = draft.grid.column(_places(draft)[name])[draft.body.start : draft.stop]
+    column = draft.grid.column(_places(draft)[name])[draft.body.start : above_total(draft).stop]
     return column.fill_null("").str.replace_all(_FORMATTING, "").to_list()

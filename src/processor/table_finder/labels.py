@@ -34,7 +34,7 @@ _WHOLE = (
 )
 _ALONE = (
     r"(?:state|county|city|nation|district)[- ]?wide|overall|combined|cumulative|sum(?: of .*)?|tot|ttl"
-    r"|state|nation(?:al)?|whole (?:state|country)"
+    r"|ytd|year[- ]to[- ]date|state|nation(?:al)?|whole (?:state|country)"
     r"|ensemble|übertrag|summa|somme|suma|soma|i alt|yhteensä|celkem|spolu|összesen|ukupno|toplam|jumlah"
 )
 _CARRIED = r"(?:carried|brought) (?:forward|over)"
@@ -52,7 +52,8 @@ _SPACED_OUT = re.compile(r"\b(?:[^\W\d] ){4,}[^\W\d]\b")
 _STATISTIC = re.compile(
     rf"(?:{_WHOLE} )*(?:(?P<mean>average|avg|mean)|(?P<median>median)|(?P<min>min(?:imum)?)|(?P<max>max(?:imum)?)"
     r"|(?P<count>(?:record |row )?count|(?:number|no\.?|#) of (?:records|rows)|(?-i:TRAILER|TRL)))"
-    r"|(?P<other>.*\b(?:target|goal|benchmark)|st(?:d|andard)?\.? ?dev(?:iation)?|(?:percent|%) of total)",
+    r"|(?P<other>.*\b(?:target|goal|benchmark)|st(?:d|andard)?\.? ?dev(?:iation)?"
+    r"|percent of total|percent change[\d /–-]*)",
     re.IGNORECASE,
 )
 _LONGEST = 100
@@ -74,7 +75,8 @@ WHOLE_LABELS = [
 ]
 SUMMARY_WORD = re.compile(
     rf"tota|t o t a|{_OTHER_WORDS}|{_CARRIED}|(?:^|\n)\W*(?:all|both|{_ALONE}|{PART_WORDS})\b"
-    r"|(?:average|avg|mean|median|min|max|imum|count|records|rows|trailer|trl|dev|deviation)\W*(?:\n|$)"
+    r"|(?:average|avg|mean|median|min|max|imum|count|records|rows|trailer|trl|dev|deviation"
+    r"|which|[%t] change[\d /–-]*)\W*(?:\n|$)"
 )
 
 
@@ -107,6 +109,15 @@ def part_of(cell: str) -> Part:
     return Part.NONE if is_name else Part.LIKELY
 
 
+def announces_parts(cell: str) -> bool:
+    """As "Industry, of which:" does."""
+    return "which" in cell and re.search(r"\w[,:;] of which\W*$", cell) is not None
+
+
+def speaks_of_parts(cell: str) -> bool:
+    return bool(part_of(cell)) or announces_parts(cell)
+
+
 def strongest_label(cells: Cells) -> tuple[Label, int]:
     """With its place."""
     labels = ((label_of(cell), place) for place, cell in enumerate(cells) if cell and not cell.isdigit())
@@ -123,5 +134,5 @@ def label_text(cells: Cells, figures: Sequence[int]) -> str:
 
 def statistic_of(cell: str) -> str | None:
     """mean, median, min, max, count or other."""
-    found = _STATISTIC.fullmatch(_bare(cell))
+    found = _STATISTIC.fullmatch(_bare(re.sub("^% ?", "percent ", cell)))
     return found.lastgroup if found else None

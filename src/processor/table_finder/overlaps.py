@@ -17,7 +17,7 @@ _LEAST_EXTRACT = 3  # rows
 
 def copy_of_others(drafts: Sequence[Draft]) -> Draft | None:
     """A sheet that is named after another and has its rows, or one that has the rows of all the others."""
-    heights = {draft: len(_above_total(draft)) for draft in drafts}
+    heights = {draft: len(above_total(draft)) for draft in drafts}
     pairs = [(draft, [other]) for draft in drafts for other in drafts if _is_copys_name(draft, other)]
     if len(drafts) > 2:
         largest = max(drafts, key=heights.__getitem__)
@@ -33,7 +33,7 @@ def copy_of_others(drafts: Sequence[Draft]) -> Draft | None:
 
 def extract_of_another(drafts: Sequence[Draft]) -> Draft | None:
     """Some of the largest table's rows, or all in another order, as a sheet for a chart or a ranking has."""
-    largest = max(drafts, key=lambda draft: len(_above_total(draft)))
+    largest = max(drafts, key=lambda draft: len(above_total(draft)))
     header, profile = largest.heading.header, largest.heading.profile
 
     @cache
@@ -43,7 +43,7 @@ def extract_of_another(drafts: Sequence[Draft]) -> Draft | None:
     for draft in drafts:
         names = tuple(name for name in draft.heading.header.positions if name in header.positions)
         has_figures = any(profile.kind(header.positions[name]) is CellKind.NUMBER for name in names)
-        if draft is largest or len(names) < 2 or not has_figures or len(_above_total(draft)) < _LEAST_EXTRACT:
+        if draft is largest or len(names) < 2 or not has_figures or len(above_total(draft)) < _LEAST_EXTRACT:
             continue
         rows, others = _row_hashes(draft, names), whole(names)
         # Rows that repeat within a table say little by coming again, and two years may have the same figures.
@@ -59,7 +59,7 @@ def _is_copys_name(draft: Draft, other: Draft) -> bool:
 
 
 def _row_hashes(draft: Draft, names: Sequence[str]) -> pl.Series:
-    rows, places = _above_total(draft), draft.heading.header.positions
+    rows, places = above_total(draft), draft.heading.header.positions
     return pl.DataFrame({name: draft.grid.column(places[name])[rows.start : rows.stop] for name in names}).hash_rows()
 
 
@@ -92,7 +92,7 @@ def _is_named_after(draft: Draft, other: Draft) -> bool:
 
 def sums_up(draft: Draft, main: Draft) -> bool:
     """Whether a table of fewer rows and columns has the same sum as the main one, as its pivot table does."""
-    header, best, rows = draft.heading.header, main.heading.header, len(_above_total(draft))
+    header, best, rows = draft.heading.header, main.heading.header, len(above_total(draft))
     if header.score >= best.score or not 1 < rows < len(main.body):
         return False
     return any(
@@ -102,12 +102,12 @@ def sums_up(draft: Draft, main: Draft) -> bool:
     )
 
 
-def _above_total(draft: Draft) -> range:
+def above_total(draft: Draft) -> range:
     ends_in_total = draft.body and strongest_label(draft.grid.row(draft.stop - 1))[0] >= Label.BARE
     return draft.body[:-1] if ends_in_total else draft.body
 
 
 def _sum_of(draft: Draft, place: int) -> float:
-    rows = _above_total(draft)
+    rows = above_total(draft)
     texts = draft.grid.column(place)[rows.start : rows.stop]
     return float(texts.str.replace_all(r"[,$€£]", "").cast(pl.Float64, strict=False).sum())

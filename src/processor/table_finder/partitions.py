@@ -16,6 +16,7 @@ from processor.table_finder.labels import NATIONS
 from processor.table_finder.model import Draft
 
 _SURE_DIGITS = 5
+_FEWEST_PARTS = 4
 _KEY_COLUMNS = 4
 _PARTS_COMPARED = 40
 
@@ -128,13 +129,14 @@ def heads_of_groups(draft: Draft, figures: Figures) -> dict[int, Comparison]:
 
 
 def _groups_from(draft: Draft, figures: Figures, records: Indexes, column: Floats, start: int) -> dict[int, Comparison]:
-    """Where each group may end costs a digit. If the groups stop short of the table's end, they need twice as many."""
+    """Where each group may end costs a digit. Groups that stop short of the table's end need one more."""
     found, digits, stop = {}, 0, start
     for head, stop in _chain(column, start):
         row, ends = int(records[head]), records[[head + 1, stop - 1]]
         found[row] = sums = figures.compare(row, range(ends.min(), ends.max() + 1))
         digits += _digits(draft, figures, row, sums) - 1 if has_parts(figures, row, sums) else -1
-    if len(found) < 2 or digits < (_SURE_DIGITS - 1 if stop >= len(records) - 1 else 2 * _SURE_DIGITS):
+    is_complete = len(found) > 1 and stop >= len(records) - 1
+    if digits < _SURE_DIGITS - is_complete or stop - start - len(found) < _FEWEST_PARTS:
         return {}
     return found | _nation(figures, np.flatnonzero(figures.counts), found)
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from processor.readers.model import Request
 from processor.table_finder.categories import categories_in
-from processor.table_finder.cells import CellKind, Cells, cell_at, filled, first_place, has_figures, kind_of, text_of
+from processor.table_finder.cells import CellKind, Cells, cell_at, filled, first_place, kind_of, text_of
 from processor.table_finder.figures import rough_number
 from processor.table_finder.grid import Mask
-from processor.table_finder.labels import PART_WORDS, Part, part_of
+from processor.table_finder.labels import PART_WORDS, Part, announces_parts, part_of, speaks_of_parts
 from processor.table_finder.model import Draft, Verdict, is_kept
 from processor.table_finder.pasting import setting_for
 
@@ -35,6 +35,9 @@ def find_parts(draft: Draft, request: Request) -> Parts:
     whole = None
     for index, place in _worded(draft):
         cells = draft.grid.row(index)
+        if announces_parts(cells[place]):
+            parts.rows.update(_listed_below(draft, index, cells))
+            continue
         if index - 1 not in parts.rows and index - 1 not in parts.headings:
             whole = _row_above(draft, index)
         if whole is None or not is_record[index - draft.body.start] or not (part := _judged(cells, place, whole)):
@@ -42,7 +45,7 @@ def find_parts(draft: Draft, request: Request) -> Parts:
         if filled(cells) == 1 and _ONLY_THE_WORDS.fullmatch(cells[place]):
             parts.headings.add(index)
             parts.rows.update(_listed_below(draft, index, whole))
-        elif has_figures(cells) and (part is Part.SURE or _fits_in(draft, [cells], whole)):
+        elif _is_part(draft, cells, part, whole):
             parts.rows.update([index, *_going_on(draft, index, whole)])
     draft.verdicts |= {index: _PART for index in parts.headings if not is_kept(draft.grid.row(index), request)}
     return parts
@@ -54,13 +57,17 @@ def _worded(draft: Draft) -> list[tuple[int, int]]:
     found: dict[int, int] = {}
     for place in draft.heading.profile.places(CellKind.WORDS, CellKind.EMPTY, CellKind.CODE):
         column = grid.column(place)[body.start : body.stop]
-        for row in column.str.contains(rf"(?i)^\W*(?:{PART_WORDS})").arg_true():
+        for row in column.str.contains(rf"(?i)^\W*(?:{PART_WORDS})|of which\W*$").arg_true():
             found.setdefault(body.start + row, place)
     grid.fetch(found)
     if len(found) > 1:
         draft.categories = {*draft.categories, *categories_in(grid.rows(body[:_CATEGORY_ROWS]))}
     labels = ((index, place, cell_at(grid.row(index), place)) for index, place in sorted(found.items()))
-    return [(index, place) for index, place, text in labels if part_of(text) and (place, text) not in draft.categories]
+    return [
+        (index, place)
+        for index, place, text in labels
+        if speaks_of_parts(text) and (place, text) not in draft.categories
+    ]
 
 
 def _row_above(draft: Draft, index: int) -> Cells | None:
@@ -74,6 +81,14 @@ def _judged(cells: Cells, place: int, whole: Cells) -> Part:
     own = [kind_of(cell) for before, cell in enumerate(cells[:place]) if cell and cell != cell_at(whole, before)]
     is_usual = CellKind.PERIOD in own or label.islower() or "excl" in label.lower()
     return Part.NONE if CellKind.WORDS in own or part is Part.LIKELY and is_usual else part
+
+
+def _is_part(draft: Draft, cells: Cells, part: Part, whole: Cells) -> bool:
+    """Only a table of figures has parts. Sure words need none beside them, since their label may go on below."""
+    places = draft.heading.profile.places(CellKind.NUMBER)
+    if part is Part.SURE:
+        return bool(places)
+    return any(kind_of(cell_at(cells, place)) >= CellKind.YEAR for place in places) and _fits_in(draft, [cells], whole)
 
 
 def _fits_in(draft: Draft, rows: Collection[Cells], whole: Cells) -> bool:
@@ -146,7 +161,8 @@ def _summed(draft: Draft) -> Mask:
 def _refuse(draft: Draft, indexes: list[int], headings: Collection[int]) -> None:
     if not indexes:
         return
-    starts = [_start(cells) for cells in draft.grid.rows(sorted([*headings, *indexes]))]
+    second_lines = [index + 1 for index in indexes if index in draft.rewritten and index + 1 in draft.verdicts]
+    starts = [_start(cells) for cells in draft.grid.rows(sorted({*headings, *indexes, *second_lines}))]
     remedy = (
         f"To leave such rows out, give the parser {setting_for('skip', starts)}. To read them, give `keep` the same."
     )

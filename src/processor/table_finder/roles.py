@@ -14,7 +14,7 @@ from processor.table_finder.categories import counted_twice
 from processor.table_finder.cells import filled, names_a_fact, text_of
 from processor.table_finder.corrections import replace_typos
 from processor.table_finder.grid import Indexes
-from processor.table_finder.labels import Label, Part, label_of, part_of
+from processor.table_finder.labels import Label, Part, label_of, part_of, speaks_of_parts
 from processor.table_finder.model import COPY, ENDED, SKIPPED, TOTAL, Draft
 from processor.table_finder.pasting import setting_for
 from processor.table_finder.remarks import find_empty_rows, find_remarks, find_spare_rows
@@ -110,7 +110,7 @@ def _join_wrapped_labels(draft: Draft, request: Request) -> None:
 
 def _with_parts(draft: Draft, request: Request) -> _TotalsFinder | None:
     """How to find the totals of a table that has rows such as "of which"."""
-    if not any(part_of(cell) for cells in draft.grid.rows(draft.suspects) for cell in cells[:_LABEL_COLUMNS]):
+    if not any(speaks_of_parts(cell) for cells in draft.grid.rows(draft.suspects) for cell in cells[:_LABEL_COLUMNS]):
         return None
     from processor.table_finder.parts import find_parts, settle_parts
 

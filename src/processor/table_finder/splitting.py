@@ -21,9 +21,10 @@ from processor.table_finder.grid import Grid
 from processor.table_finder.header import Heading, heading_at
 from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.levels import is_over_types, profile_below
-from processor.table_finder.model import COPY, HEADER, REPEAT, TITLE, Draft
+from processor.table_finder.model import COPY, HEADER, REPEAT, TITLE, Draft, is_kept
 
 _CAPTION = re.compile(r"(?:table|exhibit|schedule|appendix|tabelle|tableau|tabla|cuadro)\s+[\dA-Z]", re.IGNORECASE)
+_LEAST_COPIED, _MOST_COPIED = 3, 1000  # rows
 
 
 def first_draft(grid: Grid, heading: Heading) -> Draft:
@@ -57,7 +58,7 @@ def split(grid: Grid, heading: Heading, suspects: Sequence[int], request: Reques
             starts.append([later.rows.stop])
         floor = later.rows.stop
     for draft, pieces in zip(drafts, starts, strict=True):
-        _leave_out_copy(draft, pieces)
+        _leave_out_copy(draft, pieces, request)
         inside = suspects[bisect_left(suspects, draft.body.start) : bisect_left(suspects, draft.stop)]
         draft.suspects = [index for index in inside if index not in draft.verdicts]
     return drafts
@@ -66,7 +67,7 @@ def split(grid: Grid, heading: Heading, suspects: Sequence[int], request: Reques
 def _heading(current: Draft, index: int, floor: int, request: Request) -> Heading | None:
     """The header that begins at or around a row, if one does."""
     grid, earlier, cells = current.grid, current.heading, current.grid.row(index)
-    if filled(cells) < 2 or request.parser.keep and request.parser.keep.search(text_of(cells)):
+    if filled(cells) < 2 or is_kept(cells, request):
         return None
     if repeated := _repeated(current, index, floor):
         return Heading(earlier.header, repeated, earlier.profile)
@@ -149,15 +150,19 @@ def _titles_start(current: Draft, header: int, floor: int) -> int:
     return start
 
 
-def _leave_out_copy(draft: Draft, starts: Sequence[int]) -> None:
-    """Some exports print a table twice, down to its total."""
+def _leave_out_copy(draft: Draft, starts: Sequence[int], request: Request) -> None:
+    """Some exports print a table twice. Without a total, that takes several rows, and no labels among them."""
     grid = draft.grid
-    if len(starts) != 2 or starts[1] - starts[0] > 1000:
+    if len(starts) != 2 or starts[1] - starts[0] > _MOST_COPIED:
         return
     first, second = (
         [index for index in rows if index not in draft.verdicts and filled(grid.row(index)) > 1]
-        for rows in (range(*starts), range(starts[1], min(draft.stop, starts[1] + 1001)))
+        for rows in (range(*starts), range(starts[1], min(draft.stop, starts[1] + _MOST_COPIED + 1)))
     )
-    if first and [*map(text_of, grid.rows(first))] == [*map(text_of, grid.rows(second))]:
-        if strongest_label(grid.row(first[-1]))[0] >= Label.BARE:
-            draft.verdicts |= dict.fromkeys(second, COPY)
+    texts = [*map(text_of, grid.rows(first))]
+    if not first or texts != [*map(text_of, grid.rows(second))] or is_kept(grid.row(second[0]), request):
+        return
+    others = {*range(starts[0], second[-1])} - {*first, *second, *draft.verdicts}
+    has_labels = any(not opens_a_note(text_of(cells)) for cells in grid.rows(others))
+    if strongest_label(grid.row(first[-1]))[0] >= Label.BARE or len({*texts}) >= _LEAST_COPIED and not has_labels:
+        draft.verdicts |= dict.fromkeys(second, COPY)

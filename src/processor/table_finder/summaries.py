@@ -83,5 +83,7 @@ def _stands_apart(draft: Draft, index: int) -> bool:
     *scope, word = cells[first_place(cells)].split()
     if draft.grid.spaced[index] or draft.grid.is_bold(index) or scope and statistic_of(word) in ("mean", "median"):
         return True
+    if profile.kind(first_place(cells)) in (CellKind.YEAR, CellKind.PERIOD):
+        return True
     places = [place for place in profile.places(CellKind.WORDS) if profile.shares[place] == 1]
     return sum(kind_of(cell_at(cells, place)) <= CellKind.MARKER for place in places) * 2 >= max(1, len(places))

@@ -33,7 +33,7 @@ from processor.table_finder.labels import (
     WHOLE_LABELS,
     Label,
     label_of,
-    part_of,
+    speaks_of_parts,
     statistic_of,
     strongest_label,
 )
@@ -112,7 +112,7 @@ def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool)
     label, place = strongest_label(cells)
     if label:
         return (place, cells[place]) not in categories
-    if any(part_of(cell) and (place, cell) not in categories for place, cell in enumerate(cells[:4])):
+    if any(speaks_of_parts(cell) and (place, cell) not in categories for place, cell in enumerate(cells[:4])):
         return True
     return is_at_end and statistic_of(cells[first_place(cells)]) is not None
 
@@ -248,7 +248,7 @@ def _labelled(grid: Grid, heading: Heading, places: Sequence[int]) -> Iterable[i
         is_found = column.is_in(WHOLE_LABELS) if grid.is_large else column.str.contains_any(COMMON_LABEL)
         if len(found := column.filter(is_found)):
             usual = categories_in(grid.rows(grid.head[heading.rows.stop :]))
-            texts = [text for text in found.unique() if label_of(text) >= Label.NAMED or part_of(text)]
+            texts = [text for text in found.unique() if label_of(text) >= Label.NAMED or speaks_of_parts(text)]
             texts = [text for text in texts if (place, text) not in usual]
             yield from (column.is_in(texts).arg_true() + heading.rows.stop).to_list() if texts else ()
 

@@ -11,7 +11,7 @@ from processor.table_finder.categories import counted_twice, is_category
 from processor.table_finder.cells import CellKind, cell_at, first_place, kind_of, text_of
 from processor.table_finder.figures import Comparison, Figures
 from processor.table_finder.grid import Indexes
-from processor.table_finder.model import Draft
+from processor.table_finder.model import Draft, is_kept
 from processor.table_finder.partitions import has_parts, heads_of_groups, sum_of_all
 from processor.table_finder.pasting import pattern_for, setting_for
 
@@ -23,9 +23,9 @@ _MOST_NAMED = 60
 
 
 def find_wholes(draft: Draft, figures: Figures, request: Request) -> None:
-    keep, grid, start = request.parser.keep, draft.grid, draft.body.start
+    grid, start = draft.grid, draft.body.start
     found = _wholes(draft, figures)
-    rows = [row for row in sorted(found) if not (keep and keep.search(text_of(grid.row(start + row))))]
+    rows = [row for row in sorted(found) if not is_kept(grid.row(start + row), request)]
     if not rows or _are_categories(draft, [start + row for row in rows], request):
         return
     texts = [_distinct_start(draft, start + row) for row in rows[:_MOST_NAMED]]

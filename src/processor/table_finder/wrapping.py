@@ -69,11 +69,10 @@ def _runs(draft: Draft, place: int, request: Request) -> Iterator[tuple[range, L
 
 
 def _is_bare(draft: Draft, cells: Cells, place: int) -> bool:
-    """It has a label and no values, but perhaps a code before it."""
+    """It has a label and no values, but perhaps a code or its group's name before it."""
     if kind_of(cell_at(cells, place)) < CellKind.WORDS or any(cells[place + 1 :]):
         return False
-    has_code = place == 1 and draft.heading.profile.kind(0) > CellKind.WORDS and len(draft.heading.header.names) > 2
-    return filled(cells) == 1 or has_code
+    return filled(cells) == 1 or place == 1 and len(draft.heading.header.names) > 2
 
 
 def _link(draft: Draft, upper: int, place: int) -> Link:
@@ -85,13 +84,14 @@ def _link(draft: Draft, upper: int, place: int) -> Link:
     has_own_start = any(cell and cell_at(above, before) for before, cell in enumerate(below[:place]))
     if has_own_start or start.endswith(":") or opens_a_note(start) or opens_a_note(rest) or part_of(rest):
         return Link.NONE
-    if part_of(start) and _is_bare(draft, above, place) and len(start.split()) < 3 or label_of(rest) >= Label.BARE:
+    if part_of(start) and _is_bare(draft, above, place) or label_of(rest) >= Label.BARE:
         return Link.NONE
     return _by_grammar(draft, upper, start, rest, place) or _by_length(draft, upper, start, rest, place)
 
 
 def _by_grammar(draft: Draft, upper: int, start: str, rest: str, place: int) -> Link:
     """A line that cannot end so, or one that cannot begin so."""
+    above, below = draft.grid.rows([upper, upper + 1])
     *others, last = start.split()
     word = last.lower() if last.islower() or last.lower() in _SURE_IN_CAPITALS or last == "&" else ""
     is_bracket_open = start.count("(") > start.count(")") and rest.count(")") > rest.count("(")
@@ -99,9 +99,14 @@ def _by_grammar(draft: Draft, upper: int, start: str, rest: str, place: int) -> 
     if is_bracket_open or others and word in _JOINING or rest.split()[0] in _OPENING and (is_lower or rest[0] == "&"):
         return Link.SURE
     if others and word in _LEADING or last.endswith(","):
-        # "Employed in" may lead into each of the rows below it.
-        has_values = not _is_bare(draft, draft.grid.row(upper), place)
-        return Link.SURE if has_values or is_lower and not _is_one_of_a_list(draft, upper + 1, place) else Link.DOUBTFUL
+        if is_lower and not _is_one_of_a_list(draft, upper + 1, place) and not _is_bare(draft, below, place):
+            return Link.SURE
+        # "Walk in" and "Disposed of" are whole, and "Number of" may lead into each of the rows below it.
+        needs_more = word == "of" and not others[-1].lower().endswith("ed")
+        if needs_more and not _is_bare(draft, above, place):
+            return Link.SURE
+        is_open = needs_more or is_lower or len(others) > 1 and bool(draft.heading.profile.typed)
+        return Link.DOUBTFUL if is_open else Link.NONE
     is_hyphenated = len(last) > 3 and last.endswith("-") and last[-3:-1].isalpha()
     return Link.DOUBTFUL if is_hyphenated else Link.NONE
 

@@ -14,7 +14,13 @@ _LOOKS = {
     "font-weight": (r"bold|[6-9]00", "bold"),
 }
 # The common style sheets hide these classes. A saved page links to those sheets, but does not hold them.
-_USUAL = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .sortkey {display: none}"
+_USUAL = """.sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .sortkey,
+    .tablesaw-cell-label, .ui-table-cell-label {display: none}"""
+# A page is read as a wide screen shows it. On paper or a phone, it may show the same things again.
+_NOT_WIDE = re.compile(
+    r"\s*@media\b\s*(?:(?:only )?print\b"
+    r"|(?!\s*not\b)[^,]*max-width:\s*(?:\d{1,3}(?:\.\d+)?px|[1-5]?\d(?:\.\d+)?r?em))[^,]*"
+)
 _SIMPLE_SELECTOR = re.compile(r"(?:(?:table|tbody|tr|td|body)[\s>]+)*(\w*)([.#][\w-]+)")
 
 
@@ -59,14 +65,15 @@ class StyleSheet:
 
 def _rules(css: str) -> Iterator[tuple[str, dict[str, str], bool]]:
     """Each selector with its properties, and whether it holds only on some screens."""
-    depth, selectors = 0, ""
+    blocks, selectors = list[str](), ""
     for text, brace in re.findall(r"([^{}]*)([{}]|$)", re.sub(r"(?s)/\*.*?(\*/|$)|<!--|-->", "", css)):
         if brace == "{":
-            depth, selectors = depth + 1, text.rpartition(";")[2]
+            blocks.append(selectors := text.rpartition(";")[2])
             continue
-        if selectors and (properties := _properties(text)):
-            yield from ((selector.strip(), properties, depth > 1) for selector in selectors.split(","))
-        depth, selectors = max(0, depth - 1), ""
+        if selectors and (properties := _properties(text)) and not _NOT_WIDE.fullmatch(blocks[0]):
+            yield from ((selector.strip(), properties, len(blocks) > 1) for selector in selectors.split(","))
+        del blocks[-1:]
+        selectors = ""
 
 
 def _properties(declarations: str) -> dict[str, str]:

@@ -16,6 +16,7 @@ from processor.readers.marks import STRUCK_OUT, struck_notes
 from processor.readers.model import Aside, Request, Row, Sheet, Span
 
 HIDDEN = "hidden rows"
+COPIED = "a second copy of the table"
 
 
 def sheet_of_table(table: Any, looks: Looks, name: str, request: Request) -> Sheet:
@@ -26,7 +27,11 @@ def sheet_of_table(table: Any, looks: Looks, name: str, request: Request) -> She
         *foot,
     ]
     grid = _Grid(table, elements, looks, request)
+    copied = _copied_body(table, looks)
     for line, element in enumerate(elements, 1):
+        if element in copied:
+            grid.aside.append(Aside(line, COPIED, _row_text(element)))
+            continue
         grid.add_row(line, element)
     sheet = sheet_of_counted_rows(grid.rows, request)
     sheet.findings.notes += struck_notes(grid.struck, name, request.file) + _hidden_notes(grid.aside, name, request)
@@ -42,6 +47,19 @@ def sheet_of_table(table: Any, looks: Looks, name: str, request: Request) -> She
         aside=grid.aside,
         dropped=sheet.dropped + Counter(row.reason for row in grid.aside),
     )
+
+
+def _copied_body(table: Any, looks: Looks) -> set[Any]:
+    """The rows of a second body that only shows the first again, for another size of screen."""
+    bodies = table.findall("tbody")
+    if len(bodies) != 2 or not 1 < len(bodies[0]) == len(bodies[1]) or looks.hidden_rows.intersection(bodies[0]):
+        return set()
+    is_copy = all(_row_text(first) == _row_text(second) for first, second in zip(*bodies, strict=True))
+    return set(bodies[1]) if is_copy else set()
+
+
+def _row_text(element: Any) -> str:
+    return " ".join(shown_text(_text(cell)).text for cell in element)
 
 
 def _hidden_notes(aside: list[Aside], name: str, request: Request) -> list[str]:
@@ -67,7 +85,7 @@ class _Grid:
 
     def add_row(self, line: int, element: Any) -> None:
         if element in self._looks.hidden_rows:
-            self.aside.append(Aside(line, HIDDEN, " ".join(shown_text(_text(cell)).text for cell in element)))
+            self.aside.append(Aside(line, HIDDEN, _row_text(element)))
             return
         cells = list(element.iterchildren("td", "th"))
         texts = self._texts(line, cells, element in self._rows_with_spans)
