@@ -39,6 +39,7 @@ from processor.table_finder.labels import (
 )
 
 _FEW_ROWS = 2000  # which Python searches sooner than Polars starts to
+_COMMON_LABEL = "|".join(COMMON_LABEL).replace(".", r"\.")  # twice as fast as `contains_any` with as many words
 _MOST_GAPS = 500
 _FEW_BLANKS = 20
 _LEVELS = 3  # such as a nation, a region and a state
@@ -70,11 +71,11 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
         odd |= {index for index in ends[-3:] if _may_be_note(grid.row(index), profile, grid.is_large)}
         if is_void(rows[-1]) or is_spare(rows[-1], heading.header.used) and not is_spare(rows[0], heading.header.used):
             odd.add(ends[-1])
-        first, last = ends[: len(grid.head) - start], ends[: -len(grid.tail) - 1 : -1]
-        if first and _may_sum(grid, first, range(first[-1] + 1, grid.height), profile):
-            odd.add(first[0])
-        if last and _may_sum(grid, last, range(last[-1] - 1, start - 1, -1), profile):
-            odd.add(last[0])
+        first, last = rows[: len(grid.head) - start], rows[: -len(grid.tail) - 1 : -1]
+        if first and _may_sum(grid, first, range(ends[len(first) - 1] + 1, grid.height), profile):
+            odd.add(ends[0])
+        if last and _may_sum(grid, last, range(ends[-len(last)] - 1, start - 1, -1), profile):
+            odd.add(ends[-1])
     if not NATIONS.isdisjoint(texts):
         odd.update(_nations(ends, rows, profile))
     return sorted(odd), usual
@@ -100,8 +101,10 @@ def _is_lone(grid: Grid, index: int, cells: Cells) -> bool:
 
 def _may_be_note(cells: Cells, profile: Profile, is_large: bool) -> bool:
     """One bad value at the end of a large table is no reason to search all of it."""
-    alike, unlike = profile.weigh(cells)
-    is_unlike = unlike > 0 and not has_figures(cells[1:]) and not (is_large and alike and all(cells))
+    is_unlike = False
+    if not has_figures(cells[:0:-1]):  # from the right, where they mostly stand
+        alike, unlike = profile.weigh(cells)
+        is_unlike = unlike > 0 and not (is_large and alike and all(cells))
     first = cells[first_place(cells)]
     return is_unlike or opens_a_note(first) or filled(cells) < len(profile.kinds) and signs_off(first)
 
@@ -117,16 +120,16 @@ def _is_summary(cells: Cells, categories: set[tuple[int, str]], is_at_end: bool)
     return is_at_end and statistic_of(cells[first_place(cells)]) is not None
 
 
-def _may_sum(grid: Grid, known: Sequence[int], further: range, profile: Profile) -> bool:
-    """Whether the first known row, at an end of its table, could be the sum of those next to it and `further` on."""
-    edge, *others = rows = grid.rows(known)
-    stub = next((place for place, share in enumerate(profile.shares) if share > 0.6), 0)
-    if others and not cell_at(edge, stub):
-        return True
-    places, reached = profile.places(CellKind.NUMBER), 0
-    lacks_label = any(
-        not cell_at(edge, place) and profile.shares[place] > 0.6 for place in profile.places(CellKind.WORDS)[:3]
-    )
+def _may_sum(grid: Grid, rows: Sequence[Cells], further: range, profile: Profile) -> bool:
+    """Whether the first row, at an end of its table, could be the sum of those next to it and `further` on."""
+    edge, *others = rows
+    places, reached, lacks_label = profile.places(CellKind.NUMBER), 0, False
+    if filled(edge) < len(profile.shares) or "" in edge:
+        stub = next((place for place, share in enumerate(profile.shares) if share > 0.6), 0)
+        if others and not cell_at(edge, stub):
+            return True
+        labels = profile.places(CellKind.WORDS)[:3]
+        lacks_label = any(not cell_at(edge, place) and profile.shares[place] > 0.6 for place in labels)
     number = rough_number_with_comma if grid.sheet.mark_is_open else rough_number
     for place in places if len(others) > 1 or lacks_label else ():
         whole = left = number(cell_at(edge, place))
@@ -147,20 +150,23 @@ def _adds_up(grid: Grid, rows: Sequence[Cells], further: range, place: int, numb
     """Whether one of the first rows is the sum of those that follow it, in more digits than is common."""
 
     def texts(start: int) -> Iterator[str]:
-        yield from (cell_at(cells, place) for cells in rows[start:])
-        if near := further[:_FEW_ROWS]:
+        for cells in rows[start:]:
+            yield cell_at(cells, place)
+        if not grid.is_large and (near := further[:_FEW_ROWS]):
             yield from grid.column(place)[min(near[0], near[-1]) :][: len(near)].fill_null("").to_list()[:: near.step]
 
     for start in range(min(_LEVELS, len(rows))):
         figures = map(number, texts(start))
         whole = left = next(figures)
+        if whole < 10:
+            break
         count = 0
-        for figure in figures:
+        for figure in filter(None, figures):
             if left <= 0:
                 break
             left, count = left - figure, count + 1
         else:  # all the rest, which may be rounded
-            if whole > 9 and abs(left) <= min(count / 2, whole / 100):
+            if abs(left) <= min(count / 2, whole / 100):
                 return True
         if count < 2:
             break
@@ -239,13 +245,14 @@ def _set_apart(grid: Grid, heading: Heading) -> Iterable[int]:
 
 def _labelled(grid: Grid, heading: Heading, places: Sequence[int]) -> Iterable[int]:
     for place in places:
-        column = grid.column(place).slice(heading.rows.stop)
+        column = grid.column(place)
         if grid.height <= _FEW_ROWS:
-            text = "\n".join(filter(None, column.to_list()))
-            if not any(word in text for word in COMMON_LABEL):
+            text = "\n".join(filter(None, column.to_list()[heading.rows.stop :]))
+            if not any(map(text.__contains__, COMMON_LABEL)):
                 continue
+        column = column.slice(heading.rows.stop)
         # Looking inside each text takes ten times as long, a tenth of the time to read a large file.
-        is_found = column.is_in(WHOLE_LABELS) if grid.is_large else column.str.contains_any(COMMON_LABEL)
+        is_found = column.is_in(WHOLE_LABELS) if grid.is_large else column.str.contains(_COMMON_LABEL)
         if len(found := column.filter(is_found)):
             usual = categories_in(grid.rows(grid.head[heading.rows.stop :]))
             texts = [text for text in found.unique() if label_of(text) >= Label.NAMED or speaks_of_parts(text)]
@@ -265,9 +272,12 @@ def _wrapped(grid: Grid, heading: Heading, label: int) -> list[int]:
     """A few rows that lack the figure which all others have, if a label breaks off or goes on beside them."""
     profile, start = heading.profile, heading.rows.stop
     place = next((place for place in profile.typed if place > label and place in grid.places), None)
-    if place is None or profile.shares[place] < 1 or not 0 < grid.column(place)[start:].null_count() <= _FEW_BLANKS:
+    if place is None or profile.shares[place] < 1:
         return []
-    blank = [index for index in grid.column(place).is_null().arg_true() if start < index < grid.height - 1]
+    figures = grid.frame.get_column(str(place))  # its nulls need no texts
+    if not 0 < figures.null_count() <= start + _FEW_BLANKS:
+        return []
+    blank = [index for index in figures.is_null().arg_true() if start < index < grid.height - 1]
     labels = grid.column(label)
     return [index for index in blank if _breaks_off(labels[index - 1 : index + 2].fill_null("").to_list())]
 
