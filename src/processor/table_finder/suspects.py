@@ -191,9 +191,9 @@ def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
         return []
     start, profile = heading.rows.stop, heading.profile
     words = [place for place in grid.places if profile.kind(place) in (CellKind.WORDS, CellKind.EMPTY)]
-    odd = {*_naming(grid, heading, request, grid.places[:1]), *_set_apart(grid, heading)}
+    odd = {*_naming(grid, heading, request, grid.with_text(grid.places[:1])), *_set_apart(grid, heading)}
     if grid.height > len(grid.head) + len(grid.tail):
-        odd.update(_labelled(grid, heading, (words or grid.places)[: 2 if grid.is_large else 4]))
+        odd.update(_labelled(grid, heading, grid.with_text((words or grid.places)[: 2 if grid.is_large else 4])))
         if not grid.is_large and words and profile.shares[words[0] : words[0] + 1] == [1]:
             odd.update(_without_words(grid, words))
             odd.update(_wrapped(grid, heading, words[0]))
