@@ -91,7 +91,7 @@ PAGES = {
     "county,n\nOak,12\nSee footnotes at end of table.,\nContinued on next page,\nElm,25": "hrnnr",
     "case,status\nA1,Open\nA2,Continued\n,Continued": "hrrr",
     # A table printed twice
-    THREE + THREE: "hrrrhSSS",
+    THREE + THREE: "hrrrhrrr!",
     THREE + THREE.replace("47", "48"): "hrrrhrrr",
     # A second table with no blank row above it
     "county,2019,2020\nOak,1,2\nElm,5,6\ncounty,2021,2022\nOak,3,4\nElm,7,8": "hrr hrr",
@@ -321,5 +321,6 @@ def test_tables_that_differ_in_any_column_are_stacked(project):
     assert project.run({"a.html": page}, COUNTS).rows == RECORDS * 2
 
 
-def test_keep_reads_both_copies_of_a_table_that_is_printed_twice(project):
-    assert project.run({"a.csv": THREE + THREE}, COUNTS, parser="{keep: ^Oak}").rows == RECORDS * 2
+def test_rows_that_come_twice_need_a_setting(project):
+    ran = project.run({"a.csv": THREE + THREE}, COUNTS).failed(1, "a.csv, line 6", "only repeat those above")
+    assert project.run({"a.csv": THREE + THREE}, COUNTS, parser=pasted(ran, "keep")).rows == RECORDS * 2

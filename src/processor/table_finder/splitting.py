@@ -22,6 +22,7 @@ from processor.table_finder.header import Heading, heading_at
 from processor.table_finder.labels import Label, strongest_label
 from processor.table_finder.levels import is_over_types, profile_below
 from processor.table_finder.model import COPY, HEADER, REPEAT, TITLE, Draft, is_kept
+from processor.table_finder.pasting import setting_for
 
 _CAPTION = re.compile(r"(?:table|exhibit|schedule|appendix|tabelle|tableau|tabla|cuadro)\s+[\dA-Z]", re.IGNORECASE)
 _LEAST_COPIED, _MOST_COPIED = 3, 1000  # rows
@@ -151,7 +152,7 @@ def _titles_start(current: Draft, header: int, floor: int) -> int:
 
 
 def _leave_out_copy(draft: Draft, starts: Sequence[int], request: Request) -> None:
-    """Some exports print a table twice. Without a total, that takes several rows, and no labels among them."""
+    """Some exports print a table twice. Only its total proves that: two months may have the same rows."""
     grid = draft.grid
     if len(starts) != 2 or starts[1] - starts[0] > _MOST_COPIED:
         return
@@ -164,5 +165,12 @@ def _leave_out_copy(draft: Draft, starts: Sequence[int], request: Request) -> No
         return
     others = {*range(starts[0], second[-1])} - {*first, *second, *draft.verdicts}
     has_labels = any(not opens_a_note(text_of(cells)) for cells in grid.rows(others))
-    if strongest_label(grid.row(first[-1]))[0] >= Label.BARE or len({*texts}) >= _LEAST_COPIED and not has_labels:
+    if strongest_label(grid.row(first[-1]))[0] >= Label.BARE:
         draft.verdicts |= dict.fromkeys(second, COPY)
+    elif len({*texts}) >= _LEAST_COPIED and not has_labels:
+        remedy = (
+            f"If they are further records, give the parser {setting_for('keep', texts[:1], is_whole=True)}. "
+            "If they are a copy, remove it from the file; or `keep` them, and give the operation `distinct`."
+        )
+        for index in second:
+            draft.refuse(index, "record", "the rows below a repeated header only repeat those above it", remedy)
