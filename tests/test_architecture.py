@@ -24,6 +24,12 @@ def test_a_stage_imports_only_stages_above_it():
     assert not {found for found in imports if STAGES.index(found[1]) > STAGES.index(found[0])}
 
 
+def test_typed_data_is_of_one_kind():
+    """`replace` would pass mypy with a dataclass, and then fail."""
+    users = [path.name for path in PACKAGE.rglob("*.py") if "dataclasses import" in path.read_text(encoding="utf-8")]
+    assert users == ["structs.py"]
+
+
 def test_no_stage_shadows_a_standard_module_or_a_name_of_the_library():
     import processor
 

@@ -1,7 +1,6 @@
 """An operation's result depends on its inputs alone, and no row is lost on the way."""
 
 import os
-from dataclasses import replace
 
 import pytest
 import yaml
@@ -11,6 +10,7 @@ import processor
 import samples
 from conftest import REPOSITORY
 from engine_model import VAR_MAP, Graph
+from processor.core.structs import replace
 from processor.engine import one_file, performing
 from processor.operations import aggregate, steps
 from processor.operations.merge import tables as merge_tables

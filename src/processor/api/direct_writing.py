@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import Self
 
 from processor.api.execution import Execution
 from processor.api.staging import StagedOutput
 from processor.core.parts import Part
+from processor.core.structs import replace
 from processor.core.tables import Table
 from processor.mapping.derive import is_unsettled
 from processor.operations.steps import has_steps

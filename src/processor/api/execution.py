@@ -2,7 +2,6 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -12,6 +11,7 @@ from processor.config.model import Config
 from processor.core.errors import DataError, Mistakes
 from processor.core.ledger import Findings
 from processor.core.parts import Part, Stream
+from processor.core.structs import replace
 from processor.core.tables import Schema
 from processor.engine.accounts import Accounts, add_up, close, settled_by_siblings
 from processor.engine.executing import execute

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from processor.api.execution import Execution, Watcher
@@ -13,6 +12,7 @@ from processor.config.model import Config
 from processor.core import problems
 from processor.core.errors import ConfigError, DataError, Mistakes, Where, did_you_mean, listed, shown
 from processor.core.parts import Stream
+from processor.core.structs import Struct, field
 from processor.core.tables import FOLLOWED, Table, repeated
 from processor.core.tracing import Tracer
 from processor.engine.cache import DiskCache
@@ -60,8 +60,7 @@ def explain(
         )
 
 
-@dataclass(frozen=True)
-class _Planned:
+class _Planned(Struct, frozen=True):
     execution: Execution
     nested: Mapping[str, "_Planned"]
 
@@ -81,8 +80,7 @@ def _planned(config: Config, scheduler: Scheduler, watcher: Watcher, above: tupl
     )
 
 
-@dataclass
-class _Found:
+class _Found(Struct):
     """The output rows that are asked about."""
 
     where: Mapping[str, str]

@@ -1,9 +1,9 @@
 """How to run a config, besides what it says itself."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from processor.config.load import Overrides
+from processor.core.structs import Struct
 
 Progress = Callable[[str, int, int], None]  # a label, how many are done, and of how many
 
@@ -12,8 +12,7 @@ def no_progress(label: str, done: int, total: int) -> None:
     """Shows nothing."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(Struct, frozen=True, kw_only=True):
     overrides: Overrides
     use_cache: bool = True
     offline: bool = False

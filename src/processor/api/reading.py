@@ -1,7 +1,6 @@
 """Read a file's tables with no config."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,6 +16,7 @@ from processor.config.rules import validated
 from processor.core import problems
 from processor.core.errors import ConfigError, Mistakes, Where, shown
 from processor.core.machine import core_count
+from processor.core.structs import Struct
 from processor.core.texts import as_text
 from processor.engine.cache import DiskCache
 from processor.readers.model import Request, Role, TextTable
@@ -37,8 +37,7 @@ class TableRow(NamedTuple):
     marks: tuple[str | None, ...]
 
 
-@dataclass(frozen=True, repr=False)
-class FoundTable:
+class FoundTable(Struct, frozen=True, dict=True):
     """One table of a file, as text."""
 
     _text: TextTable

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ import polars as pl
 from processor.config.model import Config
 from processor.core.errors import ConfigError, did_you_mean
 from processor.core.parts import Stream
+from processor.core.structs import Struct, field
 from processor.core.tables import is_output
 from processor.record.model import RecordJson, RunRecord
 from processor.report.page import notebook_view
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class Result:
+class Result(Struct, eq=False, kw_only=True, dict=True):
     run_record: RunRecord
     record_json: bytes  # what run.json holds
     problems: pl.DataFrame  # what problems.csv holds, with the true text

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from processor.config.model import Config
 from processor.core.digests import file_digest
+from processor.core.structs import Struct, field
 from processor.engine.cache import DiskCache
 from processor.engine.fingerprints import Fingerprints, input_paths
 from processor.engine.model import TaskReport
@@ -23,16 +23,14 @@ _MOST_PROBLEMS = 200_000  # past which keeping them costs more than it is likely
 _SMALL_FILE = 1 << 20
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Remembered:
+class _Remembered(Struct, frozen=True, kw_only=True):
     reports: Mapping[str, TaskReport] = field(default_factory=dict)  # by their tasks' fingerprints
     fingerprints: Sequence[str | None] = ()  # of the output's stretches
     summaries: Sequence[RowsSummary] = ()
     written: WrittenOutput = WrittenOutput()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reusable:
+class Reusable(Struct, frozen=True, kw_only=True):
     earlier: EarlierOutput
     reports: Mapping[Task, TaskReport] = field(default_factory=dict)
     stretches: Mapping[Task, tuple[Stretch, RowsSummary]] = field(default_factory=dict)

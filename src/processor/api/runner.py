@@ -5,7 +5,6 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -24,6 +23,7 @@ from processor.config.values import file_name
 from processor.core import problems
 from processor.core.errors import ConfigError, DataError, Mistakes, ProcessorError, shown
 from processor.core.parts import Store
+from processor.core.structs import Struct, field, replace
 from processor.engine.cache import DiskCache
 from processor.engine.model import Tools
 from processor.engine.scheduling import Scheduler, open_scheduler, open_store
@@ -41,8 +41,7 @@ from processor.record.recorder import Recorder
 from processor.report.page import report_page
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Call:
+class _Call(Struct, frozen=True, kw_only=True):
     """What a config's run has from whoever asked for it: the user, or the run of another config."""
 
     run_name: str

@@ -2,11 +2,11 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 
 from processor.cli.terminal import columns, say
 from processor.core.errors import Mistakes, did_you_mean
+from processor.core.structs import asdict
 from processor.report.fields import Supply, supplies
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from processor.config.values import compiled
 from processor.config.var_map import VarMap
 from processor.core.errors import ConfigError, Mistakes, Where, did_you_mean
 from processor.core.regexes import Regex
+from processor.core.structs import Struct
 from processor.core.texts import loose
 
 PRESENT = "PRESENT_WITHOUT_INFO"
@@ -20,8 +20,7 @@ BUILT_IN = ("gender", "race", "ethnicity", "charge_degree", "custody_status", "u
 _BUILT_IN_FILE = Path(__file__).with_name("code_lists.csv")
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Struct, frozen=True):
     where: Where
     code_list: str
     raw: str

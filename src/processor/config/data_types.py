@@ -1,7 +1,6 @@
 """The var_map's `data_type` and `format` cells."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import polars as pl
@@ -11,6 +10,7 @@ from processor.config.rules import refusal
 from processor.config.values import compiled, date_format
 from processor.core.errors import did_you_mean
 from processor.core.regexes import Regex
+from processor.core.structs import Struct
 
 _KINDS = {"string": "string", "str": "string", "text": "string", "int": "int", "integer": "int"}
 _KINDS |= {"float": "float", "bool": "bool", "boolean": "bool", "date": "date", "datetime": "datetime"}
@@ -31,8 +31,7 @@ class FormatCell(NamedTuple):
     extract: Regex | None
 
 
-@dataclass(frozen=True)
-class DataType:
+class DataType(Struct, frozen=True):
     kind: str
     precision: int = 0
     scale: int = 0

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from schema import Or
 
@@ -13,10 +12,10 @@ from processor.config.output_settings import output_settings
 from processor.config.parser_settings import PARSER_SETTINGS, SHARED_SETTINGS
 from processor.config.rules import Settings, Switch, Value, optional, required
 from processor.config.source_settings import SOURCE_SETTINGS
+from processor.core.structs import Struct
 
 
-@dataclass(frozen=True)
-class Vocabulary:
+class Vocabulary(Struct, frozen=True):
     """What the later stages' registries offer."""
 
     formats: Mapping[str, Settings]

@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 from processor.config.rules import refusal
 from processor.config.values import compiled
 from processor.core.regexes import Regex
+from processor.core.structs import Struct
 
 _ENTRY = re.compile(r"\s*(?:/(?P<regex>.+?)/\s*(?=;|$)|(?P<text>[^;]+))")
 _PART_OF_A_NUMBER = re.compile(r"\d.*|.*\d|[-\u2212\u2013.,]+")  # so it is a flag only where it stands alone
 _NOTHING = r"[^\s\S]"
 
 
-@dataclass(frozen=True)
-class Flags:
+class Flags(Struct, frozen=True):
     listed: Regex  # a whole cell that is one of the listed texts
     alone: Regex  # a whole cell of nothing but flags
     beside: Regex  # its groups are `before`, `value` and `after`

@@ -5,13 +5,13 @@ What is known here comes from the text alone, so that reading a config does not 
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import Self
 
 from processor.config.rules import refusal
 from processor.core import limits
 from processor.core.errors import Where
+from processor.core.structs import Struct
 
 # Anything else (comments, semicolons, $$strings$$, E'strings') is refused, so that this reading of where
 # quotes end cannot differ from the SQL parser's.
@@ -47,8 +47,7 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(Struct, frozen=True):
     kind: str  # text, quoted, word or sign
     value: str  # a name without its quotes; anything else as it is written
     start: int
@@ -60,8 +59,7 @@ class Token:
         return self.value.lower() if self.kind in ("word", "sign") else ""
 
 
-@dataclass(frozen=True)
-class Summed:
+class Summed(Struct, frozen=True):
     """A call of SUM or AVG, which a repeated row would distort."""
 
     text: str
@@ -70,8 +68,7 @@ class Summed:
     partition: frozenset[str] | None  # likewise of its window's PARTITION BY; None if it has no OVER
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(Struct, frozen=True):
     text: str
     where: Where
     words: frozenset[str]  # every word that may name a column

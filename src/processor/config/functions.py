@@ -5,21 +5,20 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from processor.core.errors import ConfigError, DataError, Where, first_line, shown
+from processor.core.structs import Struct
 
 _BUILT_IN = Path(__file__).parent.parent / "parser.py"
 _loading = threading.RLock()
 _loaded: dict[tuple[Path, bytes], dict[str, Any]] = {}
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Struct, frozen=True):
     name: str
     file: Path
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +12,21 @@ from processor.config.rules import Value, names_of, optional, refusal, required,
 from processor.config.values import ANY_TEXT, FLAG, regex, whole
 from processor.core.errors import ConfigError, Mistakes, Where, did_you_mean, shown
 from processor.core.regexes import Regex
+from processor.core.structs import Struct
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(Struct, frozen=True):
     regex: Regex
     keep: bool
 
 
-@dataclass(frozen=True)
-class Transform:
+class Transform(Struct, frozen=True):
     regex: Regex
     replacement: tuple[str | int, ...]  # texts, and the numbers of groups
     limit: int  # 0 rewrites every match
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(Struct, frozen=True):
     trigger: Regex
     before: int
     after: int
@@ -38,20 +35,17 @@ class Merge:
     transforms: tuple[Transform | None, ...]
 
 
-@dataclass(frozen=True)
-class Pluck:
+class Pluck(Struct, frozen=True):
     columns: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     name: str
     where: Where
     action: Filter | Transform | Merge | Pluck
 
 
-@dataclass(frozen=True)
-class Pipeline:
+class Pipeline(Struct, frozen=True):
     steps: tuple[Step, ...]
     header: str = ""
 

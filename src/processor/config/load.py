@@ -1,7 +1,6 @@
 """Load a config, with its var_map and code lists."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,10 +17,10 @@ from processor.config.rules import validated
 from processor.config.source_settings import Source, build_source
 from processor.config.var_map import VarMap, read_var_map
 from processor.core.errors import Mistakes, Where, hide_credentials, shown
+from processor.core.structs import Struct
 
 
-@dataclass(frozen=True)
-class Overrides:
+class Overrides(Struct, frozen=True):
     """Paths from the command line, which start at the working directory."""
 
     root_path: str | Path | None = None

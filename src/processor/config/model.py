@@ -1,7 +1,6 @@
 """A config, once it is known to be well formed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +13,21 @@ from processor.config.patterns import Pattern
 from processor.config.source_settings import Source
 from processor.config.var_map import VarMap
 from processor.core.errors import Where
+from processor.core.structs import Struct, field
 
 
-@dataclass(frozen=True)
-class FilesInput:
+class FilesInput(Struct, frozen=True):
     name: str
     pattern: Pattern
     parser: Parser
 
 
-@dataclass(frozen=True)
-class ResultInput:
+class ResultInput(Struct, frozen=True):
     name: str
     where: Where
 
 
-@dataclass(frozen=True)
-class ConfigInput:
+class ConfigInput(Struct, frozen=True):
     name: str
     where: Where
     path: Path
@@ -39,8 +36,7 @@ class ConfigInput:
 Input = FilesInput | ResultInput | ConfigInput
 
 
-@dataclass(frozen=True)
-class Groups:
+class Groups(Struct, frozen=True):
     patterns: tuple[Pattern, ...]
     listed: bool  # else one regex, each of whose distinct matches is a group
 
@@ -48,14 +44,12 @@ class Groups:
 Condition = Formula | Mapping[Text, list[Text]]
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Struct, frozen=True):
     value: Text | None  # None: whether the condition holds
     when: Condition | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Checks:
+class Checks(Struct, frozen=True, kw_only=True):
     where: Where
     unique: tuple[tuple[Text, ...], ...] = ()
     not_null: tuple[Text, ...] = ()
@@ -65,8 +59,7 @@ class Checks:
     doubts: Mapping[Text, Formula] = field(default_factory=dict)  # `warn`, by name
 
 
-@dataclass(frozen=True, kw_only=True)
-class Operation:
+class Operation(Struct, frozen=True, kw_only=True):
     name: str
     where: Where
     type: str
@@ -90,8 +83,7 @@ class Operation:
         return list(self.settings.get("key", []))
 
 
-@dataclass(frozen=True)
-class Allowance:
+class Allowance(Struct, frozen=True):
     """max-problems: a number of problems, or a share of the records."""
 
     text: str = "0"
@@ -102,8 +94,7 @@ class Allowance:
         return problems <= max(self.number, self.share * records + 1e-9)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Config:
+class Config(Struct, frozen=True, kw_only=True):
     path: Path
     text: str
     name: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from processor.config import values as v
@@ -10,18 +9,25 @@ from processor.config.document import Section, Text
 from processor.config.paths import path_from
 from processor.config.rules import Settings, optional
 from processor.core.errors import Mistakes, Where
+from processor.core.structs import Struct
 
 # Strict, so that hide_credentials finds any password, and libpq never quotes a piece of one as the host.
 _DATABASE_URL = re.compile(r"(?!.*%(?![0-9A-Fa-f]{2})|.*%00)postgres(ql)?://([^@/\s]*@)?[^@\s#'\"]*")
 
 
-@dataclass(frozen=True)
-class Output:
+class Secret(str):
+    """A text that may hold a password, and so is not shown with the settings around it."""
+
+    def __repr__(self) -> str:
+        return "'...'"
+
+
+class Output(Struct, frozen=True):
     where: Where
     path: Path | str  # a str is an fsspec URL
     formats: tuple[str, ...]
     partition_by: tuple[Text, ...] = ()
-    database: str | None = field(default=None, repr=False)  # may hold a password
+    database: Secret | None = None
 
 
 def output_settings(formats: Sequence[str]) -> Settings:
@@ -47,7 +53,7 @@ def build_output(given: Section, folder: Path, override: str | Path | None, mist
     )
 
 
-def _database(given: Section, formats: Sequence[str], mistakes: Mistakes) -> str | None:
+def _database(given: Section, formats: Sequence[str], mistakes: Mistakes) -> Secret | None:
     """No message repeats the setting, since it may hold a password."""
     if "database" not in given:
         if "postgres" in formats:
@@ -63,4 +69,4 @@ def _database(given: Section, formats: Sequence[str], mistakes: Mistakes) -> str
             '"database" must be a URL such as postgresql://user@host/name, with %40 for any other @. '
             "Keep the password out of it, in PGPASSWORD or ~/.pgpass.",
         )
-    return str(given["database"])
+    return Secret(given["database"])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +14,16 @@ from processor.config.line_steps import STEP, Pipeline
 from processor.config.rules import Value, optional, refusal, required
 from processor.core.errors import Where
 from processor.core.regexes import Regex
+from processor.core.structs import Struct, field
 
 
-@dataclass(frozen=True)
-class Totals:
+class Totals(Struct, frozen=True):
     row: Regex
     columns: tuple[Text, ...] = ()
     tolerance: float = 0
 
 
-@dataclass(frozen=True)
-class Parser:
+class Parser(Struct, frozen=True):
     """How to read a file. The config's own `missing` and date settings are already folded in."""
 
     where: Where

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from typing import Self
 
 from processor.config.values import compiled
 from processor.core.errors import ConfigError, Where
 from processor.core.regexes import Regex
+from processor.core.structs import Struct, replace
 
 
-@dataclass(frozen=True)
-class Pattern:
+class Pattern(Struct, frozen=True):
     text: str
     where: Where
     readings: tuple[Regex, ...]  # as written, then with \ as a folder separator

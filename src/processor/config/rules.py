@@ -6,13 +6,13 @@ A rule is a `Value`, a list of one rule, a dict of settings, a dict `{Value: rul
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from schema import Literal, Optional, Or, SchemaError, Use
 
 from processor.config.document import Items, Node, Section, Text
 from processor.core.errors import Mistakes, did_you_mean, hide_credentials
+from processor.core.structs import Struct
 
 Rule = Any
 Settings = dict[Any, Rule]
@@ -27,8 +27,7 @@ class Value(Use):  # type: ignore[misc]
         self.json = json or {"type": ["string", "number", "boolean"]}
 
 
-@dataclass(frozen=True)
-class Switch:
+class Switch(Struct, frozen=True):
     """A mapping whose other settings depend on one of them."""
 
     key: str

@@ -1,7 +1,6 @@
 """A source to download: how it is written, and what it becomes."""
 
 import re
-from dataclasses import dataclass
 
 from processor.config import values as v
 from processor.config.document import Section, Text
@@ -9,10 +8,10 @@ from processor.config.rules import Value, optional
 from processor.core import limits
 from processor.core.errors import ConfigError, Where
 from processor.core.regexes import Regex
+from processor.core.structs import Struct
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     name: str
     where: Where
     into: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from processor.config.spreadsheet import read_rows
 from processor.config.values import COLUMN
 from processor.core.errors import ConfigError, Mistakes, Where, did_you_mean, shown
 from processor.core.regexes import Regex
+from processor.core.structs import Struct, replace
 
 OPTIONAL_COLUMNS = ("data_type", "source_file", "format", "missing", "flags", "codes", "formula", "description")
 RAW_TEXT = "_raw_text"
@@ -27,8 +27,7 @@ FLAG = "_flag"
 _TESTS_FOR_NULL = re.compile(r"(?i)\b(coalesce|ifnull|nvl|isnull|notnull|is\s+(not\s+)?(null|distinct))\b")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True, dict=True):
     """One row of the var_map."""
 
     where: Where
@@ -68,8 +67,7 @@ class Row:
         return f"= {self.formula.text}" if self.formula else self.old_name
 
 
-@dataclass(frozen=True)
-class VarMap:
+class VarMap(Struct, frozen=True, dict=True):
     rows: tuple[Row, ...] = ()
 
     @cached_property

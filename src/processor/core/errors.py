@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from processor.core.structs import Struct
 
 
 class ProcessorError(Exception):
@@ -31,8 +32,7 @@ class ConfigError(ProcessorError):
     status = 2
 
 
-@dataclass(frozen=True)
-class Where:
+class Where(Struct, frozen=True):
     """A place in a file, as an editor shows it."""
 
     file: str

@@ -1,15 +1,15 @@
 """The ledger: what became of every row, in each file and each operation."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 
 import polars as pl
+
+from processor.core.structs import Struct, field
 
 MOST_EXAMPLES = 5
 
 
-@dataclass(kw_only=True)
-class Account:
+class Account(Struct, kw_only=True):
     """rows_in = rows_out + the sum of `reasons`. A reason that adds rows is negative."""
 
     rows_in: int = 0
@@ -39,8 +39,7 @@ class Account:
         return self.rows_in == self.rows_out + sum(self.reasons.values())
 
 
-@dataclass
-class ColumnProfile:
+class ColumnProfile(Struct):
     """Enough about one column of one file to notice that it drifts from its siblings."""
 
     origin: str
@@ -49,8 +48,7 @@ class ColumnProfile:
     shape: str | None = None
 
 
-@dataclass(kw_only=True)
-class FileAccount(Account):
+class FileAccount(Account, kw_only=True):
     file: str
     operation: str
     pattern: str
@@ -60,8 +58,7 @@ class FileAccount(Account):
     left_out: dict[str, list[str]] = field(default_factory=dict)  # reason: the first such rows, each with its line
 
 
-@dataclass
-class JoinSide:
+class JoinSide(Struct):
     name: str
     rows: int
     matched: int
@@ -69,8 +66,7 @@ class JoinSide:
     sample_keys: list[str]
 
 
-@dataclass
-class KeyCleaning:
+class KeyCleaning(Struct):
     """Unmatched rows that would match, if their keys were written alike."""
 
     difference: str  # such as "leading zeros"
@@ -78,8 +74,7 @@ class KeyCleaning:
     formulas: dict[str, str]  # key column: the formula that cleans it, from a helper column `_<name>`
 
 
-@dataclass
-class JoinAccount:
+class JoinAccount(Struct):
     group: str | None
     left: JoinSide
     right: JoinSide
@@ -89,8 +84,7 @@ class JoinAccount:
     cleaning: KeyCleaning | None = None
 
 
-@dataclass
-class Doubt:
+class Doubt(Struct):
     """The rows that break one condition of `checks: warn`."""
 
     condition: str
@@ -98,8 +92,7 @@ class Doubt:
     examples: list[str] = field(default_factory=list)  # the first few, each with its file and line
 
 
-@dataclass(kw_only=True)
-class OperationAccount(Account):
+class OperationAccount(Account, kw_only=True):
     name: str
     type: str
     key: list[str] = field(default_factory=list)
@@ -121,16 +114,14 @@ class OperationAccount(Account):
             total.examples = [*total.examples, *doubt.examples][:MOST_EXAMPLES]
 
 
-@dataclass
-class Reuse:
+class Reuse(Struct):
     """What a run took from the one before it, instead of making it again."""
 
     files: int = 0  # that it did not read
     rows: int = 0  # of the output
 
 
-@dataclass
-class Findings:
+class Findings(Struct):
     """What a piece of work has to say, besides its table."""
 
     problems: list[pl.DataFrame] = field(default_factory=list)

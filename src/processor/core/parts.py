@@ -6,7 +6,6 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ import polars as pl
 
 from processor.core.limits import MB
 from processor.core.machine import free_memory
+from processor.core.structs import Struct, replace
 from processor.core.tables import SLICE_CELLS, Schema, Table, stack
 
 _BATCH_CELLS = 500_000
@@ -34,8 +34,7 @@ class OnDisk(NamedTuple):
     size: int  # roughly the bytes that it takes in memory
 
 
-@dataclass(frozen=True, kw_only=True)
-class Part:
+class Part(Struct, frozen=True, kw_only=True):
     content: Table | OnDisk
     height: int
     group: str | None = None

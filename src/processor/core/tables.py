@@ -1,11 +1,12 @@
 """The typed table that flows from the mapping, through the operations, to the outputs."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import polars as pl
+
+from processor.core.structs import Struct
 
 # Bookkeeping columns begin with a character that no new_name may hold.
 HIDDEN = "\x1f"
@@ -46,8 +47,7 @@ class Block(NamedTuple):
         return pl.DataFrame([where(is_there, column) for column in frame[rows.fill_null(0)]])
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True, dict=True, weakref=True):
     """Columns side by side, in blocks.
 
     A join only works out positions. Its rows are copied a slice at a time, when they are written, so a

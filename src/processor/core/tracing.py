@@ -5,21 +5,20 @@ A column's tag TRACE holds, for each row, the number of a step and of a row in t
 
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from processor.core.origins import TRACE, Tag
 from processor.core.parts import Part, Store
+from processor.core.structs import Struct, field
 from processor.core.tables import Table, row_numbers
 from processor.core.texts import as_text
 
 _ROW_BITS = 32
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fact:
+class Fact(Struct, frozen=True, kw_only=True):
     """How one value came to be."""
 
     value: str | None

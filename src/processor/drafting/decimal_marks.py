@@ -1,9 +1,8 @@
 """Whether a family's numbers have a decimal comma, so that 1.234 is a whole number."""
 
-from dataclasses import replace
-
 import polars as pl
 
+from processor.core.structs import replace
 from processor.drafting.families import Family
 from processor.drafting.model import DraftedSetting, Note
 from processor.values.clues import COMMA, ENOUGH

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from processor.api.options import Progress
 from processor.config.functions import Functions
 from processor.config.var_map import VarMap, read_var_map
 from processor.core.errors import ConfigError, Mistakes, counted, listed, shown
+from processor.core.structs import Struct
 from processor.drafting import writing
 from processor.drafting.guessing import Guess
 from processor.drafting.inventory import take_stock
@@ -27,8 +27,7 @@ from processor.sources.matching import Folder
 _MOST_TRIALS = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class Draft:
+class Draft(Struct, frozen=True, kw_only=True):
     config: Path
     var_map: Path
     outline: list[str]
@@ -36,8 +35,7 @@ class Draft:
     trial: Trial
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Job:
+class _Job(Struct, frozen=True, kw_only=True):
     name: str
     root: Path
     config: Path

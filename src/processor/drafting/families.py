@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
 
+from processor.core.structs import Struct, field
 from processor.core.texts import loose
 from processor.drafting.figures import figures_of, stacked
 from processor.drafting.model import Column, Piece
@@ -20,8 +20,7 @@ _MOST_RENAMED = 60
 _TIME = re.compile("(?i)year|yr|jahr|month|week|quarter|day")
 
 
-@dataclass(eq=False)
-class Batch:
+class Batch(Struct, eq=False, dict=True):
     """Pieces with the same headers and the same way of writing values, which are looked at together."""
 
     pieces: list[Piece]
@@ -79,8 +78,7 @@ class Batch:
         }
 
 
-@dataclass(eq=False)
-class Family:
+class Family(Struct, eq=False, dict=True):
     pieces: list[Piece]
     name: str = ""
     columns: list[Column] = field(default_factory=list)

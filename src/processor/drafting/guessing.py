@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import polars as pl
 
 from processor.config.data_types import STRING, DataType
 from processor.core.errors import listed
+from processor.core.structs import Struct, replace
 from processor.core.texts import as_text
 from processor.drafting.looking import spelling_of
 from processor.drafting.markers import Markers, markers_among, sentinels_in
@@ -37,8 +37,7 @@ _FIRST_NUMBER = r"extract:^(-?[\d.,]+)"
 _TRUTHS = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
 
 
-@dataclass(frozen=True, kw_only=True)
-class Guess:
+class Guess(Struct, frozen=True, kw_only=True):
     type: DataType = STRING
     format: str = ""
     missing: tuple[str, ...] = ()

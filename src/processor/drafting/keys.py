@@ -1,12 +1,12 @@
 """Find the key that joins one family to another: unique in the second, with values that the first has too."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 
 import polars as pl
 
+from processor.core.structs import Struct, replace
 from processor.core.texts import loose
 from processor.drafting.families import Family
 from processor.drafting.model import Column, Piece
@@ -21,8 +21,7 @@ _FEWEST_ROWS = 30
 _PLAIN_IDS = ("id", "code", "key", "no", "nr")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Join:
+class Join(Struct, frozen=True, kw_only=True):
     family: Family
     key: Key
     is_one_to_one: bool
@@ -39,8 +38,7 @@ class Join:
         )
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(Struct, frozen=True):
     main: Family
     joins: Sequence[Join]
     children: Sequence[Family]  # that have several rows for each of the main table's

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from processor.config.parser_settings import Parser
 from processor.core.errors import ConfigError, ProcessorError, Where, shown
 from processor.core.limits import MB
 from processor.core.machine import core_count
+from processor.core.structs import Struct, field, replace
 from processor.engine.cache import DiskCache
 from processor.readers.layouts.choose import naming
 from processor.readers.layouts.documents import read_listings
@@ -27,8 +27,7 @@ _MOST_MEMBERS = 10
 PLAIN_PARSER = Parser(Where("the parser"))
 
 
-@dataclass
-class Look:
+class Look(Struct):
     file: SourceFile
     reading: Reading | None = None
     listings: list[Listing] = field(default_factory=list)  # if it is a layout document

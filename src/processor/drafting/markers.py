@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
 from processor.core.errors import listed
+from processor.core.structs import Struct
 from processor.drafting.model import Note
 
 _KNOWN = re.compile(
@@ -22,8 +22,7 @@ _MOST_WORDS = 12
 _NUMBERS_FOR_A_WORD = 8  # so many different numbers show that an unknown word is no value of the same kind
 
 
-@dataclass(frozen=True)
-class Markers:
+class Markers(Struct, frozen=True):
     alone: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()

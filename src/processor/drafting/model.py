@@ -1,11 +1,11 @@
 """What is known of a folder's files, and what a draft says about them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import polars as pl
 
+from processor.core.structs import Struct, field
 from processor.sources.files import SourceFile
 from processor.values.spelling import Spelling
 
@@ -36,8 +36,7 @@ class Omission(NamedTuple):
     tables: str = ""
 
 
-@dataclass(eq=False, kw_only=True)
-class Source:
+class Source(Struct, eq=False, kw_only=True):
     """A data file, and the parser settings that it needs."""
 
     file: SourceFile
@@ -50,11 +49,10 @@ class Source:
         return self.file.name
 
 
-@dataclass(eq=False, kw_only=True)
-class Piece:
+class Piece(Struct, eq=False, kw_only=True):
     """One table of a file. Of a long one, `cells` has the first records and every unusual kind of value."""
 
-    source: Source = field(repr=False)
+    source: Source
     number: int  # among its file's tables, from 1
     sheet: str
     title: str
@@ -98,8 +96,7 @@ class SetAside(NamedTuple):
     is_summary: bool = False
 
 
-@dataclass(eq=False, kw_only=True)
-class Column:
+class Column(Struct, eq=False, kw_only=True):
     """One thing, under whatever header each file gives it."""
 
     headers: list[str]

@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from processor.core.structs import Struct
 from processor.drafting.words import YEAR
 
 _MONTH, _DAY = "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3[01])"
@@ -42,16 +42,14 @@ def _periods() -> list[_Period]:
 _PERIODS = _periods()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Capture:
+class Capture(Struct, frozen=True, kw_only=True):
     name: str
     regex: str
     values: dict[str, str]  # by path
     date_formats: tuple[str, ...] = ()  # all that fit every path
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(Struct, frozen=True):
     """The paths of a family: regexes for what they share, and captures between them."""
 
     parts: tuple[str | Capture, ...]

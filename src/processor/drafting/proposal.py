@@ -1,10 +1,10 @@
 """Decide which of a folder's tables make the one table, and how."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from processor.config.var_map import Row, VarMap
 from processor.core.errors import counted, listed
+from processor.core.structs import Struct
 from processor.core.texts import loose
 from processor.drafting.aggregates import mark_aggregates
 from processor.drafting.codebooks import descriptions_in, headers_of
@@ -23,8 +23,7 @@ from processor.values.spelling import Spelling
 _LARGEST_ASIDE = 0.5  # of the main table's size: a table that is larger is data, whatever its name
 
 
-@dataclass(kw_only=True)
-class Proposal:
+class Proposal(Struct, kw_only=True):
     merge: Merge
     omissions: list[Omission]
     decimals: dict[Spelling, DraftedSetting]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 import polars as pl
 
 from processor.core.errors import listed
+from processor.core.structs import Struct, field
 from processor.core.texts import loose
 from processor.drafting.figures import figures_of
 from processor.drafting.model import DraftedSetting, Note, Piece
@@ -26,8 +26,7 @@ _ELECTION = re.compile(r"(?i)election|ballot|precinct|\bvotes?\b|\bwahl")
 _MOST_MEASURES = 40
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unpivot:
+class Unpivot(Struct, frozen=True, kw_only=True):
     capture: str
     regexes: dict[str, str]  # by the name of the values
     why: Note

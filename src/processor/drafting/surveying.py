@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import PurePosixPath
 
@@ -15,6 +14,7 @@ from processor.api.options import Progress
 from processor.api.reading import parser_from
 from processor.core.errors import ProcessorError, first_line
 from processor.core.limits import MB
+from processor.core.structs import replace
 from processor.core.texts import as_text
 from processor.drafting.doubtful_rows import settings_for
 from processor.drafting.inventory import Candidate, is_documentation

@@ -3,7 +3,6 @@
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -13,6 +12,7 @@ from processor.api.options import Progress
 from processor.core import problems
 from processor.core.errors import Mistakes, ProcessorError
 from processor.core.parts import Stream
+from processor.core.structs import Struct
 from processor.engine.cache import DiskCache
 from processor.engine.model import Tools
 from processor.engine.scheduling import Scheduler, open_store
@@ -23,8 +23,7 @@ from processor.plan.tasks import Task
 _FIRST_ROWS = 5
 
 
-@dataclass(frozen=True, kw_only=True)
-class Trial:
+class Trial(Struct, frozen=True, kw_only=True):
     """A run that published nothing."""
 
     rows: int

@@ -3,10 +3,10 @@
 import codecs
 import io
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import polars as pl
 
+from processor.core.structs import Struct, replace
 from processor.core.texts import loose, write_inert_csv
 from processor.drafting.families import Family
 from processor.drafting.guessing import Guess, examples_of, guess
@@ -14,8 +14,7 @@ from processor.drafting.model import Column, Note
 from processor.drafting.proposal import Proposal
 
 
-@dataclass(frozen=True, kw_only=True)
-class DraftRow:
+class DraftRow(Struct, frozen=True, kw_only=True):
     old_name: str
     new_name: str
     source_file: str

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 
 from processor.config.model import FilesInput
 from processor.core import problems
 from processor.core.errors import DataError, ProcessorError
 from processor.core.ledger import FileAccount, Findings, OperationAccount
 from processor.core.parts import FileKey
+from processor.core.structs import Struct, field
 from processor.engine.model import FileReport, TaskReport
 from processor.engine.reading import is_tolerated
 from processor.engine.shared_rows import shared_row_warnings
@@ -21,8 +21,7 @@ from processor.plan.model import Plan, PlannedFile, PlannedOperation
 from processor.plan.tasks import Graph, ReadFiles, Task
 
 
-@dataclass
-class Accounts:
+class Accounts(Struct):
     """Of a run so far. They are in the plan's order, whichever task came first and whatever was reused."""
 
     files: list[FileAccount] = field(default_factory=list)

@@ -1,10 +1,10 @@
 """Map small files that are alike as one table, and report on each as if it had been alone."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 
 from processor.core.parts import Part
+from processor.core.structs import replace
 from processor.engine.model import FileReport
 from processor.engine.one_file import Done, FileTask, new_report, note_mapping, note_reading, note_samples, only_needed
 from processor.mapping.batches import Member, map_batch

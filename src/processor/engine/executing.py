@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import replace
 
 from processor.core.parts import Part
+from processor.core.structs import replace
 from processor.core.tables import Table
 from processor.engine.model import Delivery, TaskReport, TaskResult, Tools
 from processor.engine.performing import perform, perform_on_cluster

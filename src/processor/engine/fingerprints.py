@@ -1,10 +1,8 @@
 """Hashes that stand for all that a task's result depends on."""
 
-import dataclasses
 import datetime
 import re
 from collections.abc import Callable, Iterable, Mapping, Set
-from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
 
@@ -14,6 +12,7 @@ from processor.config.document import Text
 from processor.config.var_map import VarMap
 from processor.core.digests import digest_of
 from processor.core.errors import Where
+from processor.core.structs import Struct, astuple, replace
 from processor.plan.model import PlannedFile, TypedOperation
 from processor.plan.tasks import ApplySteps, CombineGroup, ReadFiles, Settle, Task, TaskWork, in_order
 from processor.sources.files import SourceFile
@@ -42,8 +41,8 @@ def described(settings: object, with_places: bool = True) -> str:
                 return text([getattr(part, "where", None), *part.items()])
             case Set():
                 return "{" + ",".join(sorted(map(text, part))) + "}"
-            case _ if dataclasses.is_dataclass(part):
-                return type(part).__name__ + text([getattr(part, field.name) for field in dataclasses.fields(part)])
+            case Struct():
+                return type(part).__name__ + text(astuple(part))
             case _:
                 return repr(part)
 

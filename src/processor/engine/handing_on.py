@@ -1,11 +1,10 @@
 """The tasks that hand a finished result on: by group, to the output, or to another config."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from processor.core.origins import data_columns, with_only
 from processor.core.parts import Part
+from processor.core.structs import replace
 from processor.core.tables import FOLLOWED, GROUP, Table, is_output, repeated
 from processor.engine.model import Delivery, TaskReport, TaskResult, Tools
 from processor.mapping.country import country_columns

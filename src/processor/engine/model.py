@@ -1,12 +1,12 @@
 """What a task is given, and what it hands back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from processor.core.errors import ProcessorError
 from processor.core.ledger import FileAccount, Findings, OperationAccount
 from processor.core.parts import FileKey, Part, Store
+from processor.core.structs import Struct, field
 from processor.core.tables import Schema
 from processor.core.tracing import Tracer
 from processor.mapping.evidence import FileEvidence
@@ -31,8 +31,7 @@ class Outlet(Protocol):
         """The portions so far were read wrongly."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tools:
+class Tools(Struct, frozen=True, kw_only=True):
     """What tasks work with. None of it changes the rows that they give, but `head_only`."""
 
     store: Store
@@ -52,8 +51,7 @@ class Delivery(NamedTuple):
     schema: Schema | None
 
 
-@dataclass(kw_only=True)
-class FileReport:
+class FileReport(Struct, kw_only=True):
     account: FileAccount
     findings: Findings = field(default_factory=Findings)
     lacks: list[Lack] = field(default_factory=list)
@@ -64,8 +62,7 @@ class FileReport:
     error: ProcessorError | None = None
 
 
-@dataclass(kw_only=True)
-class TaskReport:
+class TaskReport(Struct, kw_only=True):
     """All that a task has to say, besides its rows."""
 
     files: list[FileReport] = field(default_factory=list)
@@ -76,7 +73,6 @@ class TaskReport:
     error: ProcessorError | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class TaskResult:
+class TaskResult(Struct, frozen=True, kw_only=True):
     parts: Sequence[Part] | None  # None if it failed, or a task that it needs did
     report: TaskReport

@@ -1,7 +1,6 @@
 """Read and map one file, whole or in portions."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Self
 
@@ -13,6 +12,7 @@ from processor.core.limits import MB
 from processor.core.machine import free_memory
 from processor.core.origins import data_columns
 from processor.core.parts import Part
+from processor.core.structs import Struct, replace
 from processor.core.tables import Table
 from processor.engine.following import is_same_file, with_followed_record
 from processor.engine.model import FileReport, Tools
@@ -51,8 +51,7 @@ def new_report(file: PlannedFile) -> FileReport:
     )
 
 
-@dataclass(frozen=True)
-class FileTask:
+class FileTask(Struct, frozen=True):
     file: PlannedFile
     work: ReadFiles
     tools: Tools

@@ -1,10 +1,10 @@
 """Do one task, wherever it has been sent."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import assert_never
 
 from processor.core.errors import ProcessorError
+from processor.core.structs import replace
 from processor.engine.handing_on import make_output, split_by_group, take_config
 from processor.engine.model import Delivery, TaskReport, TaskResult, Tools
 from processor.engine.operating import combine_group, finish, settle_result

@@ -6,7 +6,6 @@ import signal
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import cast
@@ -15,6 +14,7 @@ from processor.core import limits
 from processor.core.errors import ConfigError, first_line, hide_credentials
 from processor.core.machine import core_count, free_memory
 from processor.core.parts import Store
+from processor.core.structs import Struct
 from processor.core.workers import end_with_parent
 from processor.sources.files import SourceFile
 
@@ -30,8 +30,7 @@ def appetite(file: SourceFile) -> int:
     return file.size * _APPETITE.get("." + file.name.rpartition(".")[2].lower(), 1)
 
 
-@dataclass
-class Scheduler:
+class Scheduler(Struct, dict=True):
     executor: Executor
     workers: int
     is_cluster: bool

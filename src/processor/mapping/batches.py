@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from processor.config.var_map import Row
 from processor.core import problems
 from processor.core.errors import ProcessorError
 from processor.core.ledger import Account, Findings
+from processor.core.structs import field, replace
 from processor.core.tables import FILE, Table
 from processor.mapping.columns import Mapped, map_table
 from processor.mapping.derive import derive
@@ -44,8 +44,7 @@ def likeness(text: TextTable) -> Hashable | None:
     return header.names, header.lines, tuple(text.cells.columns), sheet.mark_is_open, sheet.may_hold_rounded_ids
 
 
-@dataclass(frozen=True)
-class _BatchMapper(Mapper):
+class _BatchMapper(Mapper, frozen=True):
     members: Sequence[Member] = ()
     files: pl.Series = field(default_factory=pl.Series)  # of each row
 

@@ -1,11 +1,11 @@
 """Map one table of text: rename and type its columns, by the var_map's rows for its file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 
 from processor.config.parser_settings import Parser
 from processor.config.var_map import Row
 from processor.core.errors import DataError, Where, listed
+from processor.core.structs import Struct, field, replace
 from processor.core.tables import LINE, Table, nulls, repeated
 from processor.core.texts import as_text
 from processor.mapping.derive import glued
@@ -23,8 +23,7 @@ OF_EVERY_FILE = ("_file", "_sheet", "_line", "_group")
 OF_FETCHED_FILES = ("_url", "_published", "_fetched", "_granularity")
 
 
-@dataclass(kw_only=True)
-class Mapped:
+class Mapped(Struct, kw_only=True):
     """A table or a whole file, typed, and what was learnt on the way."""
 
     table: Table

@@ -1,7 +1,6 @@
 """Compute the var_map's waiting rows, as soon as their columns are in one table."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import polars as pl
 
@@ -10,6 +9,7 @@ from processor.config.var_map import RAW_TEXT, Row, VarMap
 from processor.core.errors import Mistakes
 from processor.core.origins import cited_at, computed_from
 from processor.core.problems import of_rows
+from processor.core.structs import replace
 from processor.core.tables import Schema, Table, nulls, row_numbers, where
 from processor.core.texts import as_text
 from processor.core.tracing import trace_name

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from processor.core.errors import DataError, Where
+from processor.core.structs import Struct, field, replace
 from processor.core.texts import loose
 from processor.values.clues import (
     COMMA,
@@ -39,8 +39,7 @@ class Cited(NamedTuple):
         return f'{self.where}: "{self.text}" in the column "{self.header}"'
 
 
-@dataclass(frozen=True, kw_only=True)
-class ChoiceEvidence:
+class ChoiceEvidence(Struct, frozen=True, kw_only=True):
     """How a column's decimal mark, or the order of its day and month, was chosen."""
 
     key: ColumnKey
@@ -74,8 +73,7 @@ class ScaleEvidence(NamedTuple):
     cited: Cited
 
 
-@dataclass(frozen=True, kw_only=True)
-class Testimony:
+class Testimony(Struct, frozen=True, kw_only=True):
     """What one column says, in a table or in one portion of it."""
 
     key: ColumnKey
@@ -110,8 +108,7 @@ def worth_showing(choice: Choice) -> Tally | None:
     return choice.proofs if choice.proofs and choice.proofs.distinct < ENOUGH and not is_usual else None
 
 
-@dataclass
-class FileEvidence:
+class FileEvidence(Struct):
     file: str
     choices: list[ChoiceEvidence] = field(default_factory=list)
     years: list[YearsEvidence] = field(default_factory=list)

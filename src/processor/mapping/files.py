@@ -1,12 +1,12 @@
 """Map all the tables of one file, settle what they leave open, and stack them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import polars as pl
 
 from processor.config.var_map import Row
 from processor.core.ledger import Account, Findings
+from processor.core.structs import replace
 from processor.core.tables import SHEET, Table, repeated
 from processor.mapping.columns import Mapped, map_table
 from processor.mapping.derive import derive

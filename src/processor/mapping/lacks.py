@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
@@ -13,6 +12,7 @@ from processor.config.var_map import FLAG, Row, VarMap, csv_row
 from processor.core import problems
 from processor.core.errors import ConfigError, counted, listed
 from processor.core.ledger import Findings
+from processor.core.structs import Struct
 from processor.core.texts import loose
 from processor.mapping.near_names import near_headers
 from processor.mapping.source_columns import SourceColumns
@@ -28,8 +28,7 @@ class Lack(NamedTuple):
     is_null: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class FileLacks:
+class FileLacks(Struct, frozen=True, kw_only=True):
     file: str
     rows: Sequence[Row]  # that apply to it
     lacks: Sequence[Lack]

@@ -2,8 +2,8 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
+from processor.core.structs import replace
 from processor.mapping.evidence import ColumnKey, FileEvidence, ScaleEvidence, Settlement, Testimony
 from processor.values.clues import POINT, SEMICOLONS, STORED, Basis, Choice, Question, Tally, added
 from processor.values.decimal_marks import weigh_marks

@@ -1,7 +1,6 @@
 """Apply one var_map row to the column that it takes: `missing`, `flags`, its function, its code list and its type."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -13,6 +12,7 @@ from processor.config.var_map import FLAG, RAW_TEXT, Row, VarMap
 from processor.core import problems
 from processor.core.errors import DataError, Where
 from processor.core.ledger import Account, Findings
+from processor.core.structs import Struct, field, replace
 from processor.core.tables import FILE, HIDDEN, LINE, Table, nulls, where
 from processor.core.texts import as_text
 from processor.core.tracing import Tracer, trace_name
@@ -38,8 +38,7 @@ class Sum(NamedTuple):
     noise: float = 0  # how far off a sum of floats may be
 
 
-@dataclass(frozen=True)
-class Mapper:
+class Mapper(Struct, frozen=True):
     """Applies the var_map's rows to the columns of one file or operation, and counts what it does to their values."""
 
     var_map: VarMap

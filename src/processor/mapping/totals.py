@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -11,6 +10,7 @@ from processor.config.parser_settings import Totals
 from processor.config.var_map import Row
 from processor.core import problems
 from processor.core.errors import ConfigError, did_you_mean
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.core.texts import as_text, float_text, loose
 from processor.mapping.evidence import ColumnKey

@@ -1,7 +1,6 @@
 """For `explain`: what a var_map row did to each value."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,6 +9,7 @@ import polars as pl
 from processor.config.code_lists import Code
 from processor.config.var_map import FLAG, RAW_TEXT, Row
 from processor.core.origins import origin_of
+from processor.core.structs import Struct
 from processor.core.tables import FILE, LINE, Table, where
 from processor.core.texts import as_text
 from processor.core.tracing import Fact, Tracer, trace_name, trace_of
@@ -17,8 +17,7 @@ from processor.readers.model import Correction
 from processor.values.coding import code_for
 
 
-@dataclass(frozen=True, kw_only=True)
-class SourceColumn:
+class SourceColumn(Struct, frozen=True, kw_only=True):
     """A column of a file, as a var_map row takes it."""
 
     row: Row

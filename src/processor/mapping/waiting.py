@@ -6,11 +6,11 @@ In its own file a marker is true. Past that, it holds the file's settings, by wh
 
 import json
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 import polars as pl
 
 from processor.config.var_map import Row, VarMap
+from processor.core.structs import replace
 from processor.core.tables import HIDDEN, Table, repeated, where
 from processor.mapping.rows import SENT, Mapper
 

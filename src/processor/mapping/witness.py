@@ -1,12 +1,12 @@
 """Take down a typed column's evidence, with the file and line of each example."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
 from processor.config.var_map import Row
 from processor.core.errors import Where
+from processor.core.structs import Struct
 from processor.mapping.evidence import (
     Cited,
     ColumnKey,
@@ -20,8 +20,7 @@ from processor.values.clues import Tally
 from processor.values.convert import Converted
 
 
-@dataclass(frozen=True, kw_only=True)
-class Witness:
+class Witness(Struct, frozen=True, kw_only=True):
     """Of one table."""
 
     evidence: FileEvidence

@@ -1,7 +1,6 @@
 """An operation's formulas and conditions, over a typed table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import polars as pl
 
@@ -11,6 +10,7 @@ from processor.config.formulas import Formula
 from processor.config.model import Case, Condition
 from processor.config.var_map import RAW_TEXT
 from processor.core.errors import ConfigError
+from processor.core.structs import replace
 from processor.core.tables import Schema, Table, nulls, repeated, where
 from processor.operations.model import require_columns
 from processor.values.convert import convert

@@ -1,7 +1,6 @@
 """What an operation is given, and what it declares."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -14,14 +13,14 @@ from processor.core.errors import Mistakes, did_you_mean
 from processor.core.ledger import Findings, OperationAccount
 from processor.core.origins import data_columns
 from processor.core.parts import FileKey, Part, Store
+from processor.core.structs import Struct, field
 from processor.core.tables import FOLLOWED, Schema, Table, is_output
 from processor.core.tracing import Tracer
 from processor.mapping.rows import Mapper
 from processor.values.formulas import Failure
 
 
-@dataclass(frozen=True, kw_only=True)
-class InputTable:
+class InputTable(Struct, frozen=True, kw_only=True):
     """One of an operation's tables."""
 
     name: str
@@ -30,8 +29,7 @@ class InputTable:
     is_lookup: bool = False  # it takes part whole in each of several groups
 
 
-@dataclass(frozen=True, kw_only=True)
-class OperationRun:
+class OperationRun(Struct, frozen=True, kw_only=True):
     """An operation at work on some of its rows: what it is given, and where it accounts for them."""
 
     operation: Operation
@@ -88,8 +86,7 @@ class OperationRun:
         self.report(table.gather(failure.rows), shown, failure.cause, failure.remedy, about=inputs)
 
 
-@dataclass(frozen=True, kw_only=True)
-class OperationType:
+class OperationType(Struct, frozen=True, kw_only=True):
     settings: Settings
     # The result's columns, from the inputs'; None if the data decides. It raises ConfigError for mistakes.
     columns: Callable[[Operation, Schema], Schema | None]

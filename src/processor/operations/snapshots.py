@@ -1,7 +1,6 @@
 """Repeated lists of the same people or things: say when a key is no longer there."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise, starmap
 
 import polars as pl
@@ -13,6 +12,7 @@ from processor.config.rules import optional, required
 from processor.core.errors import ConfigError, DataError, listed
 from processor.core.origins import made_at
 from processor.core.parts import Part, schema_of, stacked
+from processor.core.structs import replace
 from processor.core.tables import HIDDEN, Schema, Table, repeated
 from processor.operations.model import OperationRun, OperationType, require_columns
 from processor.operations.time_order import is_surely_before

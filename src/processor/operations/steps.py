@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -14,6 +13,7 @@ from processor.core.equals import small_numbers, stable_order
 from processor.core.errors import Mistakes
 from processor.core.origins import computed_from
 from processor.core.parts import Part, as_one, files_of, schema_of, stacked
+from processor.core.structs import replace
 from processor.core.tables import GROUP, Schema, Table, is_output
 from processor.mapping.derive import computed_from_any, settle_columns
 from processor.operations.checks import check_rows, check_unique

@@ -9,7 +9,6 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -17,6 +16,7 @@ import msgspec
 from processor.config.data_types import DataType, type_name
 from processor.config.model import Config
 from processor.core.errors import ConfigError, ProcessorError, first_line
+from processor.core.structs import Struct
 from processor.core.tables import Schema
 from processor.outputs.interrupts import uninterrupted
 from processor.outputs.journal import Journal
@@ -27,8 +27,7 @@ from processor.outputs.registry import FORMATS
 from processor.outputs.remote import RemoteFolder
 
 
-@dataclass(frozen=True, kw_only=True)
-class Publication:
+class Publication(Struct, frozen=True, kw_only=True):
     run: str
     staging: Path
     schema: Schema
@@ -37,8 +36,7 @@ class Publication:
     obsolete: Sequence[str]
 
 
-@dataclass
-class Destination:
+class Destination(Struct):
     config: Config
     folder: LocalFolder | RemoteFolder
     # What this process has done to the outputs, for the message of a run that stops.

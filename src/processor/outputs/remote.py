@@ -10,9 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from processor.core.errors import ConfigError, ProcessorError, Where, first_line, hide_credentials
+from processor.core.structs import replace
 from processor.outputs.journal import JOURNAL, STAGING, Journal
 
 _ABANDONED_SECONDS = 7 * 24 * 3600  # without a lock, only its age shows that an upload's run is dead

@@ -6,12 +6,12 @@ Both keep every number as a double. A column that a double would change is writt
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
 from processor.core.errors import ConfigError, DataError, Where, first_line, listed
+from processor.core.structs import Struct
 from processor.core.tables import Schema, Table
 from processor.outputs.model import Format, Target
 from processor.outputs.stored_types import exact_text, retyped
@@ -23,8 +23,7 @@ _LARGEST_LONG = 2_147_483_620  # likewise
 _FILE_LABEL_BYTES = 64
 
 
-@dataclass(frozen=True)
-class _Package:
+class _Package(Struct, frozen=True):
     title: str
     format: str
     is_name: Callable[[str], bool]

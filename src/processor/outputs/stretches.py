@@ -4,13 +4,13 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from processor.core.digests import blocks_of, file_digest
+from processor.core.structs import Struct, field, replace
 from processor.core.tables import Schema
 from processor.outputs.delimited import read_records
 from processor.outputs.partitions import PartitionFile, read_partition
@@ -26,16 +26,14 @@ class Bytes(NamedTuple):
     length: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Stretch:
+class Stretch(Struct, frozen=True, kw_only=True):
     first_row: int
     rows: int
     csv: Bytes | None = None
     partitions: Sequence[PartitionFile] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class WrittenOutput:
+class WrittenOutput(Struct, frozen=True, kw_only=True):
     """Where a run put each stretch, and what the bytes were."""
 
     schema: Schema = field(default_factory=dict)
@@ -66,8 +64,7 @@ def link_or_copy(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
 
 
-@dataclass(frozen=True)
-class EarlierOutput:
+class EarlierOutput(Struct, frozen=True):
     """The parts of the published output that still hold the bytes that its run wrote."""
 
     folder: Path  # which holds links to its files, so that another run cannot replace them meanwhile

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from processor.config.model import Config
 from processor.core.parts import Part
+from processor.core.structs import replace
 from processor.core.tables import Schema, Table
 from processor.outputs.delimited import CsvWriter
 from processor.outputs.model import Target, Writer

@@ -2,7 +2,6 @@
 
 import graphlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from processor.config.model import Config, ConfigInput, FilesInput, Operation
 from processor.core.errors import Mistakes, counted, listed, shown
 from processor.core.ledger import Findings
+from processor.core.structs import Struct, field, replace
 from processor.core.tables import Schema
 from processor.mapping.columns import OF_EVERY_FILE, OF_FETCHED_FILES
 from processor.mapping.derive import check_formulas
@@ -26,8 +26,7 @@ from processor.sources.selection import Selection, Selector
 _PLACES = {*OF_EVERY_FILE, *OF_FETCHED_FILES} - {"_group", "_granularity"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Circumstances:
+class Circumstances(Struct, frozen=True, kw_only=True):
     outputs_of: Callable[[Config], set[Path]]  # the files that a config's earlier runs wrote
     above: tuple[Path, ...] = ()  # the configs that run this one
     awaits_files: bool = False  # its sources are not fetched yet, so patterns may match nothing

@@ -1,7 +1,6 @@
 """The columns and types of each result, and of the output."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import polars as pl
 
@@ -9,6 +8,7 @@ from processor.config.data_types import type_name
 from processor.config.model import Config, Operation
 from processor.config.var_map import VarMap
 from processor.core.errors import ConfigError
+from processor.core.structs import replace
 from processor.core.tables import Schema, common_type, is_output
 from processor.mapping.country import country_columns
 from processor.operations.model import require_columns

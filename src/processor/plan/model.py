@@ -1,13 +1,13 @@
 """What a run will do. Nothing here changes once it is made."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from processor.config.code_lists import Code
 from processor.config.model import Config, FilesInput, Operation
 from processor.config.var_map import Row, VarMap
 from processor.core.parts import FileKey
+from processor.core.structs import Struct, field, replace
 from processor.core.tables import Schema
 from processor.mapping.evidence import Settlement
 from processor.operations.model import OperationType
@@ -17,8 +17,7 @@ from processor.sources.matching import Match
 CONFIG_COLUMN = "config"
 
 
-@dataclass(frozen=True, kw_only=True)
-class PlannedFile:
+class PlannedFile(Struct, frozen=True, kw_only=True):
     operation: str
     match: Match
     rows: tuple[Row, ...]  # of the var_map, that apply to it
@@ -41,8 +40,7 @@ class PlannedFile:
         return bool(self.match.input.parser.function) or any(row.function for row in self.rows)
 
 
-@dataclass(frozen=True, kw_only=True)
-class TypedOperation:
+class TypedOperation(Struct, frozen=True, kw_only=True):
     """An operation with all that its tasks share. A schema is None where the data decides it."""
 
     operation: Operation
@@ -64,8 +62,7 @@ class TypedOperation:
         return self.type.only_stacks(self.operation)
 
 
-@dataclass(frozen=True, kw_only=True)
-class PlannedOperation:
+class PlannedOperation(Struct, frozen=True, kw_only=True):
     typed: TypedOperation
     files: tuple[PlannedFile, ...]
     groups: tuple[str, ...]
@@ -88,8 +85,7 @@ class PlannedOperation:
         return [file for file in self.files if file.match.input is pattern]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Plan:
+class Plan(Struct, frozen=True, kw_only=True):
     config: Config
     var_map: VarMap  # with a row for each named capture that it did not have
     operations: Mapping[str, PlannedOperation]  # each after those that it needs

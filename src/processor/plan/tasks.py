@@ -1,16 +1,15 @@
 """The tasks that a plan comes to. A task's result depends on its work and its inputs alone."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from processor.config.document import Text
 from processor.core.limits import MB
+from processor.core.structs import Struct
 from processor.plan.model import PlannedFile, TypedOperation
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReadFiles:
+class ReadFiles(Struct, frozen=True, kw_only=True):
     """Read and map one file, or several small ones of one pattern and group."""
 
     typed: TypedOperation
@@ -25,8 +24,7 @@ class ReadFiles:
         return len(self.files) == 1 and self.files[0].match.file.size == self.operation_bytes > 10 * MB
 
 
-@dataclass(frozen=True, kw_only=True)
-class CombineGroup:
+class CombineGroup(Struct, frozen=True, kw_only=True):
     """Run an operation on the tables of one group."""
 
     typed: TypedOperation
@@ -34,34 +32,29 @@ class CombineGroup:
     lookups: frozenset[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class ApplySteps:
+class ApplySteps(Struct, frozen=True, kw_only=True):
     """Finish an operation: a part of it or, if its steps need every row, all of it."""
 
     typed: TypedOperation
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settle:
+class Settle(Struct, frozen=True, kw_only=True):
     """Compute what still waits in a result, for those who take it as it is."""
 
     typed: TypedOperation
 
 
-@dataclass(frozen=True)
-class SplitByGroup:
+class SplitByGroup(Struct, frozen=True):
     """Deal out a result that is one task, for those who take it group by group."""
 
     is_mixed: bool  # its steps have brought rows of several groups into one part
 
 
-@dataclass(frozen=True, kw_only=True)
-class MakeOutput:
+class MakeOutput(Struct, frozen=True, kw_only=True):
     country: Text | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class TakeConfig:
+class TakeConfig(Struct, frozen=True, kw_only=True):
     """Make another config's output an input."""
 
     name: str
@@ -77,14 +70,16 @@ class Edge(NamedTuple):
     takes: Literal["every row", "its group", "only the columns"] = "every row"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Task:
+class Task(Struct, frozen=True, eq=False):
     work: TaskWork
     inputs: tuple[Edge, ...] = ()
 
+    def __repr__(self) -> str:
+        """Without its inputs, which many paths may lead to."""
+        return f"Task({type(self.work).__name__})"
 
-@dataclass(frozen=True, kw_only=True)
-class Graph:
+
+class Graph(Struct, frozen=True, kw_only=True):
     tasks: Mapping[str, Sequence[Task]]  # by the operation whose account they keep
     results: Mapping[str, Sequence[Task]]  # the tasks whose rows, in turn, are each operation's result
     output: Sequence[Task]

@@ -1,13 +1,13 @@
 """What statistical packages say about a variable: its label, its codes' labels, and its missing values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from processor.config import values
 from processor.config.rules import optional
 from processor.core.errors import DataError
+from processor.core.structs import Struct, field, replace
 from processor.core.tables import LINE
 from processor.core.texts import as_text
 from processor.readers.model import MARKS, Request, Sheet
@@ -17,8 +17,7 @@ LABELS_SETTING = {optional("labels", "true reads the labels of codes, in place o
 Code = float | str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Coding:
+class Coding(Struct, frozen=True, kw_only=True):
     description: str = ""
     labels: Mapping[Code, str] = field(default_factory=dict)
     missing: Sequence[tuple[Code, Code]] = ()  # the lowest and highest code of each range

@@ -1,7 +1,6 @@
 """Custom parsers: Python functions from a file's path to a pandas DataFrame."""
 
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import polars as pl
 
 from processor.config.functions import Function
 from processor.core.errors import DataError
+from processor.core.structs import replace
 from processor.core.texts import as_text, float_text
 from processor.readers.grids import sheet_of_columns
 from processor.readers.model import Request, Sheet

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import polars as pl
 
 from processor.core import limits
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.core.texts import as_text, trimmed
 from processor.readers.headers import too_wide, usual_width

@@ -3,15 +3,14 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import IO
 
+from processor.core.structs import asdict
 from processor.readers.failures import explained
 from processor.sources.files import SourceFile
 
 
-@dataclass(frozen=True)
-class _HeldFile(SourceFile):
+class _HeldFile(SourceFile, frozen=True):
     content: bytes = b""
 
     @contextmanager
@@ -26,4 +25,4 @@ def held_in_memory(file: SourceFile, most: int) -> SourceFile | None:
     """None if it unpacks to more than `most` bytes."""
     with explained(file, "a file"):
         content = file.read(most + 1)
-    return _HeldFile(**vars(file), content=content) if len(content) <= most else None
+    return _HeldFile(**asdict(file), content=content) if len(content) <= most else None

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -13,6 +12,7 @@ from processor.config.parser_settings import Parser
 from processor.config.rules import Settings
 from processor.core import problems
 from processor.core.ledger import Account, Findings
+from processor.core.structs import Struct, field
 from processor.sources.files import SourceFile
 
 T = TypeVar("T")
@@ -76,8 +76,7 @@ class NoCache:
         return read
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     file: SourceFile
     parser: Parser
     wanted: frozenset[str] | None = None  # the var_map's old names; None asks for every column
@@ -98,8 +97,7 @@ class Request:
         return max((HEAD_ROWS, *(self.parser.header or ()))) + 10
 
 
-@dataclass
-class Sheet:
+class Sheet(Struct):
     """A grid of cells as a person sees them: a worksheet, an HTML table, a table of a PDF or a text file.
 
     Titles, headers, totals and notes are rows like any other. The table finder tells them apart.
@@ -173,8 +171,7 @@ class LeftOut(NamedTuple):
     examples: Sequence[Row]
 
 
-@dataclass
-class TextTable:
+class TextTable(Struct):
     """A sheet's records, under their header."""
 
     sheet: Sheet

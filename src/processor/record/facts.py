@@ -1,10 +1,10 @@
 """What a record is made from: plain data, whatever planned and ran the work."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from processor.core.ledger import FileAccount, Findings, OperationAccount, Reuse
+from processor.core.structs import Struct, field
 from processor.record.model import StoppedBy
 from processor.sources.files import SourceFile
 
@@ -14,8 +14,7 @@ class ColumnSource(NamedTuple):
     description: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunFacts:
+class RunFacts(Struct, frozen=True, kw_only=True):
     """As far as the run got."""
 
     files: Sequence[FileAccount]

@@ -10,10 +10,10 @@ from typing import Any, Literal, TypedDict
 
 import msgspec
 import numpy as np
-from msgspec import Struct, field
 
 from processor.core.errors import ConfigError, shown
 from processor.core.ledger import FileAccount, OperationAccount, Reuse
+from processor.core.structs import Struct, field
 
 FORMAT_VERSION = 1
 PUBLISHED = "published.json"

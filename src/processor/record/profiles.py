@@ -3,7 +3,6 @@
 import datetime
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -12,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from processor.core.parts import Stream
+from processor.core.structs import Struct
 from processor.core.tables import Schema
 from processor.core.texts import as_text
 from processor.record.model import Plot
@@ -22,8 +22,7 @@ _BINS = 16
 _MOST_PLOTS = 300  # those of 2,000 columns would take a tenth of the run
 
 
-@dataclass(frozen=True, kw_only=True)
-class RowsSummary:
+class RowsSummary(Struct, frozen=True, kw_only=True):
     """Of one stretch of the output."""
 
     rows: int

@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
-from msgspec.structs import replace
 
 from processor import __version__
 from processor.config.data_types import type_name
 from processor.config.model import Config
 from processor.core.errors import shown
+from processor.core.structs import replace
 from processor.operations.registry import TYPES
 from processor.outputs.publish import database_shown, file_names
 from processor.record import joins, model

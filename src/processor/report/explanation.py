@@ -1,12 +1,12 @@
 """Where the values of some output rows came from, as text and as a table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 
 import polars as pl
 
 from processor.core.errors import counted
+from processor.core.structs import Struct, asdict, replace
 from processor.core.tables import Schema, Table
 from processor.core.texts import as_text
 from processor.core.tracing import Fact, Tracer, trace_of
@@ -15,8 +15,7 @@ _MOST_INPUTS = 40  # of one value, since formulas may build on each other withou
 _NO_SOURCE = "no table has it for this row"
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExplainedValue:
+class ExplainedValue(Struct, frozen=True, kw_only=True):
     row: int | None  # of the output, from 1
     column: str | None = None
     input: str | None = None  # for a value that went into the output's: its name
@@ -30,8 +29,7 @@ class ExplainedValue:
     changes: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Explanation:
+class Explanation(Struct, frozen=True, kw_only=True):
     asked: str
     matching_rows: int
     values: Sequence[ExplainedValue]

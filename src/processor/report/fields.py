@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from processor.config.document import read_text
@@ -10,6 +9,7 @@ from processor.config.formulas import Formula
 from processor.config.load import Overrides
 from processor.config.model import Config, ConfigInput, FilesInput, Operation
 from processor.core.errors import ConfigError, Mistakes, shown
+from processor.core.structs import Struct
 from processor.core.tables import is_output
 from processor.mapping.country import country_columns
 from processor.plan.loading import open_config
@@ -18,8 +18,7 @@ _NO_DATA = Overrides(root_path=".")  # some configs leave root-path to the comma
 _Fields = dict[str, tuple[str, dict[str, None]]]  # name: its type and origins
 
 
-@dataclass(frozen=True)
-class Supply:
+class Supply(Struct, frozen=True):
     field: str
     config: str
     path: str

@@ -1,11 +1,11 @@
 """What `processor check` prints: in plain words, what a run will do."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from processor.config.data_types import type_name
 from processor.config.model import ConfigInput, FilesInput, Operation
 from processor.core.errors import ProcessorError, counted, hide_credentials, listed, shown
+from processor.core.structs import Struct
 from processor.engine.accounts import Accounts
 from processor.operations.merge.settings import join_type, key_pairs
 from processor.outputs.publish import database_shown, file_names
@@ -20,8 +20,7 @@ _KEPT = {
 }
 
 
-@dataclass(frozen=True)
-class Rehearsal:
+class Rehearsal(Struct, frozen=True):
     plan: Plan
     accounts: Accounts
     errors: Sequence[ProcessorError]

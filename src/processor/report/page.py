@@ -6,9 +6,9 @@ from pathlib import Path
 
 import jinja2
 import polars as pl
-from msgspec.structs import asdict
 
 from processor.core.errors import Where, counted
+from processor.core.structs import asdict
 from processor.record.joins import near_matches
 from processor.record.model import RunRecord
 from processor.report.grid import grid, share

@@ -5,13 +5,13 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from processor.config.model import Config
 from processor.config.source_settings import Source
 from processor.core.errors import ConfigError, DataError, did_you_mean, first_line, shown
+from processor.core.structs import Struct, asdict, replace
 
 FORMAT_VERSION = 1
 FILE_NAME = ".downloads.sqlite"
@@ -22,8 +22,7 @@ _TABLES = {
 }
 
 
-@dataclass
-class Download:
+class Download(Struct):
     key: str  # a hash of the whole address, which may hold a credential
     url: str
     file: str  # in the `into` folder
@@ -55,8 +54,8 @@ class Ledger:
             self._database.execute(_create_table("details"))
             for table, columns in _TABLES.items():
                 values = ", ".join(f":{column}" for column in columns)
-                self._database.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({values})", map(vars, downloads))
-                self._database.executemany(f"DELETE FROM {table} WHERE key = :key", map(vars, forget))
+                self._database.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({values})", map(asdict, downloads))
+                self._database.executemany(f"DELETE FROM {table} WHERE key = :key", map(asdict, forget))
         self.downloads |= {download.key: download for download in downloads}
         for download in forget:
             self.downloads.pop(download.key)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from io import BytesIO
@@ -18,6 +17,7 @@ from processor.config.source_settings import Source
 from processor.core import limits, problems
 from processor.core.errors import ConfigError, counted, hide_credentials, listed
 from processor.core.locks import locked
+from processor.core.structs import Struct, field, replace
 from processor.sources import replaced
 from processor.sources.downloads import Download, Ledger, file_hash, folder_of, now, open_ledger, path_of
 from processor.sources.links import address_key, find_links, name_from_reply, name_from_url, with_suffix
@@ -31,8 +31,7 @@ _NESTED = ("attributes.", "properties.")
 Progress = Callable[[str, int, int], None]
 
 
-@dataclass
-class Fetched:
+class Fetched(Struct):
     downloaded: list[str] = field(default_factory=list)
     known: int = 0
     set_aside: list[str] = field(default_factory=list)

@@ -6,20 +6,19 @@ import posixpath
 import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from processor.core import limits
 from processor.core.errors import DataError, first_line, shown
+from processor.core.structs import Struct, replace
 from processor.sources.archives import Archive, ArchiveError, gunzipped, refuse_bomb
 
 BROKEN_DOWNLOAD = "it ends in zero bytes, as a broken download does. Get it again."
 _ZERO_TAIL = 32
 
 
-@dataclass(frozen=True)
-class SourceFile:
+class SourceFile(Struct, frozen=True):
     name: str  # the path below root-path, written with /
     path: Path  # on disk; for a member, its outermost archive
     size: int

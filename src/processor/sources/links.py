@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from email.message import Message
 from pathlib import PurePosixPath
 from typing import Any
@@ -16,6 +15,7 @@ import httpx
 from processor.config.source_settings import Source
 from processor.core import limits
 from processor.core.regexes import Regex
+from processor.core.structs import Struct, field
 from processor.sources.replies import text_of
 from processor.sources.web import FetchError, Link, Web
 
@@ -23,8 +23,7 @@ _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _SCRIPTS = ("", ".php", ".asp", ".aspx", ".ashx", ".cfm", ".cgi", ".jsp", ".do")
 
 
-@dataclass
-class Crawl:
+class Crawl(Struct):
     reports: dict[httpx.URL, Link] = field(default_factory=dict)
     failures: list[tuple[httpx.URL, str]] = field(default_factory=list)  # pages, with the reason
 

@@ -4,20 +4,19 @@ import difflib
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from processor.config.model import Config, FilesInput
 from processor.config.parser_settings import Parser
 from processor.config.patterns import Pattern
 from processor.core.errors import ConfigError, listed, shown
+from processor.core.structs import Struct
 from processor.sources.files import SourceFile, list_files
 
 _FDF = re.compile(r"(.*)_fdf(\.[^./]*)?$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(Struct, frozen=True):
     file: SourceFile
     input: FilesInput
     group: str | None

@@ -2,23 +2,21 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from processor.config.model import Config, FilesInput, Groups, Operation
 from processor.config.patterns import Pattern
 from processor.core.errors import ConfigError, DataError, Mistakes, listed, shown
 from processor.core.ledger import Findings
+from processor.core.structs import Struct, field
 from processor.sources.matching import Folder, Match
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     matches: list[Match] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Selector:
+class Selector(Struct, frozen=True):
     folder: Folder
     findings: Findings
     mistakes: Mistakes

@@ -7,7 +7,6 @@ import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import IO, Any
 
@@ -16,6 +15,7 @@ import socksio
 
 from processor.core import limits
 from processor.core.errors import ConfigError, first_line, hide_credentials
+from processor.core.structs import Struct
 
 ATTEMPTS = 4
 FIRST_WAIT = 0.25
@@ -33,15 +33,13 @@ class FetchError(Exception):
         self.wait = wait  # None if trying again would not help
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(Struct, frozen=True):
     url: httpx.URL
     referrer: httpx.URL | None = None  # None for the config's own address
     method: str = "GET"
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     url: httpx.URL
     headers: httpx.Headers
     is_unchanged: bool = False

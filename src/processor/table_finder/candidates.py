@@ -1,11 +1,11 @@
 """The rows that may be totals, by their looks alone."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from processor.core.structs import Struct
 from processor.readers.model import Request
 from processor.table_finder.categories import categories_in
 from processor.table_finder.cells import CellKind, Cells, cell_at, filled, first_place, has_figures, kind_of
@@ -17,8 +17,7 @@ _CATEGORY_ROWS = 20_000
 _LABEL_COLUMNS = 3
 
 
-@dataclass(frozen=True, kw_only=True)
-class Candidate:
+class Candidate(Struct, frozen=True, kw_only=True):
     row: int  # from the body's start
     label: Label
     is_first: bool = False

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import zip_longest
+
+from processor.core.structs import Struct
 
 Cells = Sequence[str]
 
@@ -154,8 +155,7 @@ def is_prose(text: str) -> bool:
     return bool(_NOTE_MARK.match(text) or _SENTENCE.search(text))
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(Struct, frozen=True, dict=True):
     """A table's columns, from a sample of its records."""
 
     sample: Sequence[Cells]

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from processor.core.errors import DataError, Where, counted, listed
 from processor.core.ledger import Findings
+from processor.core.structs import replace
 from processor.core.texts import loose
 from processor.readers.headers import name_hits
 from processor.readers.model import Request, Sheet

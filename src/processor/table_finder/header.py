@@ -1,8 +1,8 @@
 """Which rows are a table's header."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from processor.core.structs import Struct
 from processor.readers.headers import name_hits, named_header, usual_width
 from processor.readers.model import HEAD_ROWS, Header, Request, Row
 from processor.table_finder.cells import (
@@ -29,8 +29,7 @@ from processor.table_finder.levels import (
 from processor.table_finder.stacking import stacked_header
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     """A header, where it stands in its grid, and what the rows below it look like."""
 
     header: Header

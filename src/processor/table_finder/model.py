@@ -1,8 +1,6 @@
 """A table as it stands in its grid, while its rows are given their roles."""
 
 from collections.abc import Collection, Mapping, Sequence
-from copy import copy
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +9,7 @@ import polars as pl
 from processor.config.document import Text
 from processor.core import problems
 from processor.core.ledger import Findings
+from processor.core.structs import Struct, asdict, field, replace
 from processor.readers.model import ABOVE, SET_ASIDE, Request, Role
 from processor.table_finder.cells import Cells, text_of
 from processor.table_finder.grid import Grid, Indexes, Mask
@@ -40,8 +39,7 @@ def is_kept(cells: Cells, request: Request) -> bool:
     return bool(request.parser.keep and request.parser.keep.search(text_of(cells)))
 
 
-@dataclass(eq=False)
-class Draft:
+class Draft(Struct, eq=False):
     grid: Grid
     heading: Heading
     start: int  # of its titles
@@ -82,13 +80,12 @@ class Draft:
 
     def trial(self) -> "Draft":
         """A copy on which totals can be sought under one assumption, to `adopt` if it holds."""
-        trial = copy(self)
-        trial.verdicts, trial.findings, trial.advice = dict(self.verdicts), Findings(), dict(self.advice)
-        return trial
+        return replace(self, verdicts=dict(self.verdicts), findings=Findings(), advice=dict(self.advice))
 
     def adopt(self, trial: "Draft") -> None:
         self.findings.absorb(trial.findings)
-        vars(self).update(vars(trial), findings=self.findings)
+        for name, value in asdict(replace(trial, findings=self.findings)).items():
+            setattr(self, name, value)
 
     def rewrite(self, place: int, texts: Mapping[int, str]) -> None:
         """Give some cells of a column other texts."""

@@ -4,12 +4,11 @@ The finder sees each portion below the file's head, and so judges it as it would
 one more record stands in for all the portions before, with their sums, and a total at the end is checked as ever.
 """
 
-from dataclasses import replace
-
 import polars as pl
 
 from processor.core import problems
 from processor.core.regexes import matches
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.readers.model import Request, Row, Sheet, TextTable
 from processor.table_finder.cells import filled

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
 from processor.core.errors import DataError, ProcessorError, listed
 from processor.core.ledger import Findings
+from processor.core.structs import replace
 from processor.readers.headers import named_header, naming_row
 from processor.readers.model import ABOVE, BLANK, SET_ASIDE, Request, Sheet, TextTable, every_column
 from processor.readers.registry import format_of

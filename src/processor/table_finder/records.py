@@ -1,13 +1,13 @@
 """From a table whose rows have their roles to its records, and the account of all the rest."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from processor.core.ledger import Account
 from processor.core.regexes import matches
+from processor.core.structs import replace
 from processor.core.tables import LINE, repeated
 from processor.readers.model import ABOVE, LEFT_OUT_EXAMPLES, SET_ASIDE, LeftOut, Request, Row, TextTable
 from processor.table_finder.choice import TABLE_COLUMN

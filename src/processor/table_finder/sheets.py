@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from processor.core.errors import ProcessorError
+from processor.core.structs import replace
 from processor.readers import custom
 from processor.readers.blocks import one_ahead
 from processor.readers.failures import explained

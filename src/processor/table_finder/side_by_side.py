@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise, zip_longest
 
 import polars as pl
 
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.core.texts import loose
 from processor.readers.headers import name_hits, named_header

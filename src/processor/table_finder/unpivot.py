@@ -1,11 +1,10 @@
 """The parser's `unpivot`: columns whose headers match become rows."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
 from processor.core.errors import DataError, Where, listed
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.core.texts import as_text, loose
 from processor.readers.model import Request, TextTable

@@ -1,11 +1,12 @@
 """What a column's texts say about how they are to be read. Other columns and files may add to it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 import polars as pl
+
+from processor.core.structs import Struct, field
 
 # So many values prove a reading beyond a typo.
 ENOUGH = 3
@@ -42,8 +43,7 @@ class Tally(NamedTuple):
         return self.examples[0]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Choice:
+class Choice(Struct, frozen=True, kw_only=True):
     """How one column was read, where there are two ways."""
 
     question: Question

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 import polars as pl
 
 from processor.config.code_lists import Code, built_in_codes
+from processor.core.structs import Struct, field, replace
 from processor.core.texts import loose, plain_words
 from processor.values.spelling import evaluate, factorized
 
 _NOT_AVAILABLE = re.compile(r"n\W+a\W*", re.IGNORECASE)
 
 
-@dataclass
-class Coded:
+class Coded(Struct):
     values: pl.Series
     sent: dict[str, pl.Series] = field(default_factory=dict)  # by the list that they are for
     unmapped: dict[str, int] = field(default_factory=dict)

@@ -1,11 +1,11 @@
 """Give a column its type. A value that cannot be read is never passed off as null."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from processor.config.data_types import DataType
+from processor.core.structs import Struct, field, replace
 from processor.core.tables import where
 from processor.core.texts import as_text
 from processor.values.ages import read_ages
@@ -21,8 +21,7 @@ _TRUTHS = dict.fromkeys(["yes", "y", "true", "t", "1", "1.0"], True)
 _TRUTHS |= dict.fromkeys(["no", "n", "false", "f", "0", "0.0"], False)
 
 
-@dataclass(kw_only=True)
-class Converted:
+class Converted(Struct, kw_only=True):
     values: list[pl.Series]
     texts: pl.Series | None = None  # what was typed, where the column did not have its type already
     flags: pl.Series | None = None

@@ -3,11 +3,11 @@
 import datetime
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache, reduce
 
 import polars as pl
 
+from processor.core.structs import Struct
 from processor.core.tables import where
 from processor.values.clues import Basis, Choice, Question, ShortYears, tally
 from processor.values.date_texts import (
@@ -55,8 +55,7 @@ def read_dates(texts: pl.Series, with_time: bool, formats: tuple[str, ...], spel
     return typed
 
 
-@dataclass(kw_only=True)
-class _DateReader:
+class _DateReader(Struct, kw_only=True):
     """Reads one column, and remembers what it had to choose."""
 
     formats: tuple[str, ...]

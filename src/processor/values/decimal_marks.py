@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache
 
 import polars as pl
 
+from processor.core.structs import replace
 from processor.values.clues import COMMA, POINT, SEMICOLONS, STORED, Basis, Choice, Question, Tally, outweighs, tally
 from processor.values.spelling import Spelling, contains
 

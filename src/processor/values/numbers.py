@@ -1,12 +1,12 @@
 """Numbers as people and mainframes write them. Nothing is rounded, wrapped or cut."""
 
 import math
-from dataclasses import dataclass
 from functools import cache
 
 import polars as pl
 
 from processor.config.data_types import DataType
+from processor.core.structs import Struct
 from processor.core.tables import where
 from processor.core.texts import float_text
 from processor.values.clues import COMMA, POINT, Choice
@@ -30,8 +30,7 @@ def read_numbers(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spe
     return typed
 
 
-@dataclass(kw_only=True)
-class _NumberReader:
+class _NumberReader(Struct, kw_only=True):
     """Reads one column, and remembers which decimal mark it chose."""
 
     texts: pl.Series

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from processor.config.flags import Flags
 from processor.core.equals import first_equals
 from processor.core.regexes import Regex
+from processor.core.structs import Struct, field
 from processor.values.clues import Choice, ShortYears
 from processor.values.clues import UnclearError as UnclearError
 
@@ -17,8 +17,7 @@ _LONG = 100_000
 _SHORT = 200
 
 
-@dataclass(frozen=True, kw_only=True)
-class Spelling:
+class Spelling(Struct, frozen=True, kw_only=True):
     """How one column of one file writes its values."""
 
     missing: tuple[str, ...] = ()
@@ -33,8 +32,7 @@ class Spelling:
     settled: str | None = None  # the decimal mark or the order of a date's parts, as other columns or files prove it
 
 
-@dataclass
-class Typed:
+class Typed(Struct):
     values: list[pl.Series]  # null where the text could not be read
     counts: dict[str, int] = field(default_factory=dict)  # what else was done to values
     choice: Choice | None = None

@@ -1,6 +1,5 @@
 """Which rows of two tables a join pairs, and what that says about their keys."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from processor.core.equals import NONE, Rows, first_equals, stable_order, stretches
+from processor.core.structs import Struct
 from processor.core.tables import Table, where
 
 
@@ -23,8 +23,7 @@ class JoinInput(NamedTuple):
         return self.table.frame(self.key) if self.key else pl.DataFrame(height=self.table.height)
 
 
-@dataclass
-class Pairing:
+class Pairing(Struct, dict=True):
     """Every key of the right side has a number: the first right row that holds it. Null keys have none."""
 
     left: Rows  # for each left row, its key's number, or NONE

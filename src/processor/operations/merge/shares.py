@@ -1,7 +1,6 @@
 """Join tables that are larger than memory: deal their rows out by key, join each share, and restore the order."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,6 +8,7 @@ import polars as pl
 from processor.core.machine import free_memory
 from processor.core.parts import OnDisk, Part, batched
 from processor.core.piles import Piles
+from processor.core.structs import replace
 from processor.core.tables import HIDDEN, Table, stack
 from processor.operations.merge.diagnosis import added_up
 from processor.operations.merge.settings import key_of

@@ -1,12 +1,12 @@
 """Make each of a merge's tables ready, and join them in turn."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from processor.config.model import Operation
 from processor.core.errors import DataError
 from processor.core.origins import data_columns, with_names
 from processor.core.parts import Part, as_one, files_of, schema_of
+from processor.core.structs import replace
 from processor.core.tables import Table, is_output
 from processor.mapping.derive import derive
 from processor.mapping.waiting import is_bookkeeping

@@ -3,11 +3,11 @@
 import codecs
 import re
 import struct
-from dataclasses import dataclass
 from itertools import accumulate, count
 from typing import NamedTuple
 
 from processor.core.errors import DataError
+from processor.core.structs import Struct
 from processor.core.texts import decoded
 from processor.readers.model import Request
 
@@ -45,8 +45,7 @@ _MAY_BE_NULL = 2
 NULL_FLAGS = "0"  # the kind of FoxPro's hidden field, which holds a bit for each field that may be null or short
 
 
-@dataclass(frozen=True, kw_only=True)
-class Field:
+class Field(Struct, frozen=True, kw_only=True):
     name: str
     kind: str
     offset: int
@@ -55,8 +54,7 @@ class Field:
     null_bit: int | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Header:
+class Header(Struct, frozen=True, kw_only=True):
     fields: list[Field]
     declared: int  # records
     start: int

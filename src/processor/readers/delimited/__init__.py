@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
 
 import polars as pl
 
 from processor.config.document import Text
 from processor.config.rules import Value, optional
 from processor.core import problems
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.readers.blocks import Blocks, has_several_blocks, in_portions, one_ahead
 from processor.readers.delimited.batches import read_together

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import polars as pl
 from processor.core import problems
 from processor.core.errors import ProcessorError
 from processor.core.ledger import Findings
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.readers.blocks import Blocks
 from processor.readers.csv_records import read_record

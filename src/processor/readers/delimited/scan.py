@@ -5,7 +5,6 @@ only gets records that pass here: the right number of delimiters outside quotes,
 field starts or ends.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from operator import eq, le
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from processor.core.structs import Struct
 from processor.readers.bitmaps import (
     Bits,
     Offsets,
@@ -28,8 +28,7 @@ from processor.readers.bitmaps import (
 _ONE = np.uint64(1)
 
 
-@dataclass(frozen=True)
-class Records:
+class Records(Struct, frozen=True, dict=True):
     ends: Offsets  # the offset after each record's line end
     lines: Offsets  # the line that each starts on, from 0
     sound: NDArray[np.bool_]

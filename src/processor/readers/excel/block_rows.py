@@ -1,7 +1,6 @@
 """The rows of one block, as a person sees them."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from processor.core import limits, problems
+from processor.core.structs import Struct
 from processor.core.tables import LINE
 from processor.readers.bitmaps import Offsets
 from processor.readers.excel.blocks import NO_VALUE, Block, Lines, distinct
@@ -38,8 +38,7 @@ class _Seen(NamedTuple):
         return np.flatnonzero(self.texts.is_not_null().to_numpy())
 
 
-@dataclass(frozen=True, kw_only=True)
-class BlockRows:
+class BlockRows(Struct, frozen=True, kw_only=True):
     cells: pl.DataFrame  # only the columns that hold something, unless they were asked for
     dropped: Counter[str]
     marks: pl.DataFrame

@@ -1,12 +1,12 @@
 """A run of a worksheet's rows, as each kind of workbook hands it on: only the cells that it stores."""
 
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from processor.core.structs import Struct
 from processor.readers.bitmaps import Offsets
 from processor.readers.excel.styles import StyleNumbers, Styles
 
@@ -32,8 +32,7 @@ class Block(Protocol):
     def contents(self, chosen: Offsets) -> Contents: ...
 
 
-@dataclass(frozen=True, kw_only=True)
-class StoredCells:
+class StoredCells(Struct, frozen=True, kw_only=True):
     """Cells in any order. Each has a text or a number."""
 
     lines: Lines

@@ -1,12 +1,12 @@
 """The cells of a worksheet whose XML is parsed element by element."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from processor.core import limits
 from processor.core.errors import DataError
+from processor.core.structs import replace
 from processor.readers.excel.blocks import StoredBlock, StoredCells, clean_texts
 from processor.readers.excel.styles import Style, Styles
 from processor.readers.excel.worksheets import sheet_of_blocks

@@ -1,9 +1,10 @@
 """What a number format does to a number's meaning. Rounding, colours and currency signs do nothing."""
 
 import re
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
+
+from processor.core.structs import Struct, replace
 
 _BUILT_IN = dict.fromkeys([9, 10, 67, 68], "0%") | dict.fromkeys([46, 79], "[h]:mm") | dict.fromkeys([47, 80], "ss.0")
 _BUILT_IN |= dict.fromkeys([*range(14, 18), 22, *range(27, 37), *range(50, 59), *range(71, 75), 77, 81], "yyyy")
@@ -14,8 +15,7 @@ _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d*\.?\d+(?:[eE][-+]?\d+)?)\]")
 _ELAPSED = re.compile(r"\[(h+|m+|s+)\]")
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     """One of a format's alternatives."""
 
     kind: Literal["plain", "date", "time", "duration", "percent", "mask", "padded", "scaled"] = "plain"

@@ -2,13 +2,13 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, islice, pairwise
 
 import polars as pl
 
 from processor.core import limits, problems
 from processor.core.ledger import Findings
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.readers.excel.block_rows import BlockRows, rows_of_block, whole_rows
 from processor.readers.excel.blocks import Block, Lines, distinct

@@ -6,12 +6,12 @@ fonts, merges and number formats. So the records are listed, and NumPy takes eac
 
 import struct
 from array import array
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from processor.core.structs import replace
 from processor.readers.bitmaps import Offsets
 from processor.readers.excel.binary import CellTexts, fields, packed_numbers, truth_or_error, with_runs
 from processor.readers.excel.blocks import NO_VALUE, StoredBlock, StoredCells

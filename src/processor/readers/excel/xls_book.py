@@ -3,11 +3,11 @@
 import codecs
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
 
+from processor.core.structs import Struct
 from processor.readers import unreadable
 from processor.readers.excel.binary import font_of, with_runs
 from processor.readers.excel.blocks import clean_texts
@@ -92,8 +92,7 @@ class Text:
         self._body, self._at = self._later.pop(), 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class Book:
+class Book(Struct, frozen=True, kw_only=True):
     worksheets: list[Worksheet]
     styles: Styles
     fonts: list[Font]

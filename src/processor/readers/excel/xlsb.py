@@ -3,13 +3,13 @@
 import struct
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from processor.core import limits
+from processor.core.structs import Struct, replace
 from processor.readers.bitmaps import Offsets
 from processor.readers.excel.binary import CellTexts, fields, font_of, packed_numbers, truth_or_error, with_runs
 from processor.readers.excel.blocks import StoredBlock, StoredCells, clean_texts
@@ -32,8 +32,7 @@ class _Records(NamedTuple):
     bodies: Offsets
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Book:
+class _Book(Struct, frozen=True, kw_only=True):
     styles: Styles
     fonts: list[Font]
     strings: pl.Series

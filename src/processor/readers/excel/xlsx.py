@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from processor.core import limits
+from processor.core.structs import replace
 from processor.readers.blocks import one_ahead
 from processor.readers.excel.package import Package
 from processor.readers.excel.worksheets import sheet_of_blocks, unread_sheet

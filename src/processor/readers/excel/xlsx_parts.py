@@ -3,13 +3,13 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 import polars as pl
 
 from processor.core import limits
+from processor.core.structs import Struct
 from processor.core.texts import decoded
 from processor.readers.excel.number_formats import numbered_format
 from processor.readers.excel.package import Package, worksheet_part
@@ -34,8 +34,7 @@ class Worksheet(NamedTuple):
     is_hidden: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Book:
+class Book(Struct, frozen=True, kw_only=True):
     worksheets: list[Worksheet]
     styles: Styles
     strings: pl.Series

@@ -1,12 +1,12 @@
 """Fixed-width text, cut by a layout."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from schema import Or
 
 from processor.config import values
 from processor.config.rules import optional, required
+from processor.core.structs import replace
 from processor.readers.codebooks import LABELS_SETTING
 from processor.readers.model import Format, Request, Sheet
 

@@ -4,18 +4,16 @@ Two things can shift fields without a sound: an accent that is one character but
 that lost characters where others merely lost their trailing blanks.
 """
 
-from dataclasses import dataclass, field
-
 import polars as pl
 
+from processor.core.structs import Struct, field
 from processor.readers.fixed_width.slices import PAD, cut_lines, widened
 from processor.readers.layouts.model import Field, Layout
 
 SAMPLE = 2000
 
 
-@dataclass
-class Evidence:
+class Evidence(Struct):
     """What a file's records have shown so far."""
 
     layout: Layout

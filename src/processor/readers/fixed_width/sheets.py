@@ -1,13 +1,13 @@
 """A fixed-width file as a sheet."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 import polars as pl
 
 from processor.core import problems
 from processor.core.errors import DataError
+from processor.core.structs import replace
 from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, in_portions, one_ahead
 from processor.readers.codebooks import with_codings
 from processor.readers.fixed_width.body import Body

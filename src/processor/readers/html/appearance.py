@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 from typing import Any
 
 from lxml import etree
 
+from processor.core.structs import Struct, field
 from processor.readers.html.style_sheet import StyleSheet
 from processor.readers.marks import PLAIN, RAISED, STRUCK, Marked, read_marked
 
@@ -17,8 +17,7 @@ _BY_TAG = {"sup": "raised", "del": "struck", "s": "struck", "strike": "struck", 
 _REMOVED = "not-shown"
 
 
-@dataclass
-class Looks:
+class Looks(Struct):
     """Elements by how they look. lxml keeps an element's identity for as long as it is held."""
 
     bold: set[Any] = field(default_factory=set)

@@ -1,12 +1,12 @@
 """The tables of a page, and the text around them."""
 
 import re
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lxml import etree
 
 from processor.core.errors import DataError
+from processor.core.structs import replace
 from processor.readers.blocks import whole_text
 from processor.readers.html.appearance import BREAK, as_shown, plain_text
 from processor.readers.html.tables import sheet_of_table

@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 from lxml import etree
 
 from processor.core import limits
+from processor.core.structs import replace
 from processor.readers.grids import marks_table, sheet_of_counted_rows
 from processor.readers.headers import too_wide
 from processor.readers.html.appearance import Looks, is_plain, shown_text

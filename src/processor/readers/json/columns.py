@@ -7,7 +7,6 @@ are joined, a batch at a time, and Polars takes them apart again, so that no Pyt
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import chain, groupby, repeat
 from operator import attrgetter
 from typing import Any
@@ -16,6 +15,7 @@ import msgspec
 import polars as pl
 
 from processor.core import limits
+from processor.core.structs import Struct, field
 from processor.readers.json import loose
 from processor.readers.json.documents import Text
 from processor.readers.json.flat import flat_columns
@@ -30,8 +30,7 @@ class TooManyCells(Exception):
     """The records have more keys, or more cells, than the limits allow."""
 
 
-@dataclass
-class Column:
+class Column(Struct):
     """The values of one key."""
 
     batches: list[bytes | pl.Series] = field(default_factory=list)  # joined as written, or as text already

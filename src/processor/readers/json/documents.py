@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+from processor.core.structs import Struct, field
 from processor.readers.json import loose
 
 _DEEPEST_LIST = 3  # keys down from the top
@@ -29,8 +29,7 @@ class BadRecord(NamedTuple):
     detail: str
 
 
-@dataclass
-class RecordList:
+class RecordList(Struct):
     name: str
     texts: list[Text] = field(default_factory=list)
     lines: Sequence[int] | np.ndarray = ()
@@ -41,8 +40,7 @@ class RecordList:
         return self.name.rpartition(".")[2]
 
 
-@dataclass
-class Document:
+class Document(Struct):
     lists: list[RecordList] = field(default_factory=list)
     envelope: dict[tuple[str, ...], Text] = field(default_factory=dict)  # the values around the lists, by their keys
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
 from itertools import islice
 
 import msgspec
@@ -13,6 +12,7 @@ import polars as pl
 
 from processor.core import limits, problems
 from processor.core.errors import DataError, Where
+from processor.core.structs import replace
 from processor.core.tables import SLICE_CELLS
 from processor.readers.blocks import Blocks, whole_text, with_line_feeds
 from processor.readers.grids import no_cells, sheet_of_rows

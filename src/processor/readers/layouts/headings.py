@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
+from processor.core.structs import Struct
 from processor.readers.layouts.model import Entry
 
 _OF = r"(?:(?:field|column|col|data|record|byte|max|maximum|variable|element|item)\.?[ _]?)?"
@@ -51,8 +51,7 @@ def _roles_in(line: str) -> list[str | None]:
     return [match.lastgroup for match in re.finditer(rf"{_HEADING}|[^\s|]+", line[:400])]
 
 
-@dataclass(frozen=True)
-class Headings:
+class Headings(Struct, frozen=True, dict=True):
     roles: tuple[str, ...]  # "" for a column that plays no part
 
     @classmethod

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
+from processor.core.structs import replace
 from processor.readers.layouts.headings import Headings, sized
 from processor.readers.layouts.model import Entry, Listing
 from processor.readers.model import Row

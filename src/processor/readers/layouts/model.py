@@ -1,20 +1,19 @@
 """A fixed-width layout, and the checks that it must pass against itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
 from processor.core import limits
 from processor.core.errors import DataError, Where
+from processor.core.structs import Struct, field, replace
 from processor.readers.codebooks import Coding
 
 _MEND = "Mend it in a copy of the layout."
 _MOST_CARDS = 1000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(Struct, frozen=True, kw_only=True):
     """A field as its document gives it. Any of its numbers may be absent, or wrong."""
 
     line: int | None
@@ -27,8 +26,7 @@ class Entry:
     coding: Coding = Coding()
 
 
-@dataclass(frozen=True, kw_only=True)
-class RecordType:
+class RecordType(Struct, frozen=True, kw_only=True):
     """In a file of households and persons, say, a code in each record tells which it is."""
 
     offset: int
@@ -37,8 +35,7 @@ class RecordType:
     other_codes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Setup:
+class Setup(Struct, frozen=True, kw_only=True):
     """What a layout that a program reads has beyond its fields. It may pass positions over, or read some twice."""
 
     record_length: int | None = None
@@ -48,8 +45,7 @@ class Setup:
     applies_decimals: bool = True
 
 
-@dataclass
-class Listing:
+class Listing(Struct):
     """One table of a layout document."""
 
     heading: list[str]
@@ -58,8 +54,7 @@ class Listing:
     setup: Setup | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Field:
+class Field(Struct, frozen=True, kw_only=True):
     name: str
     offset: int
     width: int
@@ -71,8 +66,7 @@ class Field:
         return self.offset + self.width
 
 
-@dataclass(frozen=True, kw_only=True)
-class Layout:
+class Layout(Struct, frozen=True, kw_only=True, dict=True):
     where: Where
     fields: tuple[Field, ...]
     length: int

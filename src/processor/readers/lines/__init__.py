@@ -1,11 +1,11 @@
 """The parser setting `lines`: a file's lines go through a pipeline, whose output is read as CSV."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import polars as pl
 
 from processor.core import problems
+from processor.core.structs import replace
 from processor.core.tables import LINE
 from processor.readers import delimited, gbe, pdf
 from processor.readers.blocks import Blocks, lines_of

@@ -3,13 +3,13 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
 import polars as pl
 
 from processor.config.line_steps import Filter, Merge, Pipeline, Pluck, Step, Transform
 from processor.core import problems
 from processor.core.regexes import matches
+from processor.core.structs import Struct, field
 from processor.core.tables import LINE
 from processor.readers.lines.rewriting import rewritten
 from processor.readers.model import BLANK
@@ -17,15 +17,13 @@ from processor.readers.model import BLANK
 TEXT = "text"
 
 
-@dataclass(frozen=True)
-class StepResult:
+class StepResult(Struct, frozen=True):
     lines: pl.DataFrame
     dropped: int = 0
     set_aside: pl.DataFrame = field(default_factory=lambda: problems.NONE)
 
 
-@dataclass(frozen=True)
-class PipelineResult:
+class PipelineResult(Struct, frozen=True):
     lines: pl.DataFrame
     dropped: Counter[str]
     set_aside: pl.DataFrame  # problems

@@ -1,15 +1,14 @@
 """The part of a page that one table takes up."""
 
 from bisect import bisect
-from dataclasses import dataclass
 from functools import cached_property
 
+from processor.core.structs import Struct
 from processor.readers.pdf.lines import Line
 from processor.readers.pdf.page import Rule
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(Struct, frozen=True):
     """Rules and the edges of shading, each sorted by position."""
 
     verticals: list[Rule]
@@ -35,8 +34,7 @@ class Ruling:
         )
 
 
-@dataclass(frozen=True)
-class Area:
+class Area(Struct, frozen=True, dict=True):
     page: int
     lines: list[Line]
     ruling: Ruling  # it has verticals only if they divide the table's columns

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
+from processor.core.structs import Struct, field
 from processor.readers.marks import PLAIN, RAISED, read_marked
 from processor.readers.pdf.columns import Column, nearest
 from processor.readers.pdf.lines import WORD_SPACE, Line, Phrase, joined
@@ -13,8 +13,7 @@ from processor.readers.pdf.page import Word
 from processor.readers.pdf.wording import is_figure, is_placeholder, is_value
 
 
-@dataclass(eq=False)
-class Strip:
+class Strip(Struct, eq=False, dict=True):
     """One line of a table."""
 
     line: Line

@@ -3,13 +3,13 @@
 import ctypes
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfMatrix
 
+from processor.core.structs import Struct, field
 from processor.readers.pdf.page import Box, Colour, Direction, Rule, box_around, joined_rules, upright
 
 _THIN = 3.2  # a filled shape this narrow is a rule
@@ -24,8 +24,7 @@ class Fill(NamedTuple):
     order: int
 
 
-@dataclass
-class Drawing:
+class Drawing(Struct):
     verticals: list[Rule] = field(default_factory=list)
     horizontals: list[Rule] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)

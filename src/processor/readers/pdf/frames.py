@@ -3,9 +3,9 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import pairwise
 
+from processor.core.structs import replace
 from processor.readers.pdf.area import Area, Ruling
 from processor.readers.pdf.columns import phrases_of
 from processor.readers.pdf.lines import Line, lines_of, pitch, words_outside

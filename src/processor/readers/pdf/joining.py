@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
+from processor.core.structs import Struct, field
 from processor.core.texts import loose
 from processor.readers.pdf.captions import caption_of
 from processor.readers.pdf.cells import touched_by
@@ -25,8 +25,7 @@ from processor.readers.pdf.wording import CAPTION, YEAR, is_figure, is_value
 _TABLES_KEPT_OPEN = 4  # a page's head or foot may be laid out as a table, and come between two pieces
 
 
-@dataclass(eq=False)
-class Table:
+class Table(Struct, eq=False):
     pieces: list[Piece]
     outside: list[Line] = field(default_factory=list)  # the text around it
     lost: list[Line] = field(default_factory=list)  # what looks like more of its rows, and fits no columns

@@ -1,9 +1,9 @@
 """Number a document's lines, and find the areas of its tables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
+from processor.core.structs import Struct
 from processor.readers.pdf.area import Area, Ruling
 from processor.readers.pdf.frames import framed_areas
 from processor.readers.pdf.lines import Line, by_baseline, lines_of, with_raised_marks, words_outside
@@ -13,8 +13,7 @@ from processor.readers.pdf.unruled import unruled_areas
 from processor.readers.pdf.zones import zones_of
 
 
-@dataclass(eq=False)
-class PageLayout:
+class PageLayout(Struct, eq=False, dict=True):
     page: Page
     lines: list[Line]  # each across the whole page
 

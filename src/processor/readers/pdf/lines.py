@@ -3,11 +3,11 @@
 import re
 from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
+from processor.core.structs import Struct
 from processor.readers.pdf.page import Word
 from processor.readers.pdf.wording import BARE_NUMBER, BULLET, CAPTION, NOTE, PAGE_NUMBER, is_figure, is_value
 
@@ -37,8 +37,7 @@ class Phrase:
         return min(self.right, right) - max(self.left, left)
 
 
-@dataclass(eq=False)
-class Line:
+class Line(Struct, eq=False, dict=True):
     number: int  # of the page's whole line, of which this may be a part
     words: list[Word]  # from the left
 

@@ -1,7 +1,6 @@
 """Which columns each text of a header stands over."""
 
-from dataclasses import dataclass
-
+from processor.core.structs import Struct
 from processor.readers.pdf.area import Area
 from processor.readers.pdf.cells import Strip, touched_by
 from processor.readers.pdf.columns import Column, nearest
@@ -10,8 +9,7 @@ from processor.readers.pdf.page import Word
 from processor.readers.pdf.wording import breaks_off, starts_midway
 
 
-@dataclass
-class Name:
+class Name(Struct):
     """A cell of the header."""
 
     first: int

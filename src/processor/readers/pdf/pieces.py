@@ -1,10 +1,10 @@
 """Read the part of a table that is on one page."""
 
 from bisect import bisect
-from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from processor.core.regexes import Regex
+from processor.core.structs import Struct, field
 from processor.readers.pdf.area import Area
 from processor.readers.pdf.cells import Strip, strip_of, text_and_mark
 from processor.readers.pdf.columns import Column, find_columns, phrases_of
@@ -17,8 +17,7 @@ from processor.readers.pdf.wording import CAPTION, NOTE, is_value
 from processor.readers.pdf.wrapping import SURE, text_evidence
 
 
-@dataclass(eq=False)
-class TableRow:
+class TableRow(Struct, eq=False):
     strips: list[Strip]
     cells: list[list[list[Word]]]  # for each column, the words of each of its lines
     across: dict[int, int] = field(default_factory=dict)  # a merged cell's column, and the last that it covers
@@ -33,8 +32,7 @@ class TableRow:
         return [text_and_mark(lines)[0] for lines in self.cells]
 
 
-@dataclass(eq=False)
-class Piece:
+class Piece(Struct, eq=False):
     area: Area
     columns: list[Column]
     titles: list[Line]  # inside its frame

@@ -1,10 +1,10 @@
 """Group the lines below a header into rows."""
 
 from bisect import bisect
-from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from statistics import median
 
+from processor.core.structs import Struct, field
 from processor.readers.pdf.alignment import parted_by_alignment
 from processor.readers.pdf.area import Area
 from processor.readers.pdf.cells import Strip, value_columns
@@ -26,8 +26,7 @@ from processor.readers.pdf.wrapping import (
 _TIED = SURE - 0.5  # a line that joins the rows above and below it equally well
 
 
-@dataclass
-class Rows:
+class Rows(Struct):
     groups: list[list[Strip]]
     setting: Typesetting
     is_each_ruled: bool

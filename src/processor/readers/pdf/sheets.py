@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import polars as pl
 
 from processor.core import problems
 from processor.core.errors import listed
+from processor.core.structs import Struct, field, replace
 from processor.readers.grids import marks_table, sheet_of_rows
 from processor.readers.headers import named_header
 from processor.readers.marks import STRUCK_OUT, struck_notes
@@ -26,8 +26,7 @@ REPEATED = "repeats of the header"
 HIDDEN = "hidden text"
 
 
-@dataclass
-class _Grid:
+class _Grid(Struct):
     rows: list[Row] = field(default_factory=list)
     marks: list[tuple[int, int, str]] = field(default_factory=list)
     merged: list[Span] = field(default_factory=list)

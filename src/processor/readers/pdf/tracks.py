@@ -1,13 +1,11 @@
 """The columns of a table without rules, as far as its lines so far show them."""
 
-from dataclasses import dataclass
-
+from processor.core.structs import Struct
 from processor.readers.pdf.lines import Line, Phrase
 from processor.readers.pdf.wording import LIST_MARK, YEAR, is_series, is_wording
 
 
-@dataclass
-class Track:
+class Track(Struct):
     """Where a column's texts have lain so far."""
 
     left: float

@@ -1,8 +1,8 @@
 """What typists draw with characters: rules of dashes or bars, and dots that lead the eye to a figure."""
 
 import re
-from dataclasses import dataclass, field
 
+from processor.core.structs import Struct, field
 from processor.readers.pdf.page import Rule, Word
 from processor.readers.pdf.wording import is_value
 
@@ -12,8 +12,7 @@ _SHORT_LEADER = re.compile(rf"{_LEADER.pattern}|(?<=[\w)])\.{{2,}}$")  # after a
 _DOTS = re.compile(r"[.…·]+")
 
 
-@dataclass
-class Untyped:
+class Untyped(Struct):
     words: list[Word] = field(default_factory=list)
     horizontals: list[Rule] = field(default_factory=list)
 

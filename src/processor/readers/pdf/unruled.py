@@ -4,8 +4,8 @@ A table grows from a seed, a line of several phrases, over the lines that keep t
 """
 
 from collections import defaultdict
-from dataclasses import replace
 
+from processor.core.structs import replace
 from processor.readers.pdf.area import Area, Ruling
 from processor.readers.pdf.gutters import sides_of
 from processor.readers.pdf.lines import Line

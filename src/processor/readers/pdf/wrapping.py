@@ -1,10 +1,10 @@
 """Whether a line of a table goes on with the line above it, where no rule says. The evidence is weighed here."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import fmean
 
+from processor.core.structs import Struct, replace
 from processor.readers.pdf.cells import Strip
 from processor.readers.pdf.columns import Column
 from processor.readers.pdf.lines import is_bold
@@ -17,8 +17,7 @@ NO_ROOM = 1.0  # for a long line that could not have taken the next word
 SPACING_SLACK = 0.08  # steps from line to line that differ by less are equal, as a share of the letters' size
 
 
-@dataclass(frozen=True)
-class Typesetting:
+class Typesetting(Struct, frozen=True):
     """How a table is set."""
 
     extents: list[Column]  # how far each column's texts reach

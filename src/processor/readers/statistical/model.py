@@ -1,19 +1,18 @@
 """A data set's variables, and the values that are read of them."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from processor.core.structs import Struct
 from processor.core.texts import trimmed
 from processor.readers.codebooks import Coding
 from processor.readers.model import Request
 
 
-@dataclass(frozen=True, kw_only=True)
-class Variable:
+class Variable(Struct, frozen=True, kw_only=True):
     name: str
     storage: str  # string, int8, int16, int32, float or double
     width: int  # in bytes
@@ -21,8 +20,7 @@ class Variable:
     coding: Coding
 
 
-@dataclass(frozen=True, kw_only=True)
-class DataSet:
+class DataSet(Struct, frozen=True, kw_only=True):
     request: Request
     path: Path  # on disk and unpacked
     function: str  # of pyreadstat

@@ -7,7 +7,6 @@ import mmap
 import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from typing import Literal
@@ -16,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from processor.core.errors import DataError
+from processor.core.structs import Struct
 from processor.core.texts import decoded
 from processor.readers.fixed_width.slices import WORTH_ARROW, trimmed_ascii
 from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds, split_texts
@@ -30,8 +30,7 @@ _STATA_MISSING = {"i1": (101, 1), "i2": (32_741, 1), "i4": (2_147_483_621, 1), "
 _STATA_MISSING["f8"] = (0x7FE << 52, 1 << 40)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Records:
+class Records(Struct, frozen=True, kw_only=True):
     data_set: DataSet
     runs: Sequence[tuple[int, int]]  # where some records begin, and how many they are
     length: int

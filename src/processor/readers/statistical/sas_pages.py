@@ -3,11 +3,11 @@
 import mmap
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from processor.core.structs import Struct
 from processor.readers.statistical.model import DataSet, Values, Variable, special_kinds
 from processor.readers.statistical.records import Records
 
@@ -15,8 +15,7 @@ _META, _DATA, _MIXED, _AMENDED = 0x000, 0x100, 0x200, 0x400
 _ROW_SIZE, _COLUMN_PLACES = b"\xf7\xf7\xf7\xf7", b"\xfc\xff\xff\xff"
 
 
-@dataclass(frozen=True)
-class _Page:
+class _Page(Struct, frozen=True):
     start: int
     kind: int
     blocks: int

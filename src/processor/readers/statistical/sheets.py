@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from processor.core.errors import DataError
+from processor.core.structs import replace
 from processor.core.texts import decoded
 from processor.readers.codebooks import Code, Coding, with_codings
 from processor.readers.damage import cut_short

@@ -2,17 +2,17 @@
 
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from processor.core.structs import Struct, field
+
 TEXT = ""  # stands for an element's text, among the names of its attributes
 
 
-@dataclass(slots=True, eq=False)
-class Values:
+class Values(Struct, eq=False):
     """One attribute, or the text, of one kind of element."""
 
     is_kept: bool
@@ -31,8 +31,7 @@ class Values:
         return pl.DataFrame({"ordinal": np.array(self.ordinals), "text": texts})
 
 
-@dataclass(slots=True, eq=False)
-class Element:
+class Element(Struct, eq=False):
     """All the elements that one path of tags leads to."""
 
     tag: str

@@ -3,12 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from processor.core.errors import DataError, listed
+from processor.core.structs import Struct
 from processor.core.tables import LINE
 from processor.core.texts import trimmed
 from processor.readers.grids import no_cells
@@ -19,8 +19,7 @@ from processor.readers.xml.outline import Column, Element, columns_of, inherited
 from processor.readers.xml.scan import path_of, scan
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(Struct, frozen=True):
     """An element that may be the record."""
 
     element: Element

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import httpx
 import msgspec
 
+from processor.core.structs import Struct
 from processor.sources.services.pages import Client, Page, PagedTable, flattened, page_size, records_at, stable_order
 from processor.sources.web import FetchError
 
@@ -78,8 +78,7 @@ def _id_field(about: dict[str, Any]) -> str:
     return next(filter(None, names), "")
 
 
-@dataclass(frozen=True)
-class _Layer:
+class _Layer(Struct, frozen=True):
     client: Client
     url: httpx.URL
     parameters: dict[str, str]

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import IO
 
 import httpx
 
+from processor.core.structs import Struct
 from processor.sources.links import name_from_reply
 from processor.sources.replies import refuse_cut_file, refuse_substitute
 from processor.sources.services import arcgis, ckan, next_links, socrata
@@ -20,8 +20,7 @@ _SERVICES: dict[Callable[[httpx.URL], bool], Callable[[Client, bool], PagedTable
 }
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(Struct, frozen=True):
     link: Link
     name: str
     most: float

@@ -2,13 +2,13 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import IO, Any
 
 import httpx
 import msgspec
 
+from processor.core.structs import Struct, field, replace
 from processor.sources.replies import refuse_substitute, text_of
 from processor.sources.web import FetchError, Link, Reply, Web, too_large
 
@@ -20,22 +20,19 @@ class CountError(FetchError):
     """The pages do not add up, as when the table changes while it is fetched."""
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     records: Sequence[Any]  # JSON values; or, with a header, the CSV records as text
     header: str | None = None
     ids: Sequence[Any] = ()  # where the service numbers its records
 
 
-@dataclass(frozen=True)
-class PagedTable:
+class PagedTable(Struct, frozen=True):
     pages: Iterator[Page]
     count: int | None  # as the service states it
     keys: Sequence[str] = ()  # the way to the list of records, in the stored JSON
 
 
-@dataclass
-class Client:
+class Client(Struct):
     web: Web
     link: Link
     most: float

@@ -1,11 +1,11 @@
 """A Socrata resource, as JSON, GeoJSON or CSV. It never says that there is more."""
 
 import re
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 import httpx
 
+from processor.core.structs import replace
 from processor.sources.services.pages import (
     Client,
     Page,

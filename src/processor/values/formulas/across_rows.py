@@ -5,9 +5,9 @@ So what is inside and outside it is computed a row at a time, and fails as any f
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 
 from processor.config.formulas import ACROSS_ROWS
+from processor.core.structs import Struct, field, replace
 from processor.values.formulas.arithmetic import as_number
 from processor.values.formulas.casts import as_text, in_days
 from processor.values.formulas.conditions import alternatives, case, condition
@@ -56,8 +56,7 @@ _ORDER_FREE = {"count", "count_if", "approx_count_distinct", "min", "max", "bool
 _BOUNDS = {"UNBOUNDED_PRECEDING": "UNBOUNDED PRECEDING", "UNBOUNDED_FOLLOWING": "UNBOUNDED FOLLOWING"}
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     result: Term  # the column that it becomes
     sql: str  # over its operands' columns
     operands: tuple[Term, ...]
@@ -70,8 +69,7 @@ def looks_across_rows(node: Node) -> bool:
     return node["class"] == "WINDOW" or node["function_name"] in ACROSS_ROWS
 
 
-@dataclass
-class _Writer:
+class _Writer(Struct):
     """Writes one call, and keeps the operands that it refers to."""
 
     translate: Callable[[Node], Term]

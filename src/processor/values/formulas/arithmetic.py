@@ -1,7 +1,6 @@
 """+, -, *, /, // and %, on numbers and on dates."""
 
-from dataclasses import replace
-
+from processor.core.structs import replace
 from processor.values.formulas.casts import MICROSECONDS_A_DAY, as_moment, has_time_of_day, in_days
 from processor.values.formulas.terms import (
     BOOLEAN,

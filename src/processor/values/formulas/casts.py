@@ -1,8 +1,8 @@
 """CAST and TRY_CAST, and what text and intervals become beside other types."""
 
 import re
-from dataclasses import replace
 
+from processor.core.structs import replace
 from processor.values.formulas.database import SqlError, value_of
 from processor.values.formulas.terms import (
     BOOLEAN,

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 
+from processor.core.structs import replace
 from processor.values.formulas.arithmetic import as_number
 from processor.values.formulas.casts import as_moment, as_text, cast, in_days
 from processor.values.formulas.terms import (

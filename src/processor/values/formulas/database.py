@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from processor.core.errors import first_line
+from processor.core.structs import Struct
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -41,8 +41,7 @@ class SqlError(Exception):
     """DuckDB refused a query, or failed on its rows."""
 
 
-@dataclass(frozen=True)
-class Stream:
+class Stream(Struct, frozen=True):
     """Rows as a bare Arrow stream. Given a Polars frame or a reader itself, DuckDB would import pandas."""
 
     rows: Any

@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import polars as pl
 
 from processor.config.formulas import Formula
 from processor.core.errors import ConfigError, did_you_mean, listed
+from processor.core.structs import Struct, field, replace
 from processor.core.tables import HIDDEN, Schema
 from processor.values.formulas import conditions, functions
 from processor.values.formulas.across_rows import Call, call_across_rows, looks_across_rows, stored
@@ -65,8 +65,7 @@ _DTYPES = {
 }
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(Struct, frozen=True):
     formula: Formula
     result: Term
     dtype: pl.DataType
@@ -138,8 +137,7 @@ def _dtype(term: Term, *, is_declared: bool, columns: Schema) -> pl.DataType:
     return dtype if is_declared or dtype in columns.values() else pl.Decimal(MOST_DIGITS, dtype.scale)
 
 
-@dataclass
-class _Translator:
+class _Translator(Struct):
     schema: Schema
     used: dict[str, pl.DataType] = field(default_factory=dict)
     calls: dict[str, Call] = field(default_factory=dict)

@@ -1,16 +1,15 @@
 """What computing a formula gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import polars as pl
 
 from processor.config.formulas import Formula
+from processor.core.structs import Struct
 from processor.core.tables import Table
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(Struct, frozen=True):
     """The rows on which a formula fails for one cause."""
 
     formula: Formula
@@ -19,8 +18,7 @@ class Failure:
     remedy: str
 
 
-@dataclass(frozen=True)
-class Computed:
+class Computed(Struct, frozen=True):
     values: pl.Series  # null in the rows that fail
     failures: tuple[Failure, ...] = ()
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 
 import polars as pl
 
 from processor.config.formulas import Formula
 from processor.core.errors import DataError
+from processor.core.structs import Struct, field
 from processor.core.tables import Schema, Table, where
 from processor.core.texts import as_text
 from processor.values.formulas.across_rows import ROW, Call
@@ -48,8 +48,7 @@ def compute(formulas: Sequence[Formula], table: Table, schema: Schema) -> list[C
     return Sheet.of(table, needed).finish(programs, [each.calls for each in programs])
 
 
-@dataclass
-class Sheet:
+class Sheet(Struct):
     """The columns that programs read, and those that their steps add."""
 
     height: int

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from processor.core.piles import Piles
+from processor.core.structs import Struct
 from processor.values.formulas.database import Stream, connect, sql_errors
 
 _RESULT_ROWS = 500_000
@@ -18,8 +18,7 @@ _LEAST_BYTES = 256 << 20  # DuckDB needs some room to spill at all
 _GROUPS_TO_ROWS = 4  # how much larger than its rows a table of groups may be
 
 
-@dataclass(frozen=True)
-class Room:
+class Room(Struct, frozen=True):
     folder: Path
     memory_bytes: int
 

@@ -7,10 +7,10 @@ error, its checks find every such row in one more query.
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 
+from processor.core.structs import Struct, replace
 from processor.values.formulas.database import SqlError, literal, type_of
 
 TEXT, BOOLEAN, INTEGER, WIDE_INTEGER, FLOAT = "VARCHAR", "BOOLEAN", "BIGINT", "HUGEINT", "DOUBLE"
@@ -39,8 +39,7 @@ class Cause(IntEnum):
     PART_OF_A_DAY = 5
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Struct, frozen=True):
     sql: str
     type: str
     inputs: frozenset[str] = frozenset()  # the columns that its SQL reads

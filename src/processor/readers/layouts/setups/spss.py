@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from processor.core import limits
+from processor.core.structs import replace
 from processor.readers.codebooks import Code
 from processor.readers.layouts.model import Entry, Listing, Setup
 from processor.readers.layouts.setups.words import (

@@ -1,8 +1,8 @@
 """A Stata dictionary, for `infile` or for `infix`."""
 
 import re
-from dataclasses import replace
 
+from processor.core.structs import replace
 from processor.readers.layouts.model import Listing, Setup
 from processor.readers.layouts.setups.words import Dictionary, Placement, Unreadable, listings_of
 

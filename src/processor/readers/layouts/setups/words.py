@@ -3,10 +3,10 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from processor.core import limits
+from processor.core.structs import Struct, field, replace
 from processor.readers.codebooks import Code, Coding
 from processor.readers.layouts.model import Entry, Listing, RecordType, Setup
 
@@ -100,8 +100,7 @@ def numbered(first: Word, last: Word) -> list[str]:
     return [f"{ends[0][1]}{n:0{len(ends[0][2])}}" for n in range(int(ends[0][2]), int(ends[1][2]) + 1)]
 
 
-@dataclass
-class Placement:
+class Placement(Struct):
     """The fields of one kind of record, and the pointer that places them."""
 
     code: str | None = None  # that marks this kind, in a file of several
@@ -122,8 +121,7 @@ class Placement:
         self.card, self.cards, self.column = max(1, card), max(self.cards, card), 1
 
 
-@dataclass
-class Dictionary:
+class Dictionary(Struct):
     """What a setup file says of its variables, by their names in lower case."""
 
     descriptions: dict[str, str] = field(default_factory=dict)
