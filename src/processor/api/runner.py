@@ -4,6 +4,7 @@ import tempfile
 import time
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -183,10 +184,12 @@ class _Run:
     def publish(self, output: StagedOutput) -> Result:
         """The record is staged with the table, so that neither is published without the other."""
         self._note_outdated_files()
-        result, contents = self._recorded(output.profile)
-        with explained(self._config):
-            _write_files(self._staging, contents)
-        self._production.remember(output)
+        with ThreadPoolExecutor(1) as thread:  # hashing the output takes the core that the report leaves idle
+            remembering = thread.submit(self._production.remember, output)
+            result, contents = self._recorded(output.profile)
+            with explained(self._config):
+                _write_files(self._staging, contents)
+            remembering.result()
         self._destination.publish(
             Publication(
                 run=self._call.run_name,

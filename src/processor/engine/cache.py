@@ -1,7 +1,7 @@
 """What slow readers and earlier runs have produced. diskcache stores the entries, and evicts the oldest.
 
 An entry's key is a hash of the file's content, the reader's settings and the code that read it, so a stale
-one is never found. It starts with a hash of itself, so a damaged one is never used.
+one is never found. It is tagged with a hash of itself, so a damaged one is never used.
 """
 
 import hashlib
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_SEAL_BYTES = 32
 _WAIT_SECONDS = 5
 _opening = threading.Lock()
 
@@ -139,15 +138,15 @@ def _versioned(key: str) -> str:
     return digest_of(f"{code_version()} {key}")
 
 
-def _seal(key: str, data: bytes | memoryview) -> bytes:
-    return digest_of(key + digest_of(data)).encode()
+def _seal(key: str, data: bytes) -> str:
+    return digest_of(key + digest_of(data))
 
 
-def _fetch(entries: "Cache", key: str) -> memoryview | None:
+def _fetch(entries: "Cache", key: str) -> bytes | None:
     with _tolerated():
-        sealed = memoryview(entries.get(key, b""))
-        if _seal(key, sealed[_SEAL_BYTES:]) == sealed[:_SEAL_BYTES]:
-            return sealed[_SEAL_BYTES:]
+        data, seal = entries.get(key, b"", tag=True)
+        if isinstance(data, bytes) and _seal(key, data) == seal:
+            return data
     return None
 
 
@@ -158,7 +157,7 @@ def _keep(entries: "Cache", key: str, data: bytes) -> None:
             # diskcache evicts ten at a time. Were that done afterwards, it could take the new entry too.
             entries.reset("size_limit", room, update=False)
             entries.cull()
-            entries.set(key, _seal(key, data) + data)
+            entries.set(key, io.BytesIO(data), read=True, tag=_seal(key, data))  # bytes it would write line by line
 
 
 @contextmanager
