@@ -3,8 +3,8 @@
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import jinja2
 import polars as pl
 
 from processor.core.errors import Where, counted
@@ -15,11 +15,16 @@ from processor.report.grid import grid, share
 from processor.report.picture import WIDTH, picture
 from processor.report.summary import doubts, left_out, reasons, reuse, value_counts
 
+if TYPE_CHECKING:
+    import jinja2
+
 MOST_ROWS = 1000  # of a table in the page; run.json has the rest
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
