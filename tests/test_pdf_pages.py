@@ -489,3 +489,16 @@ def test_one_header_twice_across_a_page_is_not_read_by_half(project):
     pages = Pages().table([HEADER, *ROWS], ruled=False, width=60)
     pages.table([HEADER, *ROWS[::-1]], x=330, ruled=False, width=60)
     project.run({"a.pdf": pages.saved()}, MAP).failed(1, "County#2")
+
+
+def test_a_label_centred_over_the_values_is_a_section(project):
+    pages = Pages().table([["Crop", "North", "South"]], ruled=False)
+    pages.canvas.line(50, 695, 380, 695)
+    for y, label, rows in (
+        (682, "Area that was planted in the spring", [["Oats", "12", "25"], ["Rye", "47", "31"], ["Corn", "4", "3"]]),
+        (612, "Area that was harvested in the autumn", [["Oats", "11", "24"]]),
+    ):
+        pages.text(150, y, label)
+        pages.table(rows, y=y - 15, ruled=False)
+    (table,) = processor.read(project.write("a.pdf", pages.saved()))
+    assert [row.role for row in table.rows] == ["header", "section", *["record"] * 3, "section", "record"]

@@ -204,3 +204,16 @@ def test_a_source_file_that_misses_a_file_only_by_case(project):
     run("cobb").failed(2, "map.csv, line 3", "misses Cobb.csv only by case", '"(?i)cobb"', '"(?-i:cobb)"')
     assert run("(?i)cobb").column("v") == run("cobb", "Cobb").column("v") == ["1.0", "2.0"]
     assert run("(?-i:cobb)").column("v") == ["100.0", "2.0"]
+
+
+@pytest.mark.parametrize("typed", ["fultin", "fulotn", "fullton", "futon", "fultons"])
+def test_a_mistyped_source_file_is_a_mistake(project, typed):
+    files = {"fulton/2020.csv": "id,value,land\n1,5,3\n"}
+    ran = project.run(files, ["id,id,int,all", "value,value,int,all", f"land,value,int,{typed}"])
+    ran.failed(2, "map.csv, line 4", f'"{typed}" matches no file', 'Write "fulton"')
+
+
+@pytest.mark.parametrize("row", ["land,value,int,(?-i:fultin)", "land,value,int,dalton", "acres,value,int,fultin"])
+def test_a_row_for_another_configs_file_is_skipped(project, row):
+    files = {"fulton/2020.csv": "id,value,land\n1,5,3\n"}
+    assert project.run(files, ["id,id,int,all", "value,value,int,all", row]).rows == [["1", "5"]]

@@ -15,6 +15,7 @@ from processor.engine.shared_rows import shared_row_warnings
 from processor.engine.twins import delivered_twice
 from processor.mapping.evidence import Settlement
 from processor.mapping.lacks import FileLacks, lack_findings
+from processor.mapping.misspelt_files import misspelt_source_files
 from processor.mapping.siblings import disagreements, settlements
 from processor.operations.checks import check_row_count
 from processor.plan.model import Plan, PlannedFile, PlannedOperation
@@ -113,6 +114,7 @@ def note_lacks(plan: Plan, accounts: Accounts) -> None:
         if not report.error
     ]
     accounts.findings.absorb(lack_findings(files, plan.var_map))
+    accounts.errors += misspelt_source_files(files, plan.var_map)
 
 
 def close(plan: Plan, accounts: Accounts, nested_rows: Mapping[str, int], rows_written: int) -> None:

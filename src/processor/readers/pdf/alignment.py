@@ -77,15 +77,23 @@ def _centred(band: list[Strip], anchors: list[_Anchor]) -> Groups | None:
 
 
 def _with_sections_apart(groups: Groups, setting: Typesetting) -> Groups:
-    """A label that has a line to itself, and does not run on into the next label."""
+    """A label that has a line to itself: over the values, or not running on into the next label."""
     parted: Groups = []
     for group in groups:
+        if len(group) > 1 and _stands_over_values(group[0], setting):
+            parted.append(group[:1])
+            group = group[1:]
         for upper, lower in pairwise(strip for strip in group if strip.cells[0]):
             if upper.filled == [0] and text_evidence(upper, lower, 0, setting) < NO_ROOM and upper is group[0]:
                 parted.append([upper])
                 group = group[1:]
         parted.append(group)
     return parted
+
+
+def _stands_over_values(strip: Strip, setting: Typesetting) -> bool:
+    places = {*strip.filled, *strip.reaches.values()}
+    return len(strip.filled) == 1 and 0 not in places and not places.isdisjoint(setting.value_places)
 
 
 def _support(groups: Groups | None, setting: Typesetting) -> float:
