@@ -12,7 +12,7 @@ MAP = ["k,k,string,all", "day,day,date,all", "n,n,int,all"]
 def where_tables_are_kept(request, monkeypatch):
     if request.param == "on disk":
         monkeypatch.setattr(scheduling, "free_memory", lambda: 0)
-        monkeypatch.setattr(equal_rows, "_CELLS_AT_ONCE", 3)
+        monkeypatch.setattr(equal_rows, "_cells_at_once", lambda: 3)
 
 
 def run(project, settings, kind="append", files=FILES, **options):

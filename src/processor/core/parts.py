@@ -201,7 +201,7 @@ def _spilling() -> Iterator[None]:
     """Let sorts and aggregates spill to disk. Left on, this would make every other query spill too."""
     name = "POLARS_OOC_MEMORY_BUDGET_MB"
     is_ours = name not in os.environ
-    os.environ.setdefault(name, str(max(100, free_memory() // 5 // MB)))
+    os.environ.setdefault(name, str(max(100, free_memory() // 10 // MB)))
     pl.Config.reload_env_vars()
     try:
         yield

@@ -39,7 +39,7 @@ def run(run: OperationRun) -> Iterator[Part]:
     overlap = run.operation.settings["overlap"]
     key = run.types_of(overlap["key"])
     parts = run.store.keep_all(part.with_table(derive(part.table(), run.mapper, key)) for part in run.parts)
-    firsts = first_of_equals(parts, key)
+    firsts = first_of_equals(parts, key, run.store)
     files, named = _file_numbers(run)
     keepers = _of_last_rows(files, firsts) if overlap["keep"] == "last" else files
     is_lost, pairs = np.empty(len(files), bool), set[int]()

@@ -25,7 +25,7 @@ _MEND_OR_LEAVE_OUT = "Mend those records, or leave them out with `include`."
 def check_unique(run: OperationRun, parts: Sequence[Part], schema: Schema) -> None:
     for names in run.operation.checks.unique:
         key = {str(name): schema[name] for name in names}
-        firsts = first_of_equals(parts, key, nulls_are_equal=True)
+        firsts = first_of_equals(parts, key, run.store, nulls_are_equal=True)
         remedy = "Add a column to `unique`, or use `distinct`."
         if run.operation.type == "append":
             remedy += f" If the files overlap, add `overlap: {{key: [{', '.join(key)}], keep: last}}`."

@@ -7,24 +7,43 @@ import numpy as np
 import polars as pl
 
 from processor.core.equals import Rows, first_equals
-from processor.core.parts import Part, stacked
+from processor.core.machine import free_memory
+from processor.core.parts import Part, Store, stacked
+from processor.core.piles import Piles
 from processor.core.tables import HIDDEN, Schema, Table
 
 _ROW = HIDDEN + "row"
-_CELLS_AT_ONCE = 50_000_000
+_CELL_BYTES = 120  # for a cell, its hash and its place among the others, with room to spare
+_FEWEST_CELLS = 1_000_000
 
 
-def first_of_equals(parts: Sequence[Part], key: Schema, nulls_are_equal: bool = False) -> Rows:
+def first_of_equals(parts: Sequence[Part], key: Schema, store: Store, nulls_are_equal: bool = False) -> Rows:
     """For each row, the first that has its key. A key that is all null equals no other, unless that is asked for."""
-    height, rows = sum(part.height for part in parts), stacked(parts, key)
-    if all(isinstance(part.content, Table) for part in parts) or height * len(key) <= _CELLS_AT_ONCE:
-        return _firsts(rows.collect(engine="in-memory"), nulls_are_equal)
-    shares, firsts = 1 + height * len(key) // _CELLS_AT_ONCE, np.empty(height, np.uint32)
-    for share in range(shares):
-        some = rows.with_row_index(_ROW).filter(pl.struct(*key).hash() % shares == share).collect()
+    height = sum(part.height for part in parts)
+    is_held = all(isinstance(part.content, Table) for part in parts)
+    if is_held or (count := 1 + height * len(key) // _cells_at_once()) == 1:
+        return _firsts(stacked(parts, key).collect(engine="in-memory"), nulls_are_equal)
+    shares, firsts = _dealt_out(parts, key, Piles(store.folder, count)), np.empty(height, np.uint32)
+    for share in range(count):
+        some = pl.concat(shares.pile(share))
         places = some[_ROW].to_numpy()
         firsts[places] = places.take(_firsts(some.drop(_ROW), nulls_are_equal))
+    shares.discard()
     return firsts
+
+
+def _dealt_out(parts: Sequence[Part], key: Schema, shares: Piles) -> Piles:
+    """The keys with their rows' numbers, equal ones in one share."""
+    first = 0
+    for table in (piece for part in parts for piece in part.table(key).slices()):
+        keys = table.typed_frame(key)
+        shares.deal(keys.with_row_index(_ROW, first), keys.hash_rows() % shares.count)
+        first += table.height
+    return shares
+
+
+def _cells_at_once() -> int:
+    return max(_FEWEST_CELLS, free_memory() // _CELL_BYTES)
 
 
 def _firsts(keys: pl.DataFrame, nulls_are_equal: bool) -> Rows:

@@ -36,7 +36,7 @@ def run(run: OperationRun) -> Iterator[Part]:
     *key, source, value = schema = run.types_of(_used(run.operation))
     long = stack([part.table() for part in run.parts] or [Table((), 0)]).conformed(schema)
     long = _one_row_a_cell(run, long, key, source, value).in_one_chunk()
-    firsts = first_of_equals([Part.of(long)], run.types_of(key), nulls_are_equal=True)
+    firsts = first_of_equals([Part.of(long)], run.types_of(key), run.store, nulls_are_equal=True)
     is_further = is_repeat(firsts)
     run.account.count_rows("pivoted into another row", int(is_further.sum()))
     wide_row = (np.cumsum(~is_further.to_numpy()) - 1).take(firsts)
@@ -55,7 +55,7 @@ def run(run: OperationRun) -> Iterator[Part]:
 
 def _one_row_a_cell(run: OperationRun, long: Table, key: list[str], source: str, value: str) -> Table:
     is_unnamed = long.column(source).is_null()
-    is_again = is_repeat(first_of_equals([Part.of(long)], run.types_of([*key, source]))) & ~is_unnamed
+    is_again = is_repeat(first_of_equals([Part.of(long)], run.types_of([*key, source]), run.store)) & ~is_unnamed
     run.report(
         long.filter(is_unnamed),
         [*key, source, value],

@@ -199,5 +199,5 @@ def _without_repeats(run: OperationRun, parts: list[Part], key: Schema) -> list[
         part.with_table(run.without_rows(part.table(), repeats, "repeats dropped by `distinct`"))
         if repeats.any()
         else part
-        for part, repeats in by_part(parts, is_repeat(first_of_equals(parts, key)))
+        for part, repeats in by_part(parts, is_repeat(first_of_equals(parts, key, run.store)))
     )
