@@ -15,7 +15,8 @@ from processor.readers.excel.number_formats import numbered_format
 from processor.readers.excel.styles import Font, Style, Styles, font_at
 from processor.readers.model import Request
 
-BOF, EOF, CONTINUE = 0x809, 0x0A, 0x3C
+BOF, EOF = 0x809, 0x0A
+_CONTINUE = b"\x3c\0"
 _DATE_1904, _FILE_PASS, _FONT, _CODE_PAGE, _BOUND_SHEET, _XF, _SST, _FORMAT = (
     0x22,
     0x2F,
@@ -103,7 +104,7 @@ class Book(Struct, frozen=True, kw_only=True):
 def record_at(data: bytes, at: int) -> tuple[int, list[bytes], int]:
     """Its kind, its body and those of the CONTINUE records after it, and where the next starts."""
     kind, bodies = int.from_bytes(data[at : at + 2], "little"), list[bytes]()
-    while not bodies or data[at : at + 2] == b"\x3c\0":
+    while not bodies or data[at : at + 2] == _CONTINUE:
         end = at + 4 + int.from_bytes(data[at + 2 : at + 4], "little")
         if end > len(data) or not any(data[at : at + 4]):
             raise ValueError("it is cut short")

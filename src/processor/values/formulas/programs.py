@@ -1,7 +1,6 @@
 """A formula, checked against its columns' types and written as SQL that is right at every depth."""
 
 import math
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -153,8 +152,9 @@ class _Translator(Struct):
             case "CAST":
                 return cast(self._finite(node["child"]), _type_named(node["type_expr"]), or_null=node["try_cast"])
             case "COMPARISON":
-                template = f"{{0}} {_COMPARISONS[node['type']]} {{1}}"
-                return self._compared(template, [node["left"], node["right"]], ordered="THAN" in node["type"])
+                sign, sides = _COMPARISONS[node["type"]], [node["left"], node["right"]]
+                ordered = "THAN" in node["type"]
+                return self._compared(f"{{0}} {sign} {{1}}", sides, ordered=ordered, takes_no_null=sign in ("=", "<>"))
             case "BETWEEN":
                 operands = [node["input"], node["lower"], node["upper"]]
                 return self._compared("{0} BETWEEN {1} AND {2}", operands, ordered=True)
@@ -192,15 +192,18 @@ class _Translator(Struct):
             operands.append(self.term(argument))  # noqa: PERF401
         return functions.call(name, operands)
 
-    def _compared(self, template: str, nodes: list[Node], *, ordered: bool = False) -> Term:
+    def _compared(
+        self, template: str, nodes: list[Node], *, ordered: bool = False, takes_no_null: bool = False
+    ) -> Term:
         terms = [self._finite(node) for node in nodes]
-        if re.search("} (=|<>|IN|NOT IN) ", template) and any(term.sql == "NULL" for term in terms):
+        if takes_no_null and any(term.sql == "NULL" for term in terms):
             raise MistakeError("a comparison with NULL is never true. Write x IS NULL, or x IS NOT NULL.")
         return build(template, *(conditions.comparable if ordered else conditions.equatable)(terms))
 
     def _operator(self, operator: str, children: list[Node]) -> Term:
         if operator in ("COMPARE_IN", "COMPARE_NOT_IN"):
-            return self._compared(f"{{0}} {'NOT ' * ('NOT' in operator)}IN ({slots(children, 1)})", children)
+            template = f"{{0}} {'NOT ' * ('NOT' in operator)}IN ({slots(children, 1)})"
+            return self._compared(template, children, takes_no_null=True)
         operands = [self._finite(child) for child in children]
         if operator == "OPERATOR_NOT":
             return build("NOT {0}", conditions.condition(operands[0]))
