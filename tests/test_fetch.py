@@ -152,6 +152,18 @@ def test_a_corrupt_report_is_a_problem_until_it_is_dismissed(project, site):
     assert (len(project.again().rows), site.downloads(), states(project)["c.pdf"]) == (4, [], "dismissed")
 
 
+def test_a_large_report_that_fails_late_adds_no_rows(project, site, monkeypatch):
+    monkeypatch.setattr("processor.readers.blocks.BLOCK_BYTES", 600)
+    monkeypatch.setattr("processor.readers.blocks.PORTION_ROWS", 70)
+    monkeypatch.setattr("processor.readers.delimited.quoting.HEAD_BYTES", 2000)
+    text = "Jail,Held\n" + "".join(f"Jail {n},{n % 7}\n" for n in range(900))
+    site.add("big.csv", text.encode() + b"Do\xc3\xb1a Ana,1\nOt\xe9ro,2\n")
+    set_up(project, f"page: '{site.url}/', follow: 'reports-\\d{{4}}', links: 'big\\.csv'")
+    project.write("config.yaml", (project.folder / "config.yaml").read_text() + "max-problems: 1\n")
+    ran = project.again()
+    assert (ran.rows, "mixes UTF-8" in ran.problems[0]["reason"]) == ([], True)
+
+
 def test_a_run_killed_mid_download_resumes(project, site):
     started, release = threading.Event(), threading.Event()
 

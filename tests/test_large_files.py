@@ -78,6 +78,15 @@ def test_a_plain_file_takes_both_short_ways(project, monkeypatch):
     assert project.again().rows == ran.rows
 
 
+def test_rows_that_are_read_again_are_written_once(project):
+    rows = [[row[0], "1.250"] for row in records(random.Random(0))]
+    rows[-2][1], rows[-1][1] = "2,5", "3,5"
+    text = "".join(";".join(row) + "\n" for row in [["id", "n"], *rows])
+    ran = project.run({"a.csv": text}, ["id,id,int", "n,n,float"], output="formats: [csv, parquet]")
+    expected = [1250] * 398 + [2.5, 3.5]
+    assert [*map(float, ran.column("n"))] == pl.read_parquet("out/t.parquet")["n"].to_list() == expected
+
+
 def test_a_column_that_is_mapped_as_text_too_keeps_its_zeros(project):
     rows = records(random.Random(0))
     ran = project.run({"a.csv": text_of([HEADER, *rows])}, ["zip,number,int", "zip,code,string"])

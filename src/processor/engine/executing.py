@@ -14,6 +14,7 @@ from processor.operations.steps import has_steps
 from processor.plan.tasks import ApplySteps, CombineGroup, Edge, MakeOutput, ReadFiles, Task, in_order
 
 OnResult = Callable[[Task, TaskResult], None]
+_HEED_SECONDS = 0.1  # Ctrl-C does not always end a wait, since Polars has a handler of its own
 _HORIZON = 2000  # how many tasks ahead one may start
 _WORKERS_FOR_JOINS = 4  # with fewer, Polars' own threads and the reading already keep the cores busy
 
@@ -54,7 +55,7 @@ class _Execution:
             self._start(task)
         while not self._results[task].done():
             running = [self._results[other] for other in self._ahead if not self._results[other].done()]
-            wait(running, return_when=FIRST_COMPLETED)
+            wait(running, _HEED_SECONDS, FIRST_COMPLETED)
             self._start_ahead(place)
 
     def _start_ahead(self, place: int) -> None:

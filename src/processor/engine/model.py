@@ -28,7 +28,7 @@ class Outlet(Protocol):
         """Gives what is to be held in its place."""
 
     def start_over(self) -> None:
-        """The portions so far were read wrongly."""
+        """The portions so far are not to be part of it."""
 
 
 class Tools(Struct, frozen=True, kw_only=True):

@@ -67,6 +67,7 @@ class FileTask(Struct, frozen=True):
         try:
             parts = [self._whole(reading, report)] if reading else self._read(report)
         except ProcessorError as error:
+            self._start_over()  # a run may go on without a fetched report
             report.error = error.plain()
             report.evidence = error.evidence if isinstance(error, UnsettledError) else None
             report.account.count_rows("in a file that could not be used", report.account.rows_out)

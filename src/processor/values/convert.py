@@ -17,6 +17,7 @@ from processor.values.numbers import EXACT_FLOATS, read_numbers
 from processor.values.spelling import Spelling, Typed, by_distinct, contains
 
 ROUNDED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d\d$"
+_FIRST_ROWS = 20_000  # which most often have the example, and are searched first
 _TRUTHS = dict.fromkeys(["yes", "y", "true", "t", "1", "1.0"], True)
 _TRUTHS |= dict.fromkeys(["no", "n", "false", "f", "0", "0.0"], False)
 
@@ -35,8 +36,12 @@ class Converted(Struct, kw_only=True):
     def row_of(self, example: str) -> int:
         """Where a text that is given as evidence first stands. A date's may lack its time of day."""
         assert self.texts is not None
-        row = self.texts.index_of(example)
-        return self.texts.str.starts_with(example).arg_max() or 0 if row is None else row
+        for texts in (self.texts.head(_FIRST_ROWS), self.texts):
+            if (row := texts.index_of(example)) is not None:
+                return row
+            if self.values[0].dtype.is_temporal() and len(rows := texts.str.starts_with(example).arg_true()):
+                return int(rows[0])
+        return 0
 
     def scale(self, may_hold_percentages: bool) -> Scale:
         values = self.values[0]
