@@ -209,6 +209,8 @@ def _naming(grid: Grid, heading: Heading, request: Request, places: Sequence[int
     for place in places:
         if grid.height > _FEW_ROWS or not spellings.isdisjoint(grid.column(place).to_list()[heading.rows.stop :]):
             column = grid.column(place).slice(heading.rows.stop)
+            if grid.is_large and not (column >= min(spellings, default="")).any():  # ids and dates sort before words
+                continue
             below += (column.is_in(list(spellings)).arg_true() + heading.rows.stop).to_list()
     if len(grid.places) == 1 or not below:
         return below if len(heading.header.names) > 1 else []
