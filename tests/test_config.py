@@ -6,6 +6,7 @@ import yaml
 
 import samples
 from conftest import REPOSITORY
+from processor.plan.loading import open_config
 
 FILES = {"a.csv": "id,v\n1,x\n"}
 MAP = ["id,id,int,all", "v,v,string,all"]
@@ -135,3 +136,9 @@ def test_the_published_json_schema_is_current_and_fits_every_config(project):
             jsonschema.validate(yaml.safe_load(path.read_text(encoding="utf-8")), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"name": "t", "operations": {"a": {"type": "append", "files": {}, "key": "x"}}}, schema)
+
+
+def test_a_shown_config_hides_the_password_of_its_database(project):
+    path = project.set_up({}, ["a,a,,"], output="formats: postgres, database: 'postgresql://ann:s3cret@host/db'")
+    config = open_config(path)
+    assert "s3cret" in config.output.database and "s3cret" not in repr(config)

@@ -170,3 +170,12 @@ def test_a_column_of_months_is_read_as_their_first_days(project):
 def test_a_missing_number_is_missing_however_it_is_written(project, kind, missing, cells):
     files = {"a.csv": "n,v\n" + "".join(f'1,"{text}"\n' for text in cells)}
     assert project.run(files, [f'v,v,"{kind}",,{missing}'], head=",missing").column("v") == list(cells.values())
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%dT%H:%M:%S", "%m/%d/%Y %H:%M:%S", "%d.%m.%Y %H:%M:%S"])
+def test_random_times_on_the_24_hour_clock(project, spelling):
+    rng, start = random.Random(0), datetime.datetime(2019, 1, 1)
+    moments = [start + datetime.timedelta(seconds=rng.randrange(10**8)) for _ in range(300)]
+    rows = "".join(f"{n},{moment.strftime(spelling)}\n" for n, moment in enumerate(moments))
+    ran = project.run({"a.csv": f"id,at\n{rows}300,\n"}, ["id,id,int", "at,at,datetime"])
+    assert [text and datetime.datetime.fromisoformat(text) for text in ran.column("at")] == [*moments, ""]

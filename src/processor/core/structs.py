@@ -1,7 +1,7 @@
 """Typed data. These are dataclasses in all but their cost.
 
-Python writes and compiles a dataclass's methods as it is imported. For ours that took an eighth of a small run, and
-making, copying and pickling them a fifth of a run of many small files.
+Python writes and compiles a dataclass's methods as it is imported. For ours that took an eighth of a small run.
+Structs are also quicker to make, copy and pickle, which a run of many small files does often.
 """
 
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Columns of integers in a large file, parsed straight into numbers. That saves a third of the time of each."""
+"""Columns of integers in a large file, parsed straight into numbers. That spares their text and a cast."""
 
 from collections.abc import Sequence
 
