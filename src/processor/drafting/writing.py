@@ -13,6 +13,7 @@ from processor.drafting.families import Family
 from processor.drafting.keys import Join, Merge
 from processor.drafting.model import Note, Omission, Value
 from processor.drafting.parsers import Input
+from processor.table_finder import pasting
 
 Line = str | tuple[int, Note]  # a note is written as a comment, so far indented
 
@@ -23,7 +24,7 @@ _LONGEST_KEY = 1000  # that YAML allows without a question mark
 def quoted(text: str) -> str:
     if re.fullmatch(r"[A-Za-z_][\w-]*(\.\w+)?|\d+", text):
         return text
-    return "'" + text.replace("'", "''") + "'" if text.isprintable() else json.dumps(text)
+    return pasting.quoted(text) if text.isprintable() else json.dumps(text)
 
 
 def _written(value: Value) -> str:

@@ -97,16 +97,18 @@ class DiskCache:
     ) -> T:
         if _entries() is None:
             return compute()
-        content = content_digest(file) if file.members else self.digest(file.path)
-        if content is None:
+
+        def digest_by(of_path: Callable[[Path], str | None]) -> str | None:
+            return content_digest(file) if file.members else of_path(file.path)
+
+        if (content := digest_by(self.digest)) is None:
             return compute()
         key = f"{content} {described(settings, with_places=False)}"
         kept: T | None = self.fetch(key)
         if kept is not None and suffices(kept):
             return kept
         made = compute()
-        is_unchanged = content == (content_digest(file) if file.members else file_digest(file.path))
-        if is_unchanged:
+        if digest_by(file_digest) == content:  # else it changed while it was read
             self.keep(key, made)
         return made
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from processor.config.model import Config
 from processor.core.parts import Part
 from processor.core.structs import replace
-from processor.core.tables import Schema, Table
+from processor.core.tables import Schema
 from processor.outputs.delimited import CsvWriter
 from processor.outputs.model import Target, Writer
 from processor.outputs.partitions import PartitionFile, renumbered, settle_partitions, stretch_number, write_stretch
@@ -89,7 +89,7 @@ class OutputWriter:
     def write_ahead(self, part: Part) -> None:
         """Rows of the new stretch, before it is complete. Not for partitions."""
         with explained(self._config):
-            _write_to_all(self._writers.values(), part.table(self._schema).conformed(self._schema))
+            self._write_part(part, self._writers.values())
         self._rows_ahead += part.height
 
     def take_over(self, stretch: Stretch, descriptions: Mapping[str, str], rows: Callable[[], Sequence[Part]]) -> None:
@@ -107,7 +107,7 @@ class OutputWriter:
                 self._partitions.append(self._partition_files(parts, target, None if "parquet" in formats else earlier))
             if writers := [writer for name, writer in self._writers.items() if name in formats]:
                 for part in parts:
-                    _write_to_all(writers, part.table(self._schema).conformed(self._schema))
+                    self._write_part(part, writers)
             is_copy = earlier is not None and earlier.csv is not None and "csv" not in formats
             if self._csv and earlier and earlier.csv and is_copy:
                 self._csv.copy(self._earlier.folder / earlier.csv.path, earlier.csv.start, earlier.csv.length or 0)
@@ -119,6 +119,11 @@ class OutputWriter:
             self._digests[csv] = self._earlier.written.digests[earlier.csv]
         self._stretches.append(Stretch(first_row=self._rows, rows=rows, csv=csv))
         self._rows, self._rows_ahead = self._rows + rows, 0
+
+    def _write_part(self, part: Part, writers: Iterable[Writer]) -> None:
+        table = part.table(self._schema).conformed(self._schema)
+        for writer in writers:
+            writer.write(table)
 
     def _partition_files(
         self, parts: Sequence[Part], target: Target, earlier: Stretch | None
@@ -166,8 +171,3 @@ class OutputWriter:
         places = [*whole.values(), *(place for stretch in self._stretches for place in written.bytes_of(stretch))]
         new = digests_in(self._staging, [place for place in places if place not in known], threads)
         return replace(written, digests=known | new)
-
-
-def _write_to_all(writers: Iterable[Writer], table: Table) -> None:
-    for writer in writers:
-        writer.write(table)

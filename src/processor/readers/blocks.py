@@ -19,7 +19,7 @@ from processor.core.texts import decoded
 from processor.readers import damage
 from processor.readers.model import Read, Request
 from processor.readers.zero_tails import refuse_zero_tail
-from processor.sources.files import SourceFile
+from processor.sources.files import SourceFile, is_on_disk
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ class Blocks:
                     yield block if is_plain else self._without_zeros(block)
 
     def _reader(self, stream: IO[bytes]) -> Read:
-        if not isinstance(getattr(stream, "raw", None), io.FileIO):
+        if not is_on_disk(stream):
             return stream.read
         return self._request.cache.hashing(self._request.file, partial(_read_lines, stream))
 

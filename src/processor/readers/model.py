@@ -24,6 +24,7 @@ LEFT_OUT_EXAMPLES = 3  # of the rows that a table leaves out for one reason
 BLANK = "blank rows"
 ABOVE = "titles and header"
 SET_ASIDE = "set aside as problems"
+COPIED = "a second copy of the table"
 # `place` counts columns from 0. Several marks of one cell are joined by commas.
 MARKS = pl.Schema({"line": pl.UInt32(), "place": pl.UInt32(), "mark": pl.String()})
 NO_MARKS = pl.DataFrame(schema=MARKS)

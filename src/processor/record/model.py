@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 PUBLISHED = "published.json"
 
 RecordJson = dict[str, Any]
+_Parse = Callable[[bytes], RecordJson]
 StoppedBy = Literal["problems", "interrupt", "error"]
 
 
@@ -161,7 +162,7 @@ def runs_folder(table: str) -> str:
     return f"runs/{table}"
 
 
-def stored_record(path: Path, parse: Callable[[bytes], RecordJson] = json.loads) -> RecordJson | None:
+def stored_record(path: Path, parse: _Parse = json.loads) -> RecordJson | None:
     try:
         stored = parse(path.read_bytes())
         is_later = stored["format"] > FORMAT_VERSION
@@ -176,8 +177,7 @@ def stored_record(path: Path, parse: Callable[[bytes], RecordJson] = json.loads)
 
 def previous_run(output: Path, table: str) -> RunRecord | None:
     """To compare a run with. Its ledger, which is most of a large record, is left out."""
-    stored = stored_record(output / runs_folder(table) / PUBLISHED, _without_ledger)
-    return typed(stored) if stored and stored.get("output") else None
+    return typed(last_published(output, table, _without_ledger))
 
 
 def _without_ledger(text: bytes) -> RecordJson:
@@ -188,7 +188,7 @@ def _without_ledger(text: bytes) -> RecordJson:
     return {name: json.loads(bytes(part)) for name, part in parts.items() if name != "ledger"}
 
 
-def last_published(output: Path, table: str) -> RecordJson | None:
+def last_published(output: Path, table: str, parse: _Parse = json.loads) -> RecordJson | None:
     """The record of the run that wrote the present output."""
-    stored = stored_record(output / runs_folder(table) / PUBLISHED)
+    stored = stored_record(output / runs_folder(table) / PUBLISHED, parse)
     return stored if stored and stored.get("output") else None

@@ -81,9 +81,14 @@ class SourceFile(Struct, frozen=True):
         return self.zeros_on_disk() >= _ZERO_TAIL
 
 
+def is_on_disk(stream: IO[bytes]) -> bool:
+    """Whether it gives a file's own bytes, and not those that they unpack to."""
+    return isinstance(getattr(stream, "raw", None), io.FileIO)
+
+
 def _seekable(stream: IO[bytes]) -> IO[bytes]:
     """Seeking back in a compressed stream inflates it again from the start."""
-    return stream if isinstance(getattr(stream, "raw", None), io.FileIO) else io.BytesIO(stream.read())
+    return stream if is_on_disk(stream) else io.BytesIO(stream.read())
 
 
 def is_hidden(name: str) -> bool:

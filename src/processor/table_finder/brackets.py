@@ -4,7 +4,7 @@ import re
 
 from processor.readers.model import Request
 from processor.table_finder.cells import CellKind, Cells, cell_at, kind_of, text_of
-from processor.table_finder.model import Draft
+from processor.table_finder.model import Draft, is_kept
 from processor.table_finder.pasting import setting_for
 
 _BRACKETED = re.compile(r"\([\d.,]+%?\)")
@@ -23,7 +23,7 @@ def refuse_bracketed_rows(draft: Draft, request: Request) -> None:
     if len(pairs) < _LEAST_PAIRS or not all(_qualifies(upper, lower) for upper, lower in pairs):
         return
     labels = {_before_figures(lower) for _, lower in pairs}
-    if len(labels) == 1 and not (request.parser.keep and request.parser.keep.search(text_of(rows[1]))):
+    if len(labels) == 1 and not is_kept(rows[1], request):
         skip = setting_for("skip", [f"{labels.pop()} (".lstrip()])
         remedy = f"To leave such rows out, give the parser {skip}. If they are records, `keep` them."
         cause = "each record has a row of figures in brackets under it, which would be read as negative"

@@ -7,13 +7,12 @@ import polars as pl
 
 from processor.core.structs import Struct
 from processor.readers.model import Request
-from processor.table_finder.categories import categories_in
+from processor.table_finder.categories import CATEGORY_ROWS, categories_in
 from processor.table_finder.cells import CellKind, Cells, cell_at, filled, first_place, has_figures, kind_of
 from processor.table_finder.grid import Indexes
 from processor.table_finder.labels import ANY_LABEL, Label, statistic_of, strongest_label
 from processor.table_finder.model import Draft, is_kept
 
-_CATEGORY_ROWS = 20_000
 _LABEL_COLUMNS = 3
 
 
@@ -50,7 +49,7 @@ def find_candidates(draft: Draft, request: Request) -> list[Candidate]:
     labelled = _labelled(draft) if is_searched else draft.suspects
     labels = [strongest_label(cells)[0] for cells in grid.rows(labelled[:200])]
     if sum(Label.NONE < label < Label.SURE for label in labels) > 1:
-        draft.categories = categories_in(grid.rows(records[:_CATEGORY_ROWS].tolist()))
+        draft.categories = categories_in(grid.rows(records[:CATEGORY_ROWS].tolist()))
         labelled = _without_categories(draft, labelled)
     first, last, found = records[0], _last_record(draft, records), {}
     for index, cells in open_rows(list(_unlabelled(draft, records)) if is_searched else draft.suspects):
@@ -88,7 +87,7 @@ def _labelled(draft: Draft) -> list[int]:
 
 def _without_categories(draft: Draft, indexes: list[int]) -> list[int]:
     """There may be too many of their rows to look at. The last may still be the total of the others."""
-    if len(indexes) > _CATEGORY_ROWS:
+    if len(indexes) > CATEGORY_ROWS:
         for place, text in draft.categories:
             is_other = draft.grid.column(place).gather(indexes).ne_missing(text)
             indexes = [*pl.Series(indexes).filter(is_other).to_list(), *indexes[-1:] * (not is_other[-1])]
@@ -121,7 +120,7 @@ def _unlabelled(draft: Draft, records: Indexes) -> Iterator[int]:
     for place in _stub_places(draft):
         blank = records[draft.grid.column(place).is_null().to_numpy()[records]]
         if len(blank) <= 0.4 * len(records):
-            yield from blank.tolist() if len(blank) <= _CATEGORY_ROWS else blank[-1:].tolist()
+            yield from blank.tolist() if len(blank) <= CATEGORY_ROWS else blank[-1:].tolist()
 
 
 def _lacks_its_label(draft: Draft, index: int, cells: Cells) -> bool:

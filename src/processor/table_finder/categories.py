@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from processor.table_finder.cells import CellKind, Cells, cell_at, kind_of
 from processor.table_finder.labels import SUMMARY_WORD, Label, label_of, part_of
 
+CATEGORY_ROWS = 20_000  # of a table, among which its categories are sought
+
 
 def categories_in(rows: Sequence[Cells]) -> set[tuple[int, str]]:
     """The place and text of each label that recurs as a category."""

@@ -10,7 +10,7 @@ from processor.config.document import Text
 from processor.core import problems
 from processor.core.ledger import Findings
 from processor.core.structs import Struct, asdict, field, replace
-from processor.readers.model import ABOVE, SET_ASIDE, Request, Role
+from processor.readers.model import ABOVE, COPIED, SET_ASIDE, Request, Role
 from processor.table_finder.cells import Cells, text_of
 from processor.table_finder.grid import Grid, Indexes, Mask
 from processor.table_finder.header import Heading
@@ -31,7 +31,7 @@ TOTAL = Verdict("total", "printed total")
 NOTE = Verdict("note", "notes")
 SKIPPED = Verdict("skipped", "matched `skip`")
 ENDED = Verdict("skipped", "from `until` on")
-COPY = Verdict("skipped", "a second copy of the table")
+COPY = Verdict("skipped", COPIED)
 ELSEWHERE = Verdict("skipped", "in a table that is not read")
 
 

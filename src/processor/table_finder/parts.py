@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from processor.readers.model import Request
-from processor.table_finder.categories import categories_in
+from processor.table_finder.categories import CATEGORY_ROWS, categories_in
 from processor.table_finder.cells import CellKind, Cells, cell_at, filled, first_place, kind_of, text_of
 from processor.table_finder.figures import rough_number
 from processor.table_finder.grid import Mask
@@ -19,7 +19,6 @@ from processor.table_finder.model import Draft, Verdict, is_kept
 from processor.table_finder.pasting import setting_for
 
 _PART = Verdict("note", "parts of the row above")
-_CATEGORY_ROWS = 20_000
 _MOST_LISTED = 30  # under one "of which"
 _ONLY_THE_WORDS = re.compile(rf"\W*(?:{PART_WORDS})\W*", re.IGNORECASE)
 
@@ -61,7 +60,7 @@ def _worded(draft: Draft) -> list[tuple[int, int]]:
             found.setdefault(body.start + row, place)
     grid.fetch(found)
     if len(found) > 1:
-        draft.categories = {*draft.categories, *categories_in(grid.rows(body[:_CATEGORY_ROWS]))}
+        draft.categories = {*draft.categories, *categories_in(grid.rows(body[:CATEGORY_ROWS]))}
     labels = ((index, place, cell_at(grid.row(index), place)) for index, place in sorted(found.items()))
     return [
         (index, place)

@@ -15,7 +15,7 @@ from processor.table_finder.cells import filled, names_a_fact, text_of
 from processor.table_finder.corrections import replace_typos
 from processor.table_finder.grid import Indexes
 from processor.table_finder.labels import Label, Part, label_of, part_of, speaks_of_parts
-from processor.table_finder.model import COPY, ENDED, SKIPPED, TOTAL, Draft
+from processor.table_finder.model import COPY, ENDED, SKIPPED, TOTAL, Draft, is_kept
 from processor.table_finder.pasting import setting_for
 from processor.table_finder.remarks import find_empty_rows, find_remarks, find_spare_rows
 from processor.table_finder.sparse_rows import find_notes, find_sections, refuse_as_doubtful_notes
@@ -77,8 +77,8 @@ def _apply_settings(draft: Draft, request: Request) -> None:
     if draft.in_bulk and draft.suspects:
         is_record = draft.is_record()
         draft.suspects = [index for index in draft.suspects if is_record[index - draft.body.start]]
-    if keep := parser.keep:
-        draft.kept = frozenset(index for index in draft.suspects if keep.search(text_of(draft.grid.row(index))))
+    if parser.keep:
+        draft.kept = frozenset(index for index in draft.suspects if is_kept(draft.grid.row(index), request))
 
 
 def _refuse_records_above(draft: Draft, request: Request) -> None:

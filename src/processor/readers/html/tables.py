@@ -13,10 +13,9 @@ from processor.readers.grids import marks_table, sheet_of_counted_rows
 from processor.readers.headers import too_wide
 from processor.readers.html.appearance import Looks, is_plain, shown_text
 from processor.readers.marks import STRUCK_OUT, struck_notes
-from processor.readers.model import Aside, Request, Row, Sheet, Span
+from processor.readers.model import COPIED, Aside, Request, Row, Sheet, Span
 
 HIDDEN = "hidden rows"
-COPIED = "a second copy of the table"
 
 
 def sheet_of_table(table: Any, looks: Looks, name: str, request: Request) -> Sheet:
