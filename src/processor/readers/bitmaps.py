@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import nanoarrow
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -19,7 +20,8 @@ def bitmap(codes: NDArray[np.int8], compare: Callable[[Any, int], Any], byte: by
     if len(codes) < _FEW_BYTES:
         packed = np.packbits(compare(codes, byte[0]), bitorder="little")
     else:  # Polars compares straight into bits, at three times the speed
-        packed = np.frombuffer(compare(pl.Series(codes), byte[0]).to_arrow().buffers()[1], np.uint8)
+        (compared,) = nanoarrow.c_array_stream(compare(pl.Series(codes), byte[0]))
+        packed = np.frombuffer(compared.view().buffer(1), np.uint8)
     whole, rest = divmod(len(codes), 8)
     bits = np.empty(whole // 8 + 1, "<u8")
     bits[-1] = 0

@@ -5,6 +5,7 @@ from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from processor.core.ledger import FileAccount
+from processor.core.structs import Struct
 from processor.record.model import RunRecord
 
 _FULL = 5
@@ -18,7 +19,7 @@ class Stretch(NamedTuple):
     share: str
 
 
-class Grid(NamedTuple):
+class Grid(Struct, frozen=True):
     columns: list[str]
     all_columns: int
     rows: list[tuple[str, list[Stretch]]]

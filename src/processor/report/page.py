@@ -1,10 +1,9 @@
-"""report.html, and a run in a notebook. Jinja escapes every text, and the page allows no script."""
+"""report.html, and a run in a notebook. MiniJinja escapes every text, and the page allows no script."""
 
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import minijinja
 import polars as pl
 
 from processor.core.errors import Where, counted
@@ -15,28 +14,25 @@ from processor.report.grid import grid, share
 from processor.report.picture import WIDTH, picture
 from processor.report.summary import doubts, left_out, reasons, reuse, value_counts
 
-if TYPE_CHECKING:
-    import jinja2
-
 MOST_ROWS = 1000  # of a table in the page; run.json has the rest
 
 
 @cache
-def _templates() -> "jinja2.Environment":
-    import jinja2
-
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
+def _templates() -> minijinja.Environment:
+    return minijinja.Environment(
+        loader=lambda name: Path(__file__).with_name(name).read_text(encoding="utf-8"),
+        auto_escape_callback=lambda name: "html",
+        debug=False,  # an error would list the whole record
         trim_blocks=True,
         lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
+        undefined_behavior="strict",
+        filters={"n": "{:,}".format, "counted": counted, "reasons": reasons, "share": share, "cut": _cut},
+        globals={"where": _where, "most_rows": MOST_ROWS, "box_width": WIDTH},
     )
-    with suppress(RuntimeError, OSError):  # compiling the template takes longer than a small run
-        templates.bytecode_cache = jinja2.FileSystemBytecodeCache()
-    templates.filters |= {"n": "{:,}".format, "counted": counted, "reasons": reasons, "share": share, "cut": _cut}
-    templates.globals |= {"where": Where, "most_rows": MOST_ROWS, "box_width": WIDTH}
-    return templates
+
+
+def _where(file: str, line: int | None) -> str:
+    return str(Where(file, line))
 
 
 def _cut(text: str, most: int) -> str:
@@ -57,24 +53,23 @@ def _alerts(record: RunRecord) -> dict[str, list[str]]:
 
 def report_page(record: RunRecord) -> str:
     files, operations = record.ledger.files, record.ledger.operations
-    return (
-        _templates()
-        .get_template("report.html.jinja")
-        .render(
-            asdict(record),
-            alerts=_alerts(record),
-            picture=picture(record),
-            grid=grid(record, MOST_ROWS),
-            left_out=list(left_out(files)),
-            joins=[(operation.name, join) for operation in operations for join in operation.joins],
-            doubts=[(operation.name, *doubt) for operation in operations for doubt in operation.doubts.items()],
-            notes=[*reuse(record), *record.notes],
-            values=value_counts(record),
-        )
+    return _templates().render_template(
+        "report.html.jinja",
+        **asdict(record)
+        | {
+            "alerts": _alerts(record),
+            "picture": picture(record),
+            "grid": grid(record, MOST_ROWS),
+            "left_out": list(left_out(files)),
+            "joins": [(operation.name, join) for operation in operations for join in operation.joins],
+            "doubts": [(operation.name, *doubt) for operation in operations for doubt in operation.doubts.items()],
+            "notes": [*reuse(record), *record.notes],
+            "values": value_counts(record),
+        },
     )
 
 
 def notebook_view(record: RunRecord, head: pl.DataFrame, folder: str | None) -> str:
     alerts = [line for lines in _alerts(record).values() for line in lines]
-    page = _templates().get_template("notebook.html.jinja")
-    return page.render(record=record, alerts=alerts, head=head, folder=folder)
+    rows = [["" if value is None else str(value) for value in row] for row in head.rows()]
+    return _templates().render_template("notebook.html.jinja", record=record, alerts=alerts, rows=rows, folder=folder)

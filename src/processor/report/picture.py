@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from processor.core.errors import counted
 from processor.core.ledger import FileAccount
+from processor.core.structs import Struct
 from processor.record.model import RunRecord
 from processor.report.summary import total
 
@@ -42,7 +43,7 @@ class Band(NamedTuple):
     title: str
 
 
-class Picture(NamedTuple):
+class Picture(Struct, frozen=True):
     boxes: list[Box]
     bands: list[Band]
     width: float
