@@ -73,9 +73,9 @@ def test_pandas_reads_a_budget(project):
 def test_the_csv_writer_tells_where_its_rows_end(tmp_path):
     table = Table.of(pl.DataFrame({"a": ["é"], "b": [1]}))
     with closing(CsvWriter(Target(tmp_path / "t.csv", "t", table.schema, Where("c"), "", {}, []))) as writer:
-        assert writer.offset == len(b"a,b\n")
+        assert writer.offset().result() == len(b"a,b\n")
         writer.write(table)
-        assert writer.offset == len("a,b\né,1\n".encode())
+        assert writer.offset().result() == len("a,b\né,1\n".encode())
 
 
 # Partitions

@@ -16,19 +16,25 @@ _AT_ONCE = 1 << 17  # rows; fresh memory for longer arrays would cost more than 
 
 def first_equals(keys: list[pl.Series], known: int, seed: int = 0) -> Rows:
     """For each row, the first of the first `known` rows that has its key, or NONE."""
-    if len(keys) == 1 and len(keys[0]) > _AT_ONCE and (numbers := small_numbers(keys, 4 * len(keys[0]))) is not None:
-        holders = np.full(int(numbers[0].max()) + 1, NONE)
+    if (numbers := own_numbers(keys)) is not None:
+        holders = np.full(int(numbers.max()) + 1, NONE)
         for rows in stretches(known):
-            np.minimum.at(holders, numbers[0][rows], np.arange(rows.start, rows.stop, dtype=np.uint32))
-        for rows in stretches(len(firsts := numbers[0])):
-            firsts[rows] = holders.take(firsts[rows])
-        return firsts
+            np.minimum.at(holders, numbers[rows], np.arange(rows.start, rows.stop, dtype=np.uint32))
+        for rows in stretches(len(numbers)):
+            numbers[rows] = holders.take(numbers[rows])
+        return numbers
     hashes = keys[0].hash(seed) if len(keys) == 1 else pl.DataFrame(keys).hash_rows(seed)
     firsts = _first_equal_hashes(hashes.to_numpy(), known)
     if len(clashes := _unequal_keys(keys, firsts, known)):  # two keys share all 64 bits
         again = first_equals([key.gather(clashes) for key in keys], int(clashes.searchsorted(known)), seed + 1)
         firsts[clashes] = np.append(clashes, NONE).take(again, mode="clip")
     return firsts
+
+
+def own_numbers(keys: list[pl.Series]) -> Rows | None:
+    """A long key of one column whose values lie so close that they can be places in an array."""
+    numbers = small_numbers(keys, 4 * len(keys[0])) if len(keys) == 1 and len(keys[0]) > _AT_ONCE else None
+    return numbers[0] if numbers else None
 
 
 def stretches(count: int) -> list[slice]:

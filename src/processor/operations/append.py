@@ -15,7 +15,7 @@ from processor.core.errors import ConfigError, DataError
 from processor.core.parts import Part
 from processor.core.tables import FILE, Schema
 from processor.mapping.derive import derive
-from processor.operations.equal_rows import by_part, first_of_equals
+from processor.operations.equal_rows import by_part, key_numbers
 from processor.operations.model import OperationRun, OperationType, require_columns
 from processor.operations.time_order import differ_only_in_time, is_surely_before
 
@@ -39,24 +39,26 @@ def run(run: OperationRun) -> Iterator[Part]:
     overlap = run.operation.settings["overlap"]
     key = run.types_of(overlap["key"])
     parts = run.store.keep_all(part.with_table(derive(part.table(), run.mapper, key)) for part in run.parts)
-    firsts = first_of_equals(parts, key, run.store)
+    keys = key_numbers(parts, key, run.store)
     files, named = _file_numbers(run)
-    keepers = _of_last_rows(files, firsts) if overlap["keep"] == "last" else files
+    keepers = _of_last_rows(files, keys) if overlap["keep"] == "last" else _of_last_rows(files[::-1], keys[::-1])
     is_lost, pairs = np.empty(len(files), bool), set[int]()
     for rows in stretches(len(files)):
-        staying = keepers.take(firsts[rows])
+        staying = keepers.take(keys[rows])
         is_lost[rows] = lost = files[rows] != staying
-        pairs.update(pl.Series((files[rows].astype(np.int64) * len(named) + staying).compress(lost)).unique())
+        pairs.update(
+            pl.Series(files[rows].compress(lost).astype(np.int64) * len(named) + staying.compress(lost)).unique()
+        )
     _refuse_doubtful_order(run, [sorted(divmod(pair, len(named))) for pair in sorted(pairs)], named)
     for part, is_overlap in by_part(parts, pl.Series(is_lost)):
         yield part.with_table(run.without_rows(part.table(), is_overlap, "also in another file, by `overlap`"))
 
 
-def _of_last_rows(files: _Numbers, firsts: Rows) -> _Numbers:
-    """At each key's first row, the file of its last. Of several values put in one place, the last stays."""
-    of_last = np.empty_like(files)
+def _of_last_rows(files: _Numbers, keys: Rows) -> _Numbers:
+    """At each key's number, the file of its last row. Of several values put in one place, the last stays."""
+    of_last = np.empty(int(keys.max(initial=0)) + 1, files.dtype)
     for rows in stretches(len(files)):
-        of_last.put(firsts[rows], files[rows])
+        of_last.put(keys[rows], files[rows])
     return of_last
 
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
-from processor.core.equals import Rows, first_equals
+from processor.core.equals import Rows, first_equals, own_numbers
 from processor.core.machine import free_memory
 from processor.core.parts import Part, Store, stacked
 from processor.core.piles import Piles
@@ -20,8 +20,7 @@ _FEWEST_CELLS = 1_000_000
 def first_of_equals(parts: Sequence[Part], key: Schema, store: Store, nulls_are_equal: bool = False) -> Rows:
     """For each row, the first that has its key. A key that is all null equals no other, unless that is asked for."""
     height = sum(part.height for part in parts)
-    is_held = all(isinstance(part.content, Table) for part in parts)
-    if is_held or (count := 1 + height * len(key) // _cells_at_once()) == 1:
+    if _are_held(parts) or (count := 1 + height * len(key) // _cells_at_once()) == 1:
         return _firsts(stacked(parts, key).collect(engine="in-memory"), nulls_are_equal)
     shares, firsts = _dealt_out(parts, key, Piles(store.folder, count)), np.empty(height, np.uint32)
     for share in range(count):
@@ -30,6 +29,19 @@ def first_of_equals(parts: Sequence[Part], key: Schema, store: Store, nulls_are_
         firsts[places] = places.take(_firsts(some.drop(_ROW), nulls_are_equal))
     shares.discard()
     return firsts
+
+
+def key_numbers(parts: Sequence[Part], key: Schema, store: Store) -> Rows:
+    """Small numbers that are equal where the keys are, as `first_of_equals` compares them."""
+    if len(key) == 1 and _are_held(parts):
+        keys = stacked(parts, key).collect(engine="in-memory").to_series()
+        if not keys.has_nulls() and (numbers := own_numbers([keys])) is not None:
+            return numbers
+    return first_of_equals(parts, key, store)
+
+
+def _are_held(parts: Sequence[Part]) -> bool:
+    return all(isinstance(part.content, Table) for part in parts)
 
 
 def _dealt_out(parts: Sequence[Part], key: Schema, shares: Piles) -> Piles:

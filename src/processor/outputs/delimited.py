@@ -1,7 +1,9 @@
 """CSV, in UTF-8, with exact values."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -19,12 +21,16 @@ _RENDERED_ROWS = 50_000
 
 
 class CsvWriter:
+    """The system takes bytes on one core alone, so a thread hands them over while the next rows are made."""
+
     def __init__(self, target: Target) -> None:
         self._names = list(target.schema)
         self._file = target.path.open("wb", buffering=0)
         # As one column, since an empty frame of thousands takes a tenth of a second to make.
         header = pl.DataFrame([self._names]).write_csv(include_header=False, line_terminator=",")
-        self._file.write(f"{header[:-1]}\n".encode())
+        self.header_bytes = self._file.write(f"{header[:-1]}\n".encode())
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: Future[object] | None = None
         # A row that is one null would otherwise be an empty line, which readers skip.
         self._style: dict[str, Any] = STYLE | {
             "include_header": False,
@@ -38,21 +44,32 @@ class CsvWriter:
             names = sorted(table.schema, key=int)
         has_rows_to_copy = any(block.rows is not None for block in table.blocks)
         for piece in table.slices() if has_rows_to_copy else [table]:
-            piece.frame(names).write_csv(self._file, **style)
+            self._in_turn(partial(piece.frame(names).write_csv, self._file, **style))
 
     def copy(self, source: Path, start: int, length: int) -> None:
         """Records that an earlier run wrote."""
-        for block in blocks_of(source, start, length):
+        self._in_turn(partial(self._append, blocks_of(source, start, length)))
+
+    def _append(self, blocks: Iterable[memoryview]) -> None:
+        for block in blocks:
             while block:
                 block = block[self._file.write(block) :]
 
-    @property
-    def offset(self) -> int:
-        """The bytes written so far, the header's included."""
-        return self._file.tell()
+    def _in_turn(self, writing: Callable[[], object]) -> None:
+        self._await_writing()
+        self._writing = self._thread.submit(writing)
+
+    def _await_writing(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def offset(self) -> Future[int]:
+        """Where the rows that it has been given will end."""
+        return self._thread.submit(self._file.tell)
 
     def close(self) -> None:
-        self._file.close()
+        with self._file, self._thread:
+            self._await_writing()
 
 
 def read_records(blocks: Iterable[memoryview], schema: Schema) -> Iterator[pl.DataFrame]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 
 from processor.config.model import Config
@@ -62,6 +63,8 @@ class OutputWriter:
         self._partitioned: Target | None = None
         self._stretches: list[Stretch] = []
         self._partitions: list[Future[list[PartitionFile]] | list[PartitionFile]] = []
+        self._csv_ends: list[Future[int]] = []
+        self._csv_copies: dict[int, Bytes] = {}  # by the stretch's number: where the earlier output has it
         self._digests: dict[Bytes, str | None] = {}  # of what was taken over
         self._rows = self._rows_ahead = 0
         with explained(config), ExitStack() as closers:
@@ -75,8 +78,7 @@ class OutputWriter:
                     self._writers[name] = FORMATS[name].open(target)
                     closers.callback(self._writers[name].close)
             self._closers = closers.pop_all()
-        self._header = Bytes(file_name(config, "csv"), 0, self._csv.offset) if self._csv else None
-        self._stretch_start = self._csv.offset if self._csv else 0
+        self._header = Bytes(file_name(config, "csv"), 0, self._csv.header_bytes) if self._csv else None
 
     @property
     def _csv(self) -> CsvWriter | None:
@@ -108,16 +110,14 @@ class OutputWriter:
             if writers := [writer for name, writer in self._writers.items() if name in formats]:
                 for part in parts:
                     self._write_part(part, writers)
-            is_copy = earlier is not None and earlier.csv is not None and "csv" not in formats
-            if self._csv and earlier and earlier.csv and is_copy:
-                self._csv.copy(self._earlier.folder / earlier.csv.path, earlier.csv.start, earlier.csv.length or 0)
-        csv = earlier.csv if earlier and "csv" in self._kept else None
-        if self._csv and self._header:
-            csv = Bytes(self._header.path, self._stretch_start, self._csv.offset - self._stretch_start)
-            self._stretch_start = self._csv.offset
-        if csv and earlier and earlier.csv and is_copy:
-            self._digests[csv] = self._earlier.written.digests[earlier.csv]
-        self._stretches.append(Stretch(first_row=self._rows, rows=rows, csv=csv))
+            copied = earlier.csv if earlier and "csv" not in formats else None
+            if copied:
+                self._csv_copies[len(self._stretches)] = copied
+            if self._csv:
+                if copied:
+                    self._csv.copy(self._earlier.folder / copied.path, copied.start, copied.length or 0)
+                self._csv_ends.append(self._csv.offset())
+        self._stretches.append(Stretch(first_row=self._rows, rows=rows, csv=copied if "csv" in self._kept else None))
         self._rows, self._rows_ahead = self._rows + rows, 0
 
     def _write_part(self, part: Part, writers: Iterable[Writer]) -> None:
@@ -147,12 +147,24 @@ class OutputWriter:
                 ]
             finally:
                 self._closers.close()
+            self._place_csv_stretches()
             if self._partitioned:
                 by_stretch: list[list[PartitionFile]] = [[] for _ in self._stretches]
                 for file in settle_partitions(files, self._partitioned):
                     by_stretch[stretch_number(file)].append(file)
                 pairs = zip(self._stretches, by_stretch, strict=True)
                 self._stretches = [replace(stretch, partitions=files) for stretch, files in pairs]
+
+    def _place_csv_stretches(self) -> None:
+        if header := self._header:
+            ends = [header.length or 0, *(end.result() for end in self._csv_ends)]
+            self._stretches = [
+                replace(stretch, csv=Bytes(header.path, start, end - start))
+                for stretch, (start, end) in zip(self._stretches, pairwise(ends), strict=True)
+            ]
+        for number, copied in self._csv_copies.items():
+            if place := self._stretches[number].csv:
+                self._digests[place] = self._earlier.written.digests[copied]
 
     def written(self, threads: Executor) -> WrittenOutput:
         """Once it is closed."""
