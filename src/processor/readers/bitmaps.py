@@ -95,3 +95,21 @@ def counts_between(bits: Bits, offsets: Offsets) -> NDArray[np.uint32]:
     counts -= np.bitwise_count(bits.take(words) >> (offsets & 63).view(np.uint64))
     counts[1:] -= counts[:-1].copy()
     return counts
+
+
+def count_of(bits: Bits) -> int:
+    return int(np.bitwise_count(bits).sum(dtype=np.uint32))
+
+
+def has_before_each(bits: Bits, count: int, ends: Bits) -> bool:
+    """Whether `counts_between` the ends would all be `count`. It needs no offsets, and so takes a third of the time."""
+    surplus = np.bitwise_count(bits) - np.int32(count) * np.bitwise_count(ends)
+    due = surplus - np.cumsum(surplus, dtype=np.int32)  # of each word's bits, below the end that it has come to
+    left = ends.copy()
+    while (has_end := left != 0).any():
+        due += count
+        less = left - _ONE
+        if (has_end & (np.bitwise_count(bits & (left ^ less)) != due)).any():
+            return False
+        left &= less
+    return True

@@ -15,7 +15,7 @@ from processor.readers.delimited.batches import read_together
 from processor.readers.delimited.body import Body, scanned
 from processor.readers.delimited.dialect import STAND_IN
 from processor.readers.delimited.quoting import plain_blocks
-from processor.readers.delimited.whole_numbers import whole_numbers_of
+from processor.readers.delimited.whole_numbers import whole_numbers_of, with_head_apart
 from processor.readers.headers import named_header, naming_row
 from processor.readers.model import ABOVE, Format, Request, Sheet, every_column
 
@@ -47,10 +47,9 @@ def _parse(texts: Iterable[bytes], request: Request) -> Iterator[Sheet]:
         texts = (text.replace(declared.encode(), STAND_IN) for text in texts)
     dialect, blocks, has_formulas = plain_blocks(texts, STAND_IN if is_long else declared.encode(), request)
     positions = dialect.positions(request)
-    body = Body(
-        dialect.delimiter, dialect.width, positions, has_formulas, whole_numbers_of(dialect, positions, request)
-    )
-    proved = scanned(blocks, dialect.delimiter, dialect.width)
+    numbers = whole_numbers_of(dialect, positions, request)
+    body = Body(dialect.delimiter, dialect.width, positions, has_formulas, numbers)
+    proved = scanned(with_head_apart(blocks) if numbers.columns else blocks, dialect.delimiter, dialect.width)
     # Proving a block takes one core and parsing it a little more, so the two go best side by side.
     has_spare_core = request.workers > 1 and has_several_blocks(request.file)
     for goes_on in in_portions(

@@ -11,12 +11,12 @@ from processor.core import limits, problems
 from processor.core.tables import LINE
 from processor.core.texts import trimmed
 from processor.readers.bitmaps import Offsets
-from processor.readers.blocks import HEAD_BYTES
 from processor.readers.csv_records import read_record
 from processor.readers.delimited.scan import Records, scan
+from processor.readers.delimited.tail import Tail
 from processor.readers.delimited.whole_numbers import WholeNumbers
-from processor.readers.grids import no_cells
-from processor.readers.model import BLANK, TAIL_ROWS, Row, Sheet
+from processor.readers.grids import line_numbers, no_cells
+from processor.readers.model import BLANK, Row, Sheet
 
 _FEW_ROWS = 10_000
 _QUOTES = (
@@ -40,7 +40,7 @@ def _joined(block: bytes, found: Records, keep: NDArray[np.bool_]) -> bytes:
 def _tidying(block: bytes, found: Records) -> pl.Expr | None:
     """What the block's texts need, if anything."""
     text = as_parsed = pl.col(pl.String)
-    if found.line_count > len(found.ends) and b"\r" in block:
+    if found.has_line_breaks and b"\r" in block:
         text = text.str.replace_all("\r\n", "\n", literal=True)
     text = trimmed(text) if found.may_be_padded else text.replace("", None) if found.has_empty_quotes else text
     return None if text is as_parsed else text
@@ -51,8 +51,9 @@ def scanned(blocks: Iterable[bytes], delimiter: bytes, width: int) -> Iterator[t
     for block in filter(None, blocks):
         block = rest + block
         found = scan(block, delimiter, width)
-        yield block[: found.ends[-1]], found
-        rest = block[found.ends[-1] :]  # a record with line breaks, which the next block finishes
+        end = found.ends[-1] if found.has_line_breaks else len(block)
+        yield block[:end], found
+        rest = block[end:]  # a record with line breaks, which the next block finishes
     if rest:
         yield rest, scan(rest, delimiter, width)
 
@@ -67,8 +68,8 @@ class Body:
         self.delimiter, self.width, self.positions = delimiter, width, positions
         self.line = 1
         self._carried = b""
-        self._last: list[tuple[int, bytes]] = []
         self._blank = b' \t\r\n"' + delimiter
+        self._tail = Tail(delimiter, self._blank)
         self._schema: dict[str, type[pl.DataType]] = {str(place): pl.String for place in range(width)}
         self._blank_lines: list[int] = []
         self._blanks = 0
@@ -87,7 +88,7 @@ class Body:
             block, self._carried = self._carried + block, b""
             found = scan(block, self.delimiter, self.width, must_finish=True)
         self._take(block, found, is_last=False)
-        return len(block), len(found.ends)
+        return len(block), len(found.sound)
 
     def finish(self) -> None:
         if block := self._carried:
@@ -99,7 +100,7 @@ class Body:
             pl.concat(self._numbers.alike(self.frames or [no_cells(self.positions)]), rechunk=False),
             self.records,
             head=head,
-            tail=() if goes_on else self._tail(head),
+            tail=() if goes_on else self._tail.rows(head),
             goes_on=goes_on,
             is_whole=len(self.positions) == self.width,
             has_parsed_numbers=self._numbers.were_parsed,
@@ -130,7 +131,7 @@ class Body:
         if has_formulas:
             frames = [frame.with_columns(trimmed(pl.col(pl.String).str.replace(_AS_TEXT, "$1"))) for frame in frames]
         self.frames += map(self._numbers.typed, frames)
-        self._note_tail(block, found, len(block) - len(self._carried))
+        self._tail.take(block, found, self.line, len(block) - len(self._carried))
         self.line += found.line_count - self._carried.count(b"\n")
 
     def _mend(self, block: bytes, found: Records, keep: np.ndarray, is_last: bool) -> tuple[pl.DataFrame | None, int]:
@@ -190,21 +191,22 @@ class Body:
         return frozenset(line + 1 for line in self._blank_lines) if self._blanks <= _MOST_BLANKS else frozenset()
 
     def _parse(self, block: bytes, found: Records, keep: np.ndarray, numbers: set[str]) -> pl.DataFrame:
-        starts, ends, lines, data = found.starts, found.ends, found.lines, block
+        data, lines = block, line_numbers(self.line, len(keep))
+        if found.has_line_breaks:
+            lines = pl.Series(LINE, found.lines + self.line, pl.UInt32)
         if not keep.all():
-            starts, ends, lines = starts[keep], ends[keep], lines[keep]
-            data = _joined(block, found, keep)
+            data, lines = _joined(block, found, keep), lines.filter(keep)
         # Polars guesses at compression and a byte-order mark from the first bytes.
         lead = self.delimiter * (self.width - 1) + b"\n" if data.startswith((b"x", b"\xef")) else b""
-        frame = self._cells(lead + data, _tidying(block, found), numbers).tail(len(starts))
+        frame = self._cells(lead + data, _tidying(block, found), numbers).tail(len(lines))
         if frame.height < _FEW_ROWS:  # of a wide table, whose many short chunks would slow every later step
             frame = frame.rechunk()
-        frame.insert_column(0, pl.Series(LINE, (lines + self.line).astype(np.uint32)))
+        frame.insert_column(0, lines)
         if all(frame.null_count().row(0)[1:]):
             empty = frame.select(pl.all_horizontal(pl.exclude(LINE).is_null())).to_series().arg_true().to_numpy()
             is_blank = np.zeros(frame.height, bool)
-            is_blank[empty] = self._are_blank(block, starts[empty], ends[empty])
-            self._count_blanks(lines[is_blank] + self.line)
+            is_blank[empty] = self._are_blank(block, found.starts[keep][empty], found.ends[keep][empty])
+            self._count_blanks(found.lines[keep][is_blank] + self.line)
             frame = frame.filter(~is_blank) if is_blank.any() else frame
         return frame if frame.width == len(self.positions) + 1 else frame[:, : len(self.positions) + 1]
 
@@ -233,30 +235,6 @@ class Body:
         texts = np.cumsum(is_text[np.frombuffer(b"\n" + block, np.uint8)], dtype=np.uint32)
         are_blank: NDArray[np.bool_] = texts[ends] == texts[starts]
         return are_blank
-
-    def _note_tail(self, block: bytes, found: Records, end: int) -> None:
-        last = len(block[max(0, end - HEAD_BYTES) : end].rstrip(self._blank)) + max(0, end - HEAD_BYTES)
-        stop = int(np.searchsorted(found.starts, last))
-        chosen = slice(max(0, stop - 2 * TAIL_ROWS), stop)
-        self._last += [
-            (self.line + line, block[start:after])
-            for line, start, after in zip(
-                *(part[chosen].tolist() for part in (found.lines, found.starts, found.ends)), strict=True
-            )
-        ]
-        self._last = self._last[-2 * TAIL_ROWS :]
-
-    def _tail(self, known: Sequence[Row]) -> list[Row]:
-        """The last rows that are not blank. `known` are the first, which need not be read again."""
-        rows: list[Row] = []
-        by_line = dict(known)
-        for line, record in reversed(self._last):
-            cells = by_line.get(line) or read_record(record, 0, self.delimiter).cells
-            if cells and any(cells) and len(rows) < TAIL_ROWS:
-                rows.append(Row(line, cells))
-            if len(rows) == TAIL_ROWS:
-                break
-        return rows[::-1]
 
     def _bad_records(self) -> pl.DataFrame:
         if not self._bad:

@@ -20,7 +20,9 @@ from processor.readers.bitmaps import (
     before,
     bit_at,
     bitmap,
+    count_of,
     counts_between,
+    has_before_each,
     offsets_of,
     running_parity,
 )
@@ -29,21 +31,46 @@ _ONE = np.uint64(1)
 
 
 class Records(Struct, frozen=True, dict=True):
-    ends: Offsets  # the offset after each record's line end
-    lines: Offsets  # the line that each starts on, from 0
+    """Their offsets are worked out only if they are asked for, which those of a sound block are not."""
+
+    feeds: Bits
+    end_feeds: Bits  # those that end a record
     sound: NDArray[np.bool_]
-    line_count: int
     may_be_padded: bool  # else no field needs trimming
     has_empty_quotes: bool
+
+    @property
+    def has_line_breaks(self) -> bool:
+        return self.end_feeds is not self.feeds
+
+    @cached_property
+    def ends(self) -> Offsets:
+        """The offset after each one's line end."""
+        return offsets_of(self.end_feeds) + 1
 
     @cached_property
     def starts(self) -> Offsets:
         return np.concatenate(([0], self.ends[:-1]))
 
+    @cached_property
+    def spans(self) -> Offsets:
+        """How many lines each has."""
+        return counts_between(self.feeds ^ self.end_feeds, self.ends - 1).astype(np.intp) + 1
+
+    @cached_property
+    def lines(self) -> Offsets:
+        """The line that each starts on, from 0."""
+        return np.cumsum(self.spans) - self.spans if self.has_line_breaks else np.arange(len(self.sound))
+
+    @property
+    def line_count(self) -> int:
+        return int(self.spans.sum()) if self.has_line_breaks else len(self.sound)
+
 
 class _Marks(NamedTuple):
     delimiters: Bits
-    line_ends: Bits
+    feeds: Bits
+    line_ends: Bits  # with carriage returns
     blanks: Bits
     quotes: Bits | None  # None where the block has none
 
@@ -52,38 +79,37 @@ def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) 
     """`block` ends with a line feed, and has no carriage return without one."""
     codes = np.frombuffer(block, np.int8)  # signed, so that all but visible ASCII is 32 or less
     feeds = bitmap(codes, eq, b"\n")
-    feeds_at = offsets_of(feeds)
-    lines = np.arange(len(feeds_at))
     marks = _Marks(
-        bitmap(codes, eq, delimiter),
-        feeds | bitmap(codes, eq, b"\r") if (codes.take(feeds_at - 1) == ord("\r")).any() else feeds,
-        bitmap(codes, le, b" "),
-        bitmap(codes, eq, b'"') if b'"' in block else None,
+        delimiters=bitmap(codes, eq, delimiter),
+        feeds=feeds,
+        line_ends=feeds | bitmap(codes, eq, b"\r") if b"\r" in block else feeds,
+        blanks=bitmap(codes, le, b" "),
+        quotes=bitmap(codes, eq, b'"') if b'"' in block else None,
     )
     if marks.quotes is None:
-        return _judged(marks, None, feeds_at, lines, width)[0]
+        return _judged(marks, None, feeds, width)[0]
     inside = running_parity(marks.quotes)
-    if not (inside & feeds).any():
-        return _judged(marks, inside, feeds_at, lines, width)[0]
+    if not (quoted_feeds := inside & feeds).any():
+        return _judged(marks, inside, feeds, width)[0]
 
     # Fields with line breaks, and nothing amiss. A last record that is still open is left for the next block.
-    is_open = bit_at(inside, feeds_at)
-    if not (is_open[-1] if must_finish else is_open.all()):
-        ends, spans = feeds_at[~is_open], np.diff(lines[~is_open], prepend=-1)
-        found, has_misplaced = _judged(marks, inside, ends, lines[~is_open], width)
-        found.sound[_could_be_records(counts_between(marks.delimiters, ends), spans, width)] = False
-        if not has_misplaced and found.sound[spans > 1].all():
+    end_feeds = feeds ^ quoted_feeds
+    if count_of(marks.quotes) % 2 == 0 if must_finish else end_feeds.any():
+        found, has_misplaced = _judged(marks, inside, end_feeds, width)
+        found.sound[_could_be_records(counts_between(marks.delimiters, found.ends - 1), found.spans, width)] = False
+        if not has_misplaced and found.sound[found.spans > 1].all():
             return found
     # Judge each line alone, so that one stray quote does not spoil those after it.
-    odd = np.diff(is_open, prepend=False)
+    feeds_at = offsets_of(feeds)
+    odd = np.diff(bit_at(inside, feeds_at), prepend=False)
     closers = marks.quotes.copy()
     np.bitwise_or.at(closers, feeds_at[odd] >> 6, _ONE << (feeds_at[odd] & 63).astype(np.uint64))
-    found = _judged(marks, running_parity(closers), feeds_at, lines, width)[0]
+    found = _judged(marks, running_parity(closers), feeds, width)[0]
     found.sound[odd] = False
     return found
 
 
-def _judged(marks: _Marks, inside: Bits | None, ends: Offsets, last_lines: Offsets, width: int) -> tuple[Records, bool]:
+def _judged(marks: _Marks, inside: Bits | None, ends: Bits, width: int) -> tuple[Records, bool]:
     """The records that end at `ends`, and whether any quote is misplaced. `inside` marks the quoted text."""
     # The bitmaps are worked on in place, so that few of them crowd the cache.
     stops, edges = marks.delimiters, marks.delimiters | marks.line_ends
@@ -92,7 +118,10 @@ def _judged(marks: _Marks, inside: Bits | None, ends: Offsets, last_lines: Offse
         edges &= stops
         edges |= marks.quotes
         stops &= marks.delimiters
-    sound = counts_between(stops, ends) == width - 1
+    if has_before_each(stops, width - 1, ends):
+        sound = np.ones(count_of(ends), bool)
+    else:
+        sound = counts_between(stops, offsets_of(ends)) == width - 1
     may_open, may_close = after(edges), before(edges)
     may_open[0] |= _ONE
     spare = np.invert(edges, out=edges)
@@ -109,10 +138,8 @@ def _judged(marks: _Marks, inside: Bits | None, ends: Offsets, last_lines: Offse
         may_open ^= may_close
         misplaced = np.bitwise_xor(may_open, marks.quotes, out=spare)
         if has_misplaced := bool(misplaced.max()):
-            sound &= counts_between(misplaced, ends) == 0
-    first_lines = np.concatenate(([0], last_lines[:-1] + 1))
-    found = Records(ends + 1, first_lines, sound, int(last_lines[-1]) + 1, may_be_padded, has_empty_quotes)
-    return found, has_misplaced
+            sound &= counts_between(misplaced, offsets_of(ends)) == 0
+    return Records(marks.feeds, ends, sound, may_be_padded, has_empty_quotes), has_misplaced
 
 
 def _could_be_records(delimiters: NDArray[np.uint32], lines: Offsets, width: int) -> NDArray[np.bool_]:

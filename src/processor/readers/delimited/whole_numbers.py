@@ -1,10 +1,12 @@
 """Columns of integers in a large file, parsed straight into numbers. That spares their text and a cast."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import polars as pl
 
 from processor.core.tables import LINE
+from processor.readers.blocks import HEAD_BYTES
 from processor.readers.delimited.dialect import Dialect
 from processor.readers.headers import named_header, places_of_whole_numbers
 from processor.readers.model import Request
@@ -46,3 +48,12 @@ def whole_numbers_of(dialect: Dialect, positions: Sequence[int], request: Reques
     places = places_of_whole_numbers(named_header(names, request), request).intersection(positions)
     named = [place for place in places if place < len(names) and any(map(str.isalpha, names[place]))]
     return WholeNumbers(named, dialect.names.line)
+
+
+def with_head_apart(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The block with the header is parsed as text, so it is kept short."""
+    for first in islice(blocks, 1):
+        end = first.find(b"\n", HEAD_BYTES) + 1
+        yield first[:end]
+        yield first[end:]
+    yield from blocks
