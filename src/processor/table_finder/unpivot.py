@@ -55,7 +55,7 @@ def unpivot(table: TextTable, request: Request) -> None:
         positions={header.names[place]: place for place in header.unpivoted} | dict(header.positions)
     )
     for number, name in enumerate(request.parser.unpivot_captures):
-        add_column(table, name, pl.Series([captured[number] for captured in places], dtype=pl.String).gather(of_column))
+        add_column(table, name, _captures(name, [captured[number] for captured in places], request).gather(of_column))
     for key in keys:
         place = add_column(table, key, stacked[key].gather(order))
         if (marked := marks[key]) is not None:
@@ -64,6 +64,13 @@ def unpivot(table: TextTable, request: Request) -> None:
             table.sheet = replace(table.sheet, implied={**table.sheet.implied, place: decimals})
     table.marks = kept_marks
     table.corrections = [done._replace(before=done.before.gather(of_record)) for done in table.corrections]
+
+
+def _captures(name: str, texts: list[str | None], request: Request) -> pl.Series:
+    """Years, say, are made integers before they are repeated for every record."""
+    captures = pl.Series(texts, dtype=pl.String)
+    numbers = captures.cast(pl.Int64, strict=False)
+    return numbers if name in request.whole_numbers and numbers.cast(pl.String).equals(captures) else captures
 
 
 def _places(table: TextTable, request: Request) -> _Places:
