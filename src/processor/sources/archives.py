@@ -4,6 +4,7 @@ import io
 import struct
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, Any
 
 from processor.core import limits
@@ -11,6 +12,7 @@ from processor.core.errors import DataError
 
 ZIP_START = b"PK\x03\x04"
 _DEFLATE64 = 9
+_PIECE_BYTES = 1 << 18
 _LEFT_TO_ZIPFILE = (zipfile.ZIP_STORED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 
@@ -50,18 +52,31 @@ class Archive:
         self.directory.close()
 
     def open(self, member: str) -> IO[bytes]:
+        entry = self._readable_entry(member)
+        if entry.compress_type in _LEFT_TO_ZIPFILE:
+            return self.directory.open(entry)
+        return io.BufferedReader(_Pieces(self._checked(entry)))
+
+    def pieces(self, member: str) -> Iterator[bytes]:
+        """Its bytes as they are unpacked, which a stream would copy once more."""
+        entry = self._readable_entry(member)
+        if entry.compress_type in _LEFT_TO_ZIPFILE:
+            with self.directory.open(entry) as stream:
+                yield from iter(partial(stream.read, _PIECE_BYTES), b"")
+        else:
+            yield from filter(None, self._checked(entry))
+
+    def _readable_entry(self, member: str) -> zipfile.ZipInfo:
         entry = self.directory.getinfo(member)
         if entry.flag_bits & 1:
             raise ArchiveError(
                 self._name, "its zip archive has a password. Unpack it with the password, and read what comes out."
             )
-        if entry.compress_type in _LEFT_TO_ZIPFILE:
-            return self.directory.open(entry)
-        if entry.compress_type not in (zipfile.ZIP_DEFLATED, _DEFLATE64):
+        if entry.compress_type not in (zipfile.ZIP_DEFLATED, _DEFLATE64, *_LEFT_TO_ZIPFILE):
             raise ArchiveError(
                 self._name, f"its zip archive is packed by a rare method ({entry.compress_type}). Unpack it with 7-Zip."
             )
-        return io.BufferedReader(_Pieces(self._checked(entry)))
+        return entry
 
     def read(self, member: str) -> bytes:
         with self.open(member) as stream:
@@ -86,7 +101,7 @@ class Archive:
         inflater = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)
         for packed in self._packed(entry, 1 << 16):
             while packed and not inflater.eof:
-                yield inflater.decompress(packed, 1 << 18)
+                yield inflater.decompress(packed, _PIECE_BYTES)
                 packed = inflater.unconsumed_tail
         yield inflater.flush()
 
@@ -114,7 +129,7 @@ def gunzipped(packed: IO[bytes], name: str, stored_size: int) -> IO[bytes]:
     def pieces() -> Iterator[bytes]:
         size = 0
         with gzip_ng.open(packed) as stream:  # type: ignore[no-untyped-call]
-            while piece := stream.read(1 << 18):
+            while piece := stream.read(_PIECE_BYTES):
                 size += len(piece)
                 refuse_bomb(name, size, min(packed.tell(), stored_size))
                 yield piece

@@ -6,6 +6,7 @@ A column is built in Arrow's string view layout, which Polars takes without a co
 
 from typing import Any
 
+import nanoarrow
 import numpy as np
 import polars as pl
 import pyarrow
@@ -47,7 +48,8 @@ class Cutter:
             texts, views[3::4][rows] = self._copied(starts[rows], lengths[rows])
             buffers.append(texts)
         shared = [None if buffer is None else pyarrow.py_buffer(buffer) for buffer in buffers]
-        return pl.Series(pyarrow.Array.from_buffers(pyarrow.string_view(), len(lengths), shared))
+        column = pyarrow.Array.from_buffers(pyarrow.string_view(), len(lengths), shared)
+        return pl.Series(nanoarrow.c_array(column))  # given pyarrow's own, Polars would import all of pyarrow.compute
 
     def _copied(self, starts: Offsets, lengths: Offsets) -> tuple[NDArray[Any], Offsets]:
         """The texts, in chunks of one size, and where each begins among them."""

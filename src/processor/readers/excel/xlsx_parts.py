@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -19,6 +20,7 @@ from processor.readers.model import Request
 from processor.sources.archives import Archive
 
 _BLOCK_BYTES = 8 * limits.MB
+_START_BYTES = 1 << 20  # in which the root element is sought
 _TRUE = ("1", "true")
 # A run's font, and what it is replaced by. The first that fits applies.
 _RUN_FONTS = {
@@ -96,27 +98,35 @@ def _shared_strings(package: Package, main: str) -> pl.Series:
 
 def xml_blocks(archive: Archive, part: str, boundary: bytes, size: int = _BLOCK_BYTES) -> Iterator[bytes]:
     """UTF-8 XML without its namespace prefix, cut after each block's last `boundary`."""
-    with archive.open(part) as stream:
-        data = stream.read(size)
-        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            data = decoded(data + stream.read())[0].encode()
-        root = re.search(rb"<(\w+:)?(?:worksheet|sst)\b", data)
-        prefix = root[1] if root else None
-        marker, rest = boundary.replace(b"</", b"</" + (prefix or b"")), b""
-        while data:
-            more = stream.read(size)
-            end = data.rfind(marker) + len(marker) if more else len(data)
-            if more and end < len(marker):
-                rest, data = rest + data, more
-                if len(rest) > limits.LINE_BYTES * 4:
-                    raise ValueError(f"one of its rows passes the limit of {limits.LINE_BYTES * 4 // limits.MB} MB")
-                continue
-            block, rest, data = b"".join([rest, memoryview(data)[:end]]), data[end:], more
-            if prefix:
-                block = block.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</")
-            if b"!" in block and b"<!" in block:
-                block = re.sub(rb"(?s)<!--.*?-->|<!\[CDATA\[(.*?)\]\]>", _escaped, block)
-            yield block
+    pieces, start = archive.pieces(part), b""
+    while len(start) < _START_BYTES and (piece := next(pieces, b"")):
+        start += piece
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        start = decoded(b"".join([start, *pieces]))[0].encode()
+    root = re.search(rb"<(\w+:)?(?:worksheet|sst)\b", start)
+    prefix = root[1] if root else None
+    for block in _joined(chain([start], pieces), boundary.replace(b"</", b"</" + (prefix or b"")), size):
+        if prefix:
+            block = block.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</")
+        if b"!" in block and b"<!" in block:
+            block = re.sub(rb"(?s)<!--.*?-->|<!\[CDATA\[(.*?)\]\]>", _escaped, block)
+        yield block
+
+
+def _joined(pieces: Iterator[bytes], marker: bytes, size: int) -> Iterator[bytes]:
+    """In blocks of `size` or a little more, each of which but the last ends in the marker."""
+    held: list[bytes] = []
+    count = 0
+    for piece in pieces:
+        if count >= size and (end := piece.rfind(marker) + len(marker)) >= len(marker):
+            yield b"".join([*held, piece[:end]])
+            held, count, piece = [], 0, piece[end:]
+        held.append(piece)
+        count += len(piece)
+        if count > size + limits.LINE_BYTES * 4:
+            raise ValueError(f"one of its rows passes the limit of {limits.LINE_BYTES * 4 // limits.MB} MB")
+    if count:
+        yield b"".join(held)
 
 
 def _escaped(section: re.Match[bytes]) -> bytes:
