@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _WAIT_SECONDS = 5
+_ENTRIES = "entries"
 _opening = threading.Lock()
 
 
@@ -113,7 +114,7 @@ class DiskCache:
         return made
 
     def fetch(self, key: str) -> Any:
-        entries = _entries()
+        entries = _entries() if os.path.exists(cache_folder() / _ENTRIES) else None
         data = None if entries is None else _fetch(entries, _versioned(key))
         return pickle.loads(data) if data else None
 
@@ -186,9 +187,9 @@ def _entries() -> "Cache | None":
             if status.st_mode & 0o077:
                 folder.chmod(0o700)
                 _empty(folder)
-        if not (folder / "entries").exists():  # it is new, or was emptied while this process had it open
+        if not (folder / _ENTRIES).exists():  # it is new, or was emptied while this process had it open
             _forget(folder)
-        return _opened(folder / "entries")
+        return _opened(folder / _ENTRIES)
     return None
 
 
@@ -200,7 +201,7 @@ def _opened(folder: Path) -> "Cache":
 
 
 def _empty(folder: Path) -> None:
-    shutil.rmtree(folder / "entries", ignore_errors=True)
+    shutil.rmtree(folder / _ENTRIES, ignore_errors=True)
     _forget(folder)
 
 

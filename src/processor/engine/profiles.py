@@ -69,7 +69,8 @@ def _sample(table: Table, files: Sequence[range]) -> pl.DataFrame:
 
 
 def _usual_shape(texts: Sequence[str | None]) -> str | None:
-    shapes = Counter(text.translate(_SHAPES) for text in texts if text)
+    shapes = Counter("\0".join(filter(None, texts)).translate(_SHAPES).split("\0"))
+    del shapes[""]
     return next((shape for shape, count in shapes.most_common(1) if count >= 0.8 * shapes.total()), None)
 
 

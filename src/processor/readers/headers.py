@@ -10,7 +10,8 @@ from processor.core.errors import DataError
 from processor.core.texts import loose
 from processor.readers.model import HEAD_ROWS, Header, Request, Row
 
-_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+_BETWEEN = "\0"
+_LEFT_OUT = bytes(code for code in range(1, 128) if not chr(code).isalnum())
 _REPEAT = re.compile(r"(.+?) ?(?:#(\d+)|_duplicated_(\d+))")
 
 
@@ -107,19 +108,26 @@ def name_hits(cells: Sequence[str], request: Request) -> int:
     """How many of the var_map's names a row holds."""
     if not request.wanted:
         return 0
-    outlines = _outlines(request.wanted)
-    likely = (cell for cell in cells if cell and (not cell.isascii() or _outline(cell) in outlines))
-    return len(_spellings(request.wanted).intersection(map(loose, likely)))
+    text = _BETWEEN.join(cells)
+    is_plain = text.isascii() and text.count(_BETWEEN) < len(cells)
+    if is_plain and _wanted_outlines(request.wanted).isdisjoint(_outlines(text)):
+        return 0
+    return _hits(request.wanted, tuple(cells))
 
 
-def _outline(text: str) -> bytes:
-    """Its plain letters and digits. ASCII texts that match loosely share them, and this is ten times as quick."""
-    return text.encode("ascii", "ignore").translate(None, _NOT_ALPHANUMERIC).lower()
+@lru_cache(maxsize=256)
+def _hits(wanted: frozenset[str], cells: tuple[str, ...]) -> int:
+    return len(_spellings(wanted).intersection(map(loose, filter(None, cells))))
+
+
+def _outlines(joined: str) -> list[bytes]:
+    """Each text's plain letters and digits. ASCII texts that match loosely share them, and this is far quicker."""
+    return joined.encode("ascii", "ignore").translate(None, _LEFT_OUT).lower().split(_BETWEEN.encode())
 
 
 @lru_cache(maxsize=64)
-def _outlines(wanted: frozenset[str]) -> frozenset[bytes]:
-    return frozenset(map(_outline, _spellings(wanted)))
+def _wanted_outlines(wanted: frozenset[str]) -> frozenset[bytes]:
+    return frozenset(_outlines(_BETWEEN.join(_spellings(wanted))))
 
 
 def naming_row(rows: Sequence[Row], request: Request) -> Row | None:
@@ -137,7 +145,10 @@ def naming_row(rows: Sequence[Row], request: Request) -> Row | None:
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter([len(cells) for _, cells in rows if any(cells)])
+    filled = [len(row.cells) for row in rows if any(row.cells)]
+    if len(set(filled)) == 1:
+        return filled[0]
+    widths = Counter(filled)
     return max(widths, key=lambda width: (widths[width] * min(width, 2) ** 2, width), default=0)
 
 

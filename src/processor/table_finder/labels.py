@@ -45,7 +45,6 @@ _PATTERNS = {
     rf"|{_TOTAL}(?: (?:for|of|all|in|de) | ?[:,(–-] ?| (?:fy ?)?(?:19|20)\d\d\b).*",
     Label.LOOSE: rf"(?:.*\W)?(?:sub)?{_TOTAL}\W.*|(?:all|both)(?: .*)?|{_ALONE}|.*{_CARRIED}",
 }
-_LABELS = {label: re.compile(pattern, re.IGNORECASE) for label, pattern in _PATTERNS.items()}
 _FIRM = re.compile(r"\b(?:inc|llc|llp|lp|ltd|co|corp|corporation|company|gmbh|plc|sa)$", re.IGNORECASE)
 _AROUND = re.compile(r"^[\W_]+|(?: ?\(\w{1,2}\)|(?<=[a-z])\d|[\W_])+$")
 _SPACED_OUT = re.compile(r"\b(?:[^\W\d] ){4,}[^\W\d]\b")
@@ -92,7 +91,7 @@ def label_of(cell: str) -> Label:
     text = _bare(cell)
     if _FIRM.search(text):
         return Label.NONE
-    return next((label for label, pattern in _LABELS.items() if pattern.fullmatch(text)), Label.NONE)
+    return next((label for label, pattern in _PATTERNS.items() if re.fullmatch(pattern, text, re.I)), Label.NONE)
 
 
 @lru_cache(maxsize=1 << 12)
