@@ -15,6 +15,7 @@ from processor.engine import one_file, performing
 from processor.operations import aggregate, steps
 from processor.operations.merge import tables as merge_tables
 from processor.operations.model import OperationRun
+from processor.values.formulas import groups
 
 SEEDS = int(os.environ.get("ENGINE_SEEDS", 40))
 
@@ -189,3 +190,31 @@ def test_the_summary_says_when_files_share_many_rows(project):
         shared = project.run({"a.csv": extract(0, size), "b.csv": extract(size // 2, 2 * size)}, var_map)
         assert "a.csv and b.csv share many whole rows" in shared.text
         assert "share many" not in project.run({"b.csv": extract(size, 2 * size)}, var_map).text
+
+
+SUM_OF_FILES = "sums: {type: aggregate, files: {csv: }, key: k, values: {n: SUM(n), last: LAST(n)}}"
+
+
+def test_an_aggregate_takes_each_file_before_the_last_is_read(project, monkeypatch):
+    events = []
+    read_files, arguments = performing.read_files, groups._arguments
+
+    def noting(tables):
+        for table in tables:
+            events.append("summed")
+            yield table
+
+    monkeypatch.setattr(performing, "read_files", lambda *given: events.append("read") or read_files(*given))
+    monkeypatch.setattr(
+        groups, "_arguments", lambda keys, programs, tables, report: arguments(keys, programs, noting(tables), report)
+    )
+    files = {f"{n:02}.csv": f"k,n\na,{n}\nb,1\n" for n in range(12)}
+    project.set_up(files, ["k,k,string,all", "n,n,int,all"], SUM_OF_FILES)
+    assert project.again("--workers", "1").rows == [["a", "66", "11"], ["b", "12", "1"]]
+    assert events[: events.index("summed")].count("read") <= 3
+
+
+def test_an_aggregate_that_has_begun_publishes_nothing_if_later_files_fail(project):
+    files = {"a.csv": "k,n\na,1\n", "b.csv": "x,y\n1,2\n", "c.csv": "k,n\na,2\n", "d.csv": "p,q\n1,2\n"}
+    project.run(files, ["k,k,string,all", "n,n,int,all"], SUM_OF_FILES).failed(1, "b.csv", "d.csv")
+    assert not (project.folder / "out/t.csv").exists()

@@ -282,10 +282,15 @@ class _Run:
 
 
 def _write_files(folder: Path, contents: files.Contents) -> None:
-    for name, content in contents.items():
+    """Side by side, since millions of problems are written twice."""
+
+    def write(name: str) -> None:
         path = folder / name
-        if content is None:
+        if (content := contents[name]) is None:
             path.unlink(missing_ok=True)
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, content)
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(write, contents))

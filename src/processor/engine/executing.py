@@ -1,7 +1,7 @@
 """Run tasks in a fixed order, starting some ahead of their turn, and hold each result until its last use."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from processor.core.parts import Part
@@ -41,12 +41,55 @@ class _Execution:
     def run(self, on_result: OnResult) -> None:
         try:
             for place, task in enumerate(self._order):
+                if task in self._handed_in:
+                    continue
+                if taker := self._streaming_taker(place):
+                    self._stream(taker, place, on_result)
+                    continue
                 self._wait_for(place)
                 on_result(task, self._results[task].result())
                 self._hand_in(task, self._order[place + 1 : place + 2])
         finally:
             for task in self._ahead:
                 self._results[task].cancel()
+
+    def _streaming_taker(self, place: int) -> Task | None:
+        """An operation that streams, if its inputs are the files from this place on."""
+        if self._scheduler.is_cluster or self._tools.tracer or len(takers := self._takers[self._order[place]]) != 1:
+            return None
+        (taker,) = takers
+        if not (isinstance(taker.work, CombineGroup) and taker.work.typed.type.streams):
+            return None
+        are_its_files = (
+            edge.task is self._order[at]
+            and isinstance(edge.task.work, ReadFiles)
+            and self._takers[edge.task] == {taker}
+            for at, edge in enumerate(taker.inputs, place)
+        )
+        return taker if all(are_its_files) else None
+
+    def _stream(self, taker: Task, first: int, on_result: OnResult) -> None:
+        """It takes each input as soon as that is read, and none is held for longer."""
+        failed: list[Task] = []
+
+        def coming() -> Iterator[Delivery]:
+            for place, edge in enumerate(taker.inputs, first):
+                self._wait_for(place)
+                on_result(edge.task, self._results[edge.task].result())
+                deliveries = self._deliveries([edge])
+                self._takers[edge.task].clear()
+                self._hand_in(edge.task, [])
+                if deliveries is None:
+                    failed.append(edge.task)
+                elif not failed:
+                    yield from deliveries
+
+        self._started.add(taker)
+        self._results[taker] = Future()
+        result = perform(taker.work, [], self._tools, rest := coming())
+        for _ in rest:  # after an error of its own, theirs are still to be found
+            pass
+        self._results[taker].set_result(_not_done() if failed else result)
 
     def _wait_for(self, place: int) -> None:
         task = self._order[place]
@@ -91,9 +134,9 @@ class _Execution:
         return 4 * sum(part.content.size for part in parts if isinstance(part.content, Table))
 
     def _start(self, task: Task) -> None:
-        deliveries = self._deliveries(task)
+        deliveries = self._deliveries(task.inputs)
         if deliveries is None:
-            self._results[task] = _finished(TaskResult(parts=None, report=TaskReport()))
+            self._results[task] = _finished(_not_done())
         elif self._goes_to_worker(task):
             self._ahead[task] = self._weight(task)
             self._results[task] = self._submitted(task, deliveries)
@@ -113,9 +156,9 @@ class _Execution:
             return scheduler.processes.submit(perform, work, deliveries, replace(tools, workers=1))
         return scheduler.executor.submit(perform, work, deliveries, tools)
 
-    def _deliveries(self, task: Task) -> list[Delivery] | None:
+    def _deliveries(self, edges: Iterable[Edge]) -> list[Delivery] | None:
         deliveries = []
-        for edge in task.inputs:
+        for edge in edges:
             if (parts := self._parts(edge)) is None:
                 return None
             in_group = [replace(part, group=edge.group) for part in parts] if edge.name else parts
@@ -153,6 +196,11 @@ class _Execution:
 
 def _only_counts(task: Task) -> bool:
     return isinstance(task.work, ApplySteps) and not has_steps(task.work.typed.operation)
+
+
+def _not_done() -> TaskResult:
+    """Of a task that lacks an input."""
+    return TaskResult(parts=None, report=TaskReport())
 
 
 def _finished(result: TaskResult) -> "Future[TaskResult]":

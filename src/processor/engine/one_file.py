@@ -37,6 +37,7 @@ from processor.values.clues import Basis
 
 SMALLEST_PORTION = 16 * MB
 _LARGEST_PORTION = 300 * MB  # the next portion's text then takes the memory of the last, which is quicker than new
+_COLUMN_PORTION, _FEW_COLUMNS = MB // 2, 80
 _PORTIONS_IN_MEMORY = 12  # up to three are under way, as text and typed
 _WHOLE_APPETITE = 3
 _LARGE_FILE = 500 * MB
@@ -199,7 +200,10 @@ def _portion_bytes(file: PlannedFile, tools: Tools) -> int | None:
     if tools.head_only or tools.followed or file.calls_python:
         return None
     room = free_memory() // _PORTIONS_IN_MEMORY if file.match.file.size > MB else 0
-    return max(SMALLEST_PORTION, min(room, _LARGEST_PORTION))
+    largest = _LARGEST_PORTION
+    if tools.outlet:  # what has been written leaves its memory to the next, and each portion has a cost by column
+        largest = min(largest, _COLUMN_PORTION * (_FEW_COLUMNS + len(file.rows)))
+    return max(SMALLEST_PORTION, min(room, largest))
 
 
 def _request(file: PlannedFile, work: ReadFiles, tools: Tools, wanted: frozenset[str]) -> Request:

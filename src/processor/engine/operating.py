@@ -1,6 +1,6 @@
 """The tasks that run an operation and its steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from processor.config.model import FilesInput
 from processor.config.var_map import VarMap
@@ -8,6 +8,7 @@ from processor.core.errors import DataError, listed
 from processor.core.ledger import Findings, OperationAccount
 from processor.core.origins import data_columns
 from processor.core.parts import Part, batched, schema_of
+from processor.core.structs import replace
 from processor.core.tables import Schema, Table
 from processor.engine.model import Delivery, TaskReport, TaskResult, Tools
 from processor.mapping.derive import is_unsettled, settle
@@ -20,11 +21,14 @@ from processor.plan.model import TypedOperation
 from processor.plan.tasks import ApplySteps, CombineGroup, Settle
 
 
-def combine_group(work: CombineGroup, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
+def combine_group(
+    work: CombineGroup, deliveries: Sequence[Delivery], coming: Iterable[Delivery], tools: Tools
+) -> TaskResult:
     typed = _with_learnt_columns(work.typed, deliveries)
     assert typed.given is not None
     run = _run(typed, work.group, list(_input_tables(work, typed, deliveries)), typed.given, tools)
     _count_inputs(run.account, deliveries)
+    run = replace(run, coming=_counted_parts(run.account, coming))
     parts = tools.store.gathered(typed.type.run(run) if run.inputs else ())
     schema = typed.before_steps
     if schema is None:
@@ -94,6 +98,12 @@ def _count_inputs(account: OperationAccount, deliveries: Sequence[Delivery]) -> 
         rows = sum(part.height for part in delivery.parts)
         account.rows_in += rows
         account.inputs[delivery.name] = account.inputs.get(delivery.name, 0) + rows
+
+
+def _counted_parts(account: OperationAccount, coming: Iterable[Delivery]) -> Iterator[Part]:
+    for delivery in coming:
+        _count_inputs(account, [delivery])
+        yield from delivery.parts
 
 
 def _input_tables(work: CombineGroup, typed: TypedOperation, deliveries: Sequence[Delivery]) -> Iterator[InputTable]:

@@ -1,6 +1,6 @@
 """Do one task, wherever it has been sent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import assert_never
 
 from processor.core.errors import ProcessorError
@@ -12,9 +12,12 @@ from processor.engine.reading import read_files
 from processor.plan import tasks
 
 
-def perform(work: tasks.TaskWork, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
+def perform(
+    work: tasks.TaskWork, deliveries: Sequence[Delivery], tools: Tools, coming: Iterable[Delivery] = ()
+) -> TaskResult:
+    """`coming` are the inputs of an operation that streams, which it takes as they are read."""
     try:
-        return _result(work, deliveries, tools)
+        return _result(work, deliveries, tools, coming)
     except ProcessorError as error:
         return TaskResult(parts=None, report=TaskReport(error=error.plain()))
 
@@ -25,12 +28,14 @@ def perform_on_cluster(work: tasks.TaskWork, deliveries: Sequence[Delivery], too
     return result if result.parts is None else replace(result, parts=tools.store.keep_all(result.parts))
 
 
-def _result(work: tasks.TaskWork, deliveries: Sequence[Delivery], tools: Tools) -> TaskResult:
+def _result(
+    work: tasks.TaskWork, deliveries: Sequence[Delivery], tools: Tools, coming: Iterable[Delivery]
+) -> TaskResult:
     match work:
         case tasks.ReadFiles():
             return read_files(work, tools)
         case tasks.CombineGroup():
-            return combine_group(work, deliveries, tools)
+            return combine_group(work, deliveries, coming, tools)
         case tasks.ApplySteps():
             return finish(work, deliveries, tools)
         case tasks.Settle():

@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -52,6 +53,7 @@ class Scheduler(Struct, dict=True):
             initargs=(os.getpid(),),
             env={"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         )
+        self.closing.callback(_await_feeder, set(threading.enumerate()))
         self.closing.callback(processes.shutdown, kill_workers=True)
         return cast(Executor, processes)
 
@@ -67,6 +69,13 @@ class Scheduler(Struct, dict=True):
 def open_store(folder: Path, scheduler: Scheduler) -> Store:
     """A sort needs its input in memory about three times over, and the files being read need room too."""
     return Store(folder, 0 if scheduler.is_cluster else free_memory() // _SHARE_FOR_WAITING)
+
+
+def _await_feeder(earlier: set[threading.Thread]) -> None:
+    """loky leaves this thread to free a semaphore. Cut short by the exit, it would have a leak reported."""
+    for thread in set(threading.enumerate()) - earlier:
+        if thread.name == "QueueFeederThread":
+            thread.join(0.5)
 
 
 def _prepare_process(parent: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -52,7 +53,7 @@ def run(run: OperationRun) -> Iterator[Part]:
     tables = aggregate(
         key,
         {**formulas, _ROWS: Formula.parse("COUNT(*)", run.operation.where)},
-        (part.table() for part in run.parts),
+        (part.table() for part in chain(run.parts, run.coming)),
         run.schema,
         run.report_failure,
         spill_folder=run.store.folder,
@@ -98,5 +99,6 @@ TYPE = OperationType(
     },
     columns=columns,
     run=run,
+    streams=True,
     needed_columns=needed_columns,
 )

@@ -41,6 +41,7 @@ class OperationRun(Struct, frozen=True, kw_only=True):
     store: Store
     place_columns: frozenset[str]  # which say where a row is from, so that tables differ in them as a matter of course
     supplied: dict[FileKey, frozenset[str]] = field(default_factory=dict)  # to a file, by the tables merged with it
+    coming: Iterable[Part] = ()  # if its type `streams`: parts of files that are still being read, after `parts`
 
     @property
     def findings(self) -> Findings:
@@ -93,6 +94,7 @@ class OperationType(Struct, frozen=True, kw_only=True):
     run: Callable[[OperationRun], Iterable[Part]]
     only_stacks: Callable[[Operation], bool] = lambda operation: False  # then rows flow on as they come, with no run
     joins: bool = False
+    streams: bool = False  # it goes through its files' parts once, in order, and so need not wait for them all
     lets_formulas_wait: bool = False  # for the columns that a later merge may bring
     needed_columns: Callable[[Operation], Iterable[str] | None] = lambda operation: None  # if it needs only some
 

@@ -58,7 +58,10 @@ def head_of(block: bytes, delimiter: bytes, count: int) -> list[Row]:
 
 def _plain_rows(text: str, delimiter: str) -> list[list[str]]:
     """Of lines without quotes."""
-    return [[*map(str.strip, line.split(delimiter, limits.COLUMNS))] for line in text.split("\n")]
+    rows = [line.split(delimiter, limits.COLUMNS) for line in text.split("\n")]
+    barred = f"|{text}|".replace(delimiter, "|").replace("\n", "|")
+    is_trimmed = barred.isprintable() and " |" not in barred and "| " not in barred  # no other blank is printable
+    return rows if is_trimmed else [[*map(str.strip, cells)] for cells in rows]
 
 
 def first_rows(block: bytes, delimiter: bytes) -> Iterator[tuple[Row, int]]:

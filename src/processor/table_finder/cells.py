@@ -207,6 +207,8 @@ class Profile(Struct, frozen=True, dict=True):
 
 
 def _usual_kind(column: Cells) -> CellKind:
+    if len(column[0]) not in (0, 4) and "".join(column).isdecimal():  # not all can be years
+        return CellKind.NUMBER
     found = [*map(kind_of, column)]
     if found[0] > CellKind.MARKER and found.count(found[0]) == len(found):
         return found[0]
