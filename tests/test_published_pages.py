@@ -268,6 +268,8 @@ def test_a_label_that_may_be_wrapped_needs_a_setting(project, rows, label):
         "Department of Parks and Recreation,\nLibrary,25",
         "Ann Marie Smith,\nvan der Berg,25",
         "Walk in,\nPhone,25",
+        '"Gambia, The",25\nGeorgia,',
+        '"BAHAMAS, THE",\nBAHRAIN,25',
         "Disposed of,25\nPending,",
         "Portland OR,\neBay,25",
         "Hotels and restaurants,25\nunknown,",
@@ -275,6 +277,15 @@ def test_a_label_that_may_be_wrapped_needs_a_setting(project, rows, label):
 )
 def test_a_record_without_values_is_no_wrapped_label(project, rows):
     assert len(project.run({"a.csv": industries(rows)}, COUNTS).rows) == 4
+
+
+@pytest.mark.parametrize(
+    "rows", ["FIRST BANK THE,25\nJONES MARY,", "ADAMS AL &,3\nBELL BO,4\nSMITH JOHN &,25\nJONES MARY,"]
+)
+def test_a_label_that_may_really_end_in_a_joining_word_is_not_joined(project, rows):
+    files = {"a.csv": industries(rows)}
+    ran = project.run(files, COUNTS).failed(1, "may be a line of its neighbour's label")
+    assert project.run(files, COUNTS, parser=pasted(ran, "keep")).rows[-2] == ["JONES MARY", ""]
 
 
 def html_table(text, attributes=""):

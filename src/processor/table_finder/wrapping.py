@@ -55,9 +55,12 @@ def _runs(draft: Draft, place: int, request: Request) -> Iterator[tuple[range, L
     uppers = sorted({index - step for index in bare for step in (0, 1)})
     grid.fetch(index + step for index in uppers for step in (0, 1) if index + step in draft.body)
     rows, weakest = range(0), Link.NONE
+    whole_endings = _last_words(draft, place, uppers) if uppers else set()
     for upper in uppers:
         if not (is_open(upper) and is_open(upper + 1) and (link := _link(draft, upper, place))):
             continue
+        if grid.row(upper)[place].split()[-1].lower() in whole_endings:
+            link = Link.DOUBTFUL
         if upper in rows:
             rows, weakest = range(rows.start, upper + 2), min(weakest, link)
             continue
@@ -66,6 +69,13 @@ def _runs(draft: Draft, place: int, request: Request) -> Iterator[tuple[range, L
         rows, weakest = range(upper, upper + 2), link
     if rows:
         yield rows, weakest
+
+
+def _last_words(draft: Draft, place: int, uppers: Sequence[int]) -> set[str]:
+    """The joining words that end labels which cannot go on, as in a list of owners: "SMITH JOHN &"."""
+    labels = draft.grid.column(place).clone().scatter([index for index in uppers if index >= 0], None)
+    last_words = labels[draft.body.start : draft.stop].str.extract(r"(\S+)$").str.to_lowercase()
+    return set(last_words.filter(last_words.is_in(_JOINING)))
 
 
 def _is_bare(draft: Draft, cells: Cells, place: int) -> bool:
@@ -94,6 +104,11 @@ def _by_grammar(draft: Draft, upper: int, start: str, rest: str, place: int) -> 
     above, below = draft.grid.rows([upper, upper + 1])
     *others, last = start.split()
     word = last.lower() if last.islower() or last.lower() in _SURE_IN_CAPITALS or last == "&" else ""
+    if word == "the" and others and others[-1].lower() not in _JOINING | _LEADING:  # a name may be turned round
+        if others[-1].endswith(","):
+            return Link.DOUBTFUL if last.islower() or rest[0].islower() else Link.NONE
+        if not last.islower():
+            return Link.DOUBTFUL
     is_bracket_open = start.count("(") > start.count(")") and rest.count(")") > rest.count("(")
     is_lower = _begins_in_lower_case(draft, rest, place)
     if is_bracket_open or others and word in _JOINING or rest.split()[0] in _OPENING and (is_lower or rest[0] == "&"):
