@@ -1,8 +1,10 @@
+import random
+
 import pytest
 
 from conftest import UNLIMITED
 from processor.engine import scheduling
-from processor.operations import equal_rows
+from processor.operations import equal_rows, sorting
 
 FILES = {"a.csv": "k,day,n\nb,2020-01-02,1\na,2020-01-01,2\n", "b.csv": "k,day,n\nb,2020-01-01,\nb,2020-01-02,1\n"}
 MAP = ["k,k,string,all", "day,day,date,all", "n,n,int,all"]
@@ -13,6 +15,7 @@ def where_tables_are_kept(request, monkeypatch):
     if request.param == "on disk":
         monkeypatch.setattr(scheduling, "free_memory", lambda: 0)
         monkeypatch.setattr(equal_rows, "_cells_at_once", lambda: 3)
+        monkeypatch.setattr(sorting, "_pile_bytes", lambda: 500)
 
 
 def run(project, settings, kind="append", files=FILES, **options):
@@ -34,6 +37,24 @@ def test_include_by_values_compares_typed(project):
 
 def test_distinct_keeps_the_first_row(project):
     assert run(project, "distinct: [k]").column("day") == ["2020-01-02", "2020-01-01"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_sort_keeps_ties_in_order_and_nulls_last(project, seed):
+    rng = random.Random(seed)
+    choices = {"k": ["", "a", "b", "a text of over twelve bytes"], "day": ["", "2020-01-01"], "n": ["", *"1234"]}
+    rows = [{"id": str(n), **{name: rng.choice(texts) for name, texts in choices.items()}} for n in range(90)]
+    files = {
+        f"{start:02}.csv": "\n".join(["id,k,day,n", *(",".join(row.values()) for row in rows[start : start + 15])])
+        for start in range(0, 90, 15)
+    }
+    keys = {name: rng.random() < 0.5 for name in rng.sample(list(choices), rng.randint(1, 3))}
+    for name, descends in reversed(keys.items()):
+        filled = sorted((row for row in rows if row[name]), key=lambda row: row[name], reverse=descends)
+        rows = filled + [row for row in rows if not row[name]]
+    order = ", ".join(f"{name} {'desc' if descends else 'asc'}" for name, descends in keys.items())
+    ran = project.run(files, ["id,id,int,all", *MAP], f"s: {{type: append, files: {{csv: }}, sort: [{order}]}}")
+    assert ran.column("id") == [row["id"] for row in rows]
 
 
 def test_sort_comes_before_distinct_so_that_the_two_give_the_latest_of_each(project):

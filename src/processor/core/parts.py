@@ -1,21 +1,17 @@
 """The pieces that a result is made of, in memory while there is room and on disk after that."""
 
-import os
 import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from processor.core.limits import MB
-from processor.core.machine import free_memory
 from processor.core.structs import Struct, replace
-from processor.core.tables import SLICE_CELLS, Schema, Table, stack
+from processor.core.tables import Schema, Table, stack
 
 _BATCH_CELLS = 500_000
 
@@ -29,7 +25,6 @@ class FileKey(NamedTuple):
 
 class OnDisk(NamedTuple):
     path: Path
-    start: int
     schema: Schema
     size: int  # roughly the bytes that it takes in memory
 
@@ -64,7 +59,7 @@ class Part(Struct, frozen=True, kw_only=True):
         present = list(self.schema) if names is None else [name for name in dict.fromkeys(names) if name in self.schema]
         if isinstance(self.content, Table):
             return self.content.frame(present).lazy()
-        rows = pl.scan_ipc(self.content.path, glob=False).slice(self.content.start, self.height)
+        rows = pl.scan_ipc(self.content.path, glob=False)
         return rows if names is None else rows.select(present)
 
     def with_table(self, table: Table) -> "Part":
@@ -162,21 +157,6 @@ class Store:
     def changed(self, parts: Iterable[Part], change: Callable[[Table], Table]) -> list[Part]:
         return self.gathered(part.with_table(change(part.table())) for part in parts)
 
-    def collect(self, query: pl.LazyFrame, over: Sequence[Part]) -> list[Part]:
-        """The result of a query over parts. If they did not fit in memory, it does not pass through it whole."""
-        if all(isinstance(part.content, Table) for part in over):
-            return [Part.of(Table.of(query.collect(engine="in-memory")))]
-        with _spilling():
-            query.sink_ipc(path := self._new_path())
-        schema, height = query.collect_schema(), pl.scan_ipc(path, glob=False).select(pl.len()).collect().item()
-        step, size = max(1000, SLICE_CELLS // len(schema)), path.stat().st_size
-        return [
-            Part(
-                content=OnDisk(path, start, schema, size * step // max(step, height)), height=min(step, height - start)
-            )
-            for start in range(0, max(1, height), step)
-        ]
-
     def _remember(self, table: Table, pieces: list[Part] | None, size: int) -> None:
         with self._lock:
             self._kept[id(table)] = pieces
@@ -193,19 +173,4 @@ class Store:
 
     def _written(self, table: Table) -> Part:
         table.frame().write_ipc(path := self._new_path())
-        return Part(content=OnDisk(path, 0, table.schema, path.stat().st_size), height=table.height)
-
-
-@contextmanager
-def _spilling() -> Iterator[None]:
-    """Let sorts and aggregates spill to disk. Left on, this would make every other query spill too."""
-    name = "POLARS_OOC_MEMORY_BUDGET_MB"
-    is_ours = name not in os.environ
-    os.environ.setdefault(name, str(max(100, free_memory() // 10 // MB)))
-    pl.Config.reload_env_vars()
-    try:
-        yield
-    finally:
-        if is_ours:
-            os.environ.pop(name, None)
-            pl.Config.reload_env_vars()
+        return Part(content=OnDisk(path, table.schema, path.stat().st_size), height=table.height)

@@ -11,10 +11,11 @@ from processor.config.model import Operation
 from processor.config.rules import optional, required
 from processor.core.errors import ConfigError, DataError, listed
 from processor.core.origins import made_at
-from processor.core.parts import Part, schema_of, stacked
+from processor.core.parts import Part, stacked
 from processor.core.structs import replace
 from processor.core.tables import HIDDEN, Schema, Table, repeated
 from processor.operations.model import OperationRun, OperationType, require_columns
+from processor.operations.sorting import in_sorted_order
 from processor.operations.time_order import is_surely_before
 
 _NEXT = HIDDEN + "next"
@@ -46,8 +47,7 @@ def run(run: OperationRun) -> Iterator[Part]:
         change = f"of a row that {run.operation.name} adds for a key that has vanished"
         added = added.with_columns([run.tracer.computed(column, change, added, []) for column in gone.frame()])
     parts.append(Part.of(added))
-    rows = stacked(parts, schema_of(parts)).sort(order, maintain_order=True)
-    return (replace(part, group=run.group) for part in run.store.collect(rows, parts))
+    return (replace(part, group=run.group) for part in in_sorted_order(parts, {order: False}, run.store))
 
 
 def _dated(run: OperationRun, table: Table, order: str, status: str) -> Table:

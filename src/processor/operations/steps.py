@@ -9,10 +9,9 @@ import polars as pl
 from processor.config.document import Text
 from processor.config.formulas import Formula
 from processor.config.model import Condition, Operation
-from processor.core.equals import small_numbers, stable_order
 from processor.core.errors import Mistakes
 from processor.core.origins import computed_from
-from processor.core.parts import Part, as_one, files_of, schema_of, stacked
+from processor.core.parts import Part, as_one, files_of, schema_of
 from processor.core.structs import replace
 from processor.core.tables import GROUP, Schema, Table, is_output
 from processor.mapping.derive import computed_from_any, settle_columns
@@ -29,6 +28,7 @@ from processor.operations.formulas import (
     with_columns,
 )
 from processor.operations.model import OperationRun, inputs_in, require_columns
+from processor.operations.sorting import in_sorted_order
 
 
 class _SortKey(NamedTuple):
@@ -176,20 +176,10 @@ def _ordered_and_distinct(run: OperationRun, parts: list[Part], after: Schema) -
 
 
 def _sorted(run: OperationRun, parts: list[Part], keys: list[_SortKey]) -> list[Part]:
-    schema, files = schema_of(parts), files_of(parts)
-    if not (keys := [key for key in keys if key.name in schema]):
-        return parts
-    names, descends = [str(key.name) for key in keys], [key.descends for key in keys]
-    if not all(isinstance(part.content, Table) for part in parts):
-        rows = stacked(parts, schema).sort(names, descending=descends, nulls_last=True, maintain_order=True)
-        return [replace(part, files=files) for part in run.store.collect(rows, parts)]
-    table = _as_one(parts).table().in_one_chunk()
-    if descends == [False] and (numbers := small_numbers([table.column(names[0])])) is not None:
-        order = pl.Series(stable_order(numbers[0]))
-    else:
-        by_keys = pl.arg_sort_by(names, descending=descends, nulls_last=True, maintain_order=True)
-        order = table.frame(names).select(by_keys).to_series()
-    return [Part.of(table.gather(order), None, files)]
+    schema, descends = schema_of(parts), dict[str, bool]()
+    for key in (key for key in keys if key.name in schema):
+        descends.setdefault(str(key.name), key.descends)
+    return in_sorted_order(parts, descends, run.store) if descends else parts
 
 
 def _without_repeats(run: OperationRun, parts: list[Part], key: Schema) -> list[Part]:
