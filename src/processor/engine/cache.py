@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _WAIT_SECONDS = 5
-_ENTRIES = "entries"
 _opening = threading.Lock()
 
 
@@ -114,7 +113,7 @@ class DiskCache:
         return made
 
     def fetch(self, key: str) -> Any:
-        entries = _entries() if os.path.exists(cache_folder() / _ENTRIES) else None
+        entries = _entries()
         data = None if entries is None else _fetch(entries, _versioned(key))
         return pickle.loads(data) if data else None
 
@@ -187,9 +186,9 @@ def _entries() -> "Cache | None":
             if status.st_mode & 0o077:
                 folder.chmod(0o700)
                 _empty(folder)
-        if not (folder / _ENTRIES).exists():  # it is new, or was emptied while this process had it open
+        if not (folder / "entries").exists():  # it is new, or was emptied while this process had it open
             _forget(folder)
-        return _opened(folder / _ENTRIES)
+        return _opened(folder / "entries")
     return None
 
 
@@ -201,7 +200,7 @@ def _opened(folder: Path) -> "Cache":
 
 
 def _empty(folder: Path) -> None:
-    shutil.rmtree(folder / _ENTRIES, ignore_errors=True)
+    shutil.rmtree(folder / "entries", ignore_errors=True)
     _forget(folder)
 
 

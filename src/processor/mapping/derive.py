@@ -31,7 +31,7 @@ from processor.values.spelling import Spelling, evaluate
 def glued(parts: list[pl.Series]) -> pl.Series:
     texts = pl.DataFrame([as_text(part).alias(str(place)) for place, part in enumerate(parts)])
     if not any(part.has_nulls() for part in parts):
-        return evaluate(texts, pl.concat_str(pl.all(), separator=" "))
+        return evaluate(texts, pl.format(" ".join(["{}"] * len(parts)), *texts.columns))
     return evaluate(texts, pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None))
 
 

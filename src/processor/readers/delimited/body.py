@@ -115,7 +115,7 @@ class Body:
         )
 
     def _take(self, block: bytes, found: Records, is_last: bool) -> None:
-        self.has_plus |= b"+" in block
+        self.has_plus |= found.has_plus
         keep = found.sound.copy()
         mended, count = (None, len(keep)) if keep.all() else self._mend(block, found, keep, is_last)
         self.records += count

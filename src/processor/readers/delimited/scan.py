@@ -38,6 +38,7 @@ class Records(Struct, frozen=True, dict=True):
     sound: NDArray[np.bool_]
     may_be_padded: bool  # else no field needs trimming
     has_empty_quotes: bool
+    has_plus: bool
 
     @property
     def has_line_breaks(self) -> bool:
@@ -73,6 +74,7 @@ class _Marks(NamedTuple):
     line_ends: Bits  # with carriage returns
     blanks: Bits
     quotes: Bits | None  # None where the block has none
+    has_plus: bool
 
 
 def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) -> Records:
@@ -85,6 +87,7 @@ def scan(block: bytes, delimiter: bytes, width: int, must_finish: bool = False) 
         line_ends=feeds | bitmap(codes, eq, b"\r") if b"\r" in block else feeds,
         blanks=bitmap(codes, le, b" "),
         quotes=bitmap(codes, eq, b'"') if b'"' in block else None,
+        has_plus=b"+" in block,
     )
     if marks.quotes is None:
         return _judged(marks, None, feeds, width)[0]
@@ -139,7 +142,7 @@ def _judged(marks: _Marks, inside: Bits | None, ends: Bits, width: int) -> tuple
         misplaced = np.bitwise_xor(may_open, marks.quotes, out=spare)
         if has_misplaced := bool(misplaced.max()):
             sound &= counts_between(misplaced, offsets_of(ends)) == 0
-    return Records(marks.feeds, ends, sound, may_be_padded, has_empty_quotes), has_misplaced
+    return Records(marks.feeds, ends, sound, may_be_padded, has_empty_quotes, marks.has_plus), has_misplaced
 
 
 def _could_be_records(delimiters: NDArray[np.uint32], lines: Offsets, width: int) -> NDArray[np.bool_]:
