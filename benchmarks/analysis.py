@@ -1,4 +1,4 @@
-"""`as-of`, `overlap` and the parser's `unpivot` at 5 million rows, beside a plain Polars script."""
+"""`as-of`, `overlap` and the parser's `unpivot` on 5 million rows, beside a plain Polars script."""
 
 import numpy as np
 import polars as pl
@@ -39,7 +39,7 @@ def overlap(folder, rng, scale):
 
 
 def unpivot(folder, rng, scale):
-    count = int(ROWS * scale) // 10
+    count = int(ROWS * scale)
     years = {f"n{year}": rng.integers(0, 10**6, count) for year in range(2010, 2020)}
     table(rng, count).drop("n").hstack(pl.DataFrame(years)).write_csv(folder / "data/a.csv")
     peer = (
@@ -50,7 +50,12 @@ def unpivot(folder, rng, scale):
     return set_up(folder, ["k,k,int", "s,s,string", "year,year,int", "n,n,int"], parser), peer
 
 
-CASES = {"as-of": as_of, "overlap": overlap, "unpivot": unpivot}
+def small_unpivot(folder, rng, scale):
+    """It makes 5 million rows, from a tenth as many."""
+    return unpivot(folder, rng, scale / 10)
+
+
+CASES = {"as-of": as_of, "overlap": overlap, "unpivot": unpivot, "small-unpivot": small_unpivot}
 
 if __name__ == "__main__":
     compare("setting", CASES, options(__doc__, CASES))

@@ -42,14 +42,12 @@ def run(run: OperationRun) -> Iterator[Part]:
     keys = key_numbers(parts, key, run.store)
     files, named = _file_numbers(run)
     keepers = _of_last_rows(files, keys) if overlap["keep"] == "last" else _of_last_rows(files[::-1], keys[::-1])
-    is_lost, pairs = np.empty(len(files), bool), set[int]()
+    is_lost, pairs = np.empty(len(files), bool), set[tuple[int, int]]()
     for rows in stretches(len(files)):
         staying = keepers.take(keys[rows])
         is_lost[rows] = lost = files[rows] != staying
-        pairs.update(
-            pl.Series(files[rows].compress(lost).astype(np.int64) * len(named) + staying.compress(lost)).unique()
-        )
-    _refuse_doubtful_order(run, [sorted(divmod(pair, len(named))) for pair in sorted(pairs)], named)
+        pairs |= _distinct_pairs(files[rows].compress(lost), staying.compress(lost))
+    _refuse_doubtful_order(run, [sorted(pair) for pair in sorted(pairs)], named)
     for part, is_overlap in by_part(parts, pl.Series(is_lost)):
         yield part.with_table(run.without_rows(part.table(), is_overlap, "also in another file, by `overlap`"))
 
@@ -60,6 +58,13 @@ def _of_last_rows(files: _Numbers, keys: Rows) -> _Numbers:
     for rows in stretches(len(files)):
         of_last.put(keys[rows], files[rows])
     return of_last
+
+
+def _distinct_pairs(losing: _Numbers, staying: _Numbers) -> set[tuple[int, int]]:
+    """Most rows have the pair of the row before."""
+    is_new = np.ones(len(losing), bool)
+    is_new[1:] = (losing[1:] != losing[:-1]) | (staying[1:] != staying[:-1])
+    return set(pl.DataFrame({"losing": losing[is_new], "staying": staying[is_new]}).unique().iter_rows())
 
 
 def _refuse_doubtful_order(run: OperationRun, sharing: list[list[int]], named: list[_File]) -> None:

@@ -62,16 +62,16 @@ class OperationRun(Struct, frozen=True, kw_only=True):
     def types_of(self, names: Iterable[str]) -> Schema:
         return {str(name): self.schema[name] for name in names}
 
-    def count_dropped(self, reason: str, table: Table, rows: pl.Series) -> None:
-        """Account for the rows of `table` at these positions, which go no further."""
-        self.account.count_rows(reason, len(rows))
-        if FOLLOWED in table.schema and table.column(FOLLOWED).gather(rows).any():
+    def count_dropped(self, reason: str, table: Table, is_dropped: pl.Series) -> None:
+        """Account for these rows of `table`, which go no further."""
+        self.account.count_rows(reason, int(is_dropped.sum()))
+        if FOLLOWED in table.schema and table.column(FOLLOWED).filter(is_dropped).any():
             self.findings.fates.append(f"{self.place}: {reason}")
 
     def without_rows(self, table: Table, is_dropped: pl.Series, reason: str) -> Table:
         if not is_dropped.any():
             return table
-        self.count_dropped(reason, table, is_dropped.arg_true())
+        self.count_dropped(reason, table, is_dropped)
         kept = table.filter(~is_dropped)
         # Copied if few are left, so that the rest can be freed.
         return Table.of(kept.frame()) if kept.height * 2 < table.height else kept

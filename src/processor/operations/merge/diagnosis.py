@@ -137,7 +137,7 @@ def _side(run: OperationRun, side: JoinInput, is_matched: NDArray[np.bool_], rea
     """`reason` is why its unmatched rows are dropped, if they are."""
     unmatched = pl.Series(np.flatnonzero(~is_matched).astype(np.uint32))
     if reason:
-        run.count_dropped(reason, side.table, unmatched)
+        run.count_dropped(reason, side.table, pl.Series(~is_matched))
     some = side.table.gather(unmatched[:50]).frame(side.key)
     sample = rows_as_text(some).to_list() if some.height else []
     return JoinSide(
