@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from processor.cli.arguments import add_config, overrides
 from processor.cli.terminal import progress_bars, say
+from processor.cli.tuning import import_libraries
 from processor.core.errors import ConfigError, did_you_mean
 
 
@@ -18,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(given: Namespace) -> None:
+    import_libraries()
     from processor.api.options import Options
     from processor.api.runner import run_config
     from processor.cli.main import COMMANDS

@@ -64,7 +64,8 @@ def _distinct_pairs(losing: _Numbers, staying: _Numbers) -> set[tuple[int, int]]
     """Most rows have the pair of the row before."""
     is_new = np.ones(len(losing), bool)
     is_new[1:] = (losing[1:] != losing[:-1]) | (staying[1:] != staying[:-1])
-    return set(pl.DataFrame({"losing": losing[is_new], "staying": staying[is_new]}).unique().iter_rows())
+    pairs = np.unique(losing[is_new].astype(np.int64) << 32 | staying[is_new].astype(np.int64))
+    return {divmod(pair, 1 << 32) for pair in pairs.tolist()}
 
 
 def _refuse_doubtful_order(run: OperationRun, sharing: list[list[int]], named: list[_File]) -> None:
