@@ -123,6 +123,23 @@ def test_a_large_file_is_read_the_same_on_several_threads(project, monkeypatch):
     assert (ran.rows, ran.problem_lines) == (rows[:60_000] + rows[60_001:], [100_002])
 
 
+def test_a_short_row_and_a_long_one_do_not_make_up_for_each_other(project):
+    """Each file is one byte longer before them, to move them through a word of the bitmaps."""
+    files = {f"{size:02}.csv": f"a,b\n{'z' * size},1\nx,2\nx,3\nx,4,5\n6\nx,7\nx,8\nx,9\n" for size in range(30, 64)}
+    ran = project.run(files, AB, parser="{keep: '.'}", extra=UNLIMITED)
+    assert ran.problem_lines == [5, 6] * len(files)
+
+
+@pytest.mark.parametrize("blank_rows", [0, 30, 3000])
+def test_a_closing_total_is_found_wherever_the_last_block_begins(project, monkeypatch, blank_rows):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(blocks, "HEAD_BYTES", 2000)
+    monkeypatch.setattr("processor.readers.delimited.quoting.HEAD_BYTES", 2000)
+    for count in range(560, 760, 25):
+        text = "a,b\n" + "".join(f"town{n},2\n" for n in range(count)) + f"All towns,{2 * count}\n" + ",\n" * blank_rows
+        assert len(project.run({"a.csv": text}, [AB[0], "b,b,int,all"]).rows) == count
+
+
 @pytest.mark.parametrize("cell", [" x", "x ", '" x"', '"x\t"', '"\nx"', '"x\n"', "\xa0x", '"x"'])
 @pytest.mark.parametrize("place", [0, 1])
 def test_one_padded_cell_is_trimmed_wherever_it_falls(project, cell, place):

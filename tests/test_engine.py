@@ -12,7 +12,7 @@ from conftest import REPOSITORY
 from engine_model import VAR_MAP, Graph
 from processor.core.structs import replace
 from processor.engine import one_file, performing
-from processor.operations import aggregate, steps
+from processor.operations import aggregate, sorting
 from processor.operations.merge import tables as merge_tables
 from processor.operations.model import OperationRun
 from processor.values.formulas import groups
@@ -84,8 +84,8 @@ def lose_a_row_in_a_filter(monkeypatch):
 
 
 def lose_a_row_in_a_sort(monkeypatch):
-    real = steps.stable_order
-    monkeypatch.setattr(steps, "stable_order", lambda numbers: real(numbers)[1:])
+    real = sorting.stable_order
+    monkeypatch.setattr(sorting, "stable_order", lambda numbers: real(numbers)[1:])
 
 
 def lose_a_row_in_an_aggregate(monkeypatch):

@@ -26,6 +26,7 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 600)
     monkeypatch.setattr(blocks, "PORTION_ROWS", 90)
     monkeypatch.setattr("processor.readers.delimited.quoting.HEAD_BYTES", 4000)
+    monkeypatch.setattr("processor.readers.delimited.whole_numbers.HEAD_BYTES", 300)
 
 
 def records(rng, count=400):

@@ -5,7 +5,6 @@ Each comment gives the CPU time that the setting saves on two cores.
 
 import ctypes
 import gc
-import importlib
 import os
 import sys
 
@@ -36,8 +35,8 @@ def import_libraries() -> None:
     Deep in a chain of imports, Python's frames cross the edge of a block of memory thousands of times, and each time
     it asks the system for another.
     """
-    for name in ("polars", "numpy"):
-        importlib.import_module(name)
+    import numpy  # noqa: F401
+    import polars  # noqa: F401
 
 
 def _set_polars_allocator(options: str) -> None:
