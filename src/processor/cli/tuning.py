@@ -35,8 +35,8 @@ def import_libraries() -> None:
     Deep in a chain of imports, Python's frames cross the edge of a block of memory thousands of times, and each time
     it asks the system for another.
     """
-    import numpy  # noqa: F401
-    import polars  # noqa: F401
+    for name in ("polars", "numpy"):
+        __import__(name)
 
 
 def _set_polars_allocator(options: str) -> None:
