@@ -25,7 +25,7 @@ benchmarks: .venv-benchmarks/installed .venv-adtl/installed
 	.venv-benchmarks/$(BIN)/python benchmarks/readers.py
 	.venv-adtl/$(BIN)/python benchmarks/features.py
 	.venv-benchmarks/$(BIN)/python benchmarks/shapes.py --scale 5
-	.venv-benchmarks/$(BIN)/python benchmarks/analysis.py --rounds 5
+	.venv-benchmarks/$(BIN)/python benchmarks/analysis.py --rounds 9
 	.venv-benchmarks/$(BIN)/python benchmarks/reuse.py
 	.venv-benchmarks/$(BIN)/python benchmarks/capped.py --rounds 1
 	.venv-benchmarks/$(BIN)/python benchmarks/postgres.py

@@ -101,3 +101,13 @@ def test_a_late_fault_leaves_the_earlier_output(project):
     failed = project.run({"a.csv": text_of(rows)}, VAR_MAP)
     failed.failed(1, "a.csv, line 401", '"many"')
     assert read_csv(project.folder / "out/t.csv")[1:] == before
+
+
+@pytest.mark.parametrize("first", [200, 240, 280])
+def test_stray_quotes_far_apart_do_not_make_a_file_too_large(project, monkeypatch, first):
+    monkeypatch.setattr(one_file, "free_memory", lambda: 1000)
+    rows = [[str(n), "Ames", "00501", str(n * 7 % 900), str(n * 3 % 800)] for n in range(900)]
+    for number in (first, first + 200, first + 400):
+        rows[number][1] = '"Ames'
+    ran = project.run({"a.csv": text_of([HEADER, *rows])}, VAR_MAP, extra=UNLIMITED)
+    assert (len(ran.rows), ran.problem_lines) == (897, [first + 2, first + 202, first + 402])

@@ -83,12 +83,14 @@ class Body:
         self._bad: list[tuple[int, str]] = []
 
     def take(self, proved: tuple[bytes, Records]) -> tuple[int, int]:
+        """Gives the bytes and the records that it took, without those that wait for the next block."""
         block, found = proved
+        before = self.records
         if self._carried:  # its quote was still open, and other lines of its block were at fault
             block, self._carried = self._carried + block, b""
             found = scan(block, self.delimiter, self.width, must_finish=True)
         self._take(block, found, is_last=False)
-        return len(block), len(found.sound)
+        return len(block) - len(self._carried), self.records - before
 
     def finish(self) -> None:
         if block := self._carried:
