@@ -3,8 +3,9 @@ import random
 import pytest
 
 from conftest import UNLIMITED
+from processor.core import piles
 from processor.engine import scheduling
-from processor.operations import equal_rows, sorting
+from processor.operations import equal_rows
 
 FILES = {"a.csv": "k,day,n\nb,2020-01-02,1\na,2020-01-01,2\n", "b.csv": "k,day,n\nb,2020-01-01,\nb,2020-01-02,1\n"}
 MAP = ["k,k,string,all", "day,day,date,all", "n,n,int,all"]
@@ -15,7 +16,7 @@ def where_tables_are_kept(request, monkeypatch):
     if request.param == "on disk":
         monkeypatch.setattr(scheduling, "free_memory", lambda: 0)
         monkeypatch.setattr(equal_rows, "_cells_at_once", lambda: 3)
-        monkeypatch.setattr(sorting, "_pile_bytes", lambda: 500)
+        monkeypatch.setattr(piles, "_pile_bytes", lambda: 500)
 
 
 def run(project, settings, kind="append", files=FILES, **options):

@@ -77,6 +77,11 @@ def files_of(parts: Iterable[Part]) -> frozenset[FileKey]:
     return frozenset().union(*(part.files for part in parts))
 
 
+def are_held(parts: Iterable[Part]) -> bool:
+    """Whether none is on disk."""
+    return all(isinstance(part.content, Table) for part in parts)
+
+
 def schema_of(parts: Iterable[Part]) -> Schema:
     """The columns that any of them has."""
     return {name: dtype for part in parts for name, dtype in part.schema.items()}
@@ -96,7 +101,7 @@ def stacked(parts: Sequence[Part], schema: Schema) -> pl.LazyFrame:
 
 
 def as_one(parts: Sequence[Part]) -> Table:
-    if all(isinstance(part.content, Table) for part in parts) and len({frozenset(part.schema) for part in parts}) == 1:
+    if are_held(parts) and len({frozenset(part.schema) for part in parts}) == 1:
         return stack([part.table() for part in parts])
     return parts[0].table() if len(parts) == 1 else Table.of(stacked(parts, schema_of(parts)).collect())
 

@@ -1,7 +1,7 @@
 """Rows dealt out to numbered piles on disk, for work that takes one pile into memory at a time."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,9 +10,24 @@ import numpy as np
 import polars as pl
 
 from processor.core.equals import stable_order
+from processor.core.machine import free_memory
+from processor.core.parts import Part, are_held
 
 if TYPE_CHECKING:
     import pyarrow
+
+
+_ALWAYS_FITS = 50 << 20
+_ROOM_NEEDED = 8  # to join or sort a pile, as a multiple of its size
+
+
+def pile_count(parts: Sequence[Part]) -> int:
+    """How many these rows need, for each to be worked on in memory."""
+    return 1 if are_held(parts) else 1 + sum(part.size for part in parts) // _pile_bytes()
+
+
+def _pile_bytes() -> int:
+    return max(_ALWAYS_FITS, free_memory() // _ROOM_NEEDED)
 
 
 class _Deal(NamedTuple):

@@ -8,9 +8,9 @@ import polars as pl
 
 from processor.core.equals import Rows, first_equals, own_numbers
 from processor.core.machine import free_memory
-from processor.core.parts import Part, Store, stacked
+from processor.core.parts import Part, Store, are_held, stacked
 from processor.core.piles import Piles
-from processor.core.tables import HIDDEN, Schema, Table
+from processor.core.tables import HIDDEN, Schema
 
 _ROW = HIDDEN + "row"
 _CELL_BYTES = 120  # for a cell, its hash and its place among the others, with room to spare
@@ -20,7 +20,7 @@ _FEWEST_CELLS = 1_000_000
 def first_of_equals(parts: Sequence[Part], key: Schema, store: Store, nulls_are_equal: bool = False) -> Rows:
     """For each row, the first that has its key. A key that is all null equals no other, unless that is asked for."""
     height = sum(part.height for part in parts)
-    if _are_held(parts) or (count := 1 + height * len(key) // _cells_at_once()) == 1:
+    if are_held(parts) or (count := 1 + height * len(key) // _cells_at_once()) == 1:
         return _firsts(stacked(parts, key).collect(engine="in-memory"), nulls_are_equal)
     shares, firsts = _dealt_out(parts, key, Piles(store.folder, count)), np.empty(height, np.uint32)
     for share in range(count):
@@ -33,15 +33,11 @@ def first_of_equals(parts: Sequence[Part], key: Schema, store: Store, nulls_are_
 
 def key_numbers(parts: Sequence[Part], key: Schema, store: Store) -> Rows:
     """Small numbers that are equal where the keys are, as `first_of_equals` compares them."""
-    if len(key) == 1 and _are_held(parts):
-        keys = stacked(parts, key).collect(engine="in-memory").to_series()
-        if not keys.has_nulls() and (numbers := own_numbers([keys])) is not None:
-            return numbers
-    return first_of_equals(parts, key, store)
-
-
-def _are_held(parts: Sequence[Part]) -> bool:
-    return all(isinstance(part.content, Table) for part in parts)
+    if not are_held(parts):
+        return first_of_equals(parts, key, store)
+    keys = stacked(parts, key).collect(engine="in-memory")
+    numbers = None if keys.to_series().has_nulls() else own_numbers(keys.get_columns())
+    return _firsts(keys, nulls_are_equal=False) if numbers is None else numbers
 
 
 def _dealt_out(parts: Sequence[Part], key: Schema, shares: Piles) -> Piles:

@@ -6,36 +6,24 @@ import numpy as np
 import polars as pl
 
 from processor.core.equals import small_numbers, stable_order
-from processor.core.machine import free_memory
 from processor.core.parts import Part, Store, as_one, files_of, schema_of, stacked
-from processor.core.piles import Piles
+from processor.core.piles import Piles, pile_count
 from processor.core.structs import replace
 from processor.core.tables import HIDDEN, SLICE_CELLS, Schema, Table
 
 Keys = Mapping[str, bool]  # each column, and whether it descends
 
 _PIECE = HIDDEN + "piece"
-_ALWAYS_FITS = 50 << 20
-_ROOM_NEEDED = 8  # to sort a pile, as a multiple of its size
 _SAMPLE = 100  # rows for each pile
 
 
 def in_sorted_order(parts: Sequence[Part], keys: Keys, store: Store) -> list[Part]:
-    if all(isinstance(part.content, Table) for part in parts) or (count := _pile_count(parts)) == 1:
+    if (count := min(pile_count(parts), sum(part.height for part in parts))) <= 1:
         ordered = [Part.of(_sorted(as_one(parts), keys))]
     else:
         ordered = store.keep_all(_pile_by_pile(parts, keys, Piles(store.folder, count)))
     files = files_of(parts)
     return [replace(part, files=files) for part in ordered]
-
-
-def _pile_count(parts: Sequence[Part]) -> int:
-    count = 1 + sum(part.size for part in parts) // _pile_bytes()
-    return max(1, min(count, sum(part.height for part in parts)))
-
-
-def _pile_bytes() -> int:
-    return max(_ALWAYS_FITS, free_memory() // _ROOM_NEEDED)
 
 
 def _sorted(table: Table, keys: Keys) -> Table:

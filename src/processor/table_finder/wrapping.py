@@ -73,8 +73,10 @@ def _runs(draft: Draft, place: int, request: Request) -> Iterator[tuple[range, L
 
 def _last_words(draft: Draft, place: int, uppers: Sequence[int]) -> set[str]:
     """The joining words that end labels which cannot go on, as in a list of owners: "SMITH JOHN &"."""
-    labels = draft.grid.column(place).clone().scatter([index for index in uppers if index >= 0], None)
-    last_words = labels[draft.body.start : draft.stop].str.extract(r"(\S+)$").str.to_lowercase()
+    body = draft.body
+    labels = draft.grid.column(place)[body.start : draft.stop]
+    labels.scatter([index - body.start for index in uppers if index in body], None)
+    last_words = labels.str.extract(r"(\S+)$").str.to_lowercase()
     return set(last_words.filter(last_words.is_in(_JOINING)))
 
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from processor.core.machine import free_memory
-from processor.core.parts import OnDisk, Part, batched
-from processor.core.piles import Piles
+from processor.core.parts import Part, batched
+from processor.core.piles import Piles, pile_count
 from processor.core.structs import replace
 from processor.core.tables import HIDDEN, Table, stack
 from processor.operations.merge.diagnosis import added_up
@@ -16,17 +15,12 @@ from processor.operations.model import InputTable, OperationRun
 
 # A row's number among all the tables' rows. A joined row has its first table's, which is its place in the result.
 _ORDER = HIDDEN + "order"
-_ALWAYS_FITS = 50 << 20
-_ROOM_NEEDED = 8  # for a join, as a multiple of its tables
 
 Join = Callable[[OperationRun, Sequence[InputTable], str], Table]
 
 
 def share_count(inputs: Sequence[InputTable]) -> int:
-    parts = [part for given in inputs for part in given.parts]
-    if not any(isinstance(part.content, OnDisk) for part in parts):
-        return 1
-    return 1 + sum(part.size for part in parts) // max(_ALWAYS_FITS, free_memory() // _ROOM_NEEDED)
+    return pile_count([part for given in inputs for part in given.parts])
 
 
 def joined_in_shares(run: OperationRun, inputs: Sequence[InputTable], count: int, join: Join) -> list[Part]:
