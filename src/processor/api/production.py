@@ -13,7 +13,9 @@ from processor.core.ledger import Reuse
 from processor.core.parts import Stream
 from processor.engine.cache import DiskCache
 from processor.engine.scheduling import Scheduler
-from processor.outputs.stretches import EarlierOutput
+from processor.outputs import page_cache
+from processor.outputs.publish import file_names
+from processor.outputs.stretches import Bytes, EarlierOutput
 from processor.readers.model import Cache
 
 _LINKS = ".reused"  # in the staging folder: the earlier output's files
@@ -40,6 +42,7 @@ class Production:
         execution, graph, reusable = self._execution, self._execution.graph, self._reusable()
         new_output = [task for task in graph.output if task not in reusable.stretches]
         unreported = [task for task in graph.every_task if task not in reusable.reports]
+        self._make_room(reusable)
         with ExitStack() as on_failure:
             output = StagedOutput(execution, reusable, self._staging, self._scheduler)
             on_failure.callback(output.abandon)
@@ -55,6 +58,14 @@ class Production:
         self.reuse = Reuse(files=len(execution.files) - execution.files_read, rows=reused_rows)
         self.descriptions = output.descriptions
         return output
+
+    def _make_room(self, reusable: Reusable) -> None:
+        """In the system's cache, from the published bytes that no stretch will be taken from."""
+        config, taken = self._execution.config, {stretch.csv for stretch, _ in reusable.stretches.values()}
+        unused = [each.csv for each in reusable.earlier.written.stretches if each.csv and each.csv not in taken]
+        if isinstance(folder := config.output.path, Path):
+            for path, start, length in unused if taken else map(Bytes, file_names(config)):
+                self._scheduler.threads.submit(page_cache.give_up, folder / path, start, length)
 
     def _reusable(self) -> Reusable:
         execution = self._execution

@@ -79,10 +79,10 @@ class StagedOutput:
         def rows() -> list[Part]:
             return execution.store.keep_all(Part.of(Table.of(frame)) for frame in self._reusable.earlier.rows(stretch))
 
-        self.writer.take_over(stretch, execution.descriptions([task]), rows)
-        self._summaries.append(summary)
         if execution.keeping == "every result":
             execution.keep_output(task, rows())
+        self.writer.take_over(stretch, execution.descriptions([task]), rows)
+        self._summaries.append(summary)
 
     def finish(self) -> None:
         """For a run whose tasks have all been done."""

@@ -12,12 +12,14 @@ import polars as pl
 
 from processor.core.digests import blocks_of
 from processor.core.tables import Block, Schema, Table
+from processor.outputs import page_cache
 from processor.outputs.model import Format, Target
 from processor.outputs.stored_types import DATETIME_FORMAT
 
 STYLE: dict[str, Any] = {"datetime_format": DATETIME_FORMAT}
 _READ_BYTES = 64 << 20
 _RENDERED_ROWS = 50_000
+_SAVED_AT_ONCE = 16 << 20
 
 
 class CsvWriter:
@@ -29,7 +31,7 @@ class CsvWriter:
         # As one column, since an empty frame of thousands takes a tenth of a second to make.
         header = pl.DataFrame([self._names]).write_csv(include_header=False, line_terminator=",")
         self.header_bytes = self._file.write(f"{header[:-1]}\n".encode())
-        self._thread = ThreadPoolExecutor(1)
+        self._thread, self._saved = ThreadPoolExecutor(1), 0
         self._writing: Future[object] | None = None
         # A row that is one null would otherwise be an empty line, which readers skip.
         self._style: dict[str, Any] = STYLE | {
@@ -47,17 +49,27 @@ class CsvWriter:
             self._in_turn(partial(piece.frame(names).write_csv, self._file, **style))
 
     def copy(self, source: Path, start: int, length: int) -> None:
-        """Records that an earlier run wrote."""
-        self._in_turn(partial(self._append, blocks_of(source, start, length)))
+        """Records that an earlier run wrote, in the file that this one replaces."""
+        self._in_turn(partial(self._append, source, range(start, start + length)))
 
-    def _append(self, blocks: Iterable[memoryview]) -> None:
-        for block in blocks:
-            while block:
-                block = block[self._file.write(block) :]
+    def _append(self, source: Path, offsets: range) -> None:
+        for start in offsets[::_SAVED_AT_ONCE]:
+            length = min(_SAVED_AT_ONCE, offsets.stop - start)
+            for block in blocks_of(source, start, length):
+                while block:
+                    block = block[self._file.write(block) :]
+            page_cache.give_up(source, start, length)
+            self._save()
 
     def _in_turn(self, writing: Callable[[], object]) -> None:
         self._await_writing()
         self._writing = self._thread.submit(writing)
+        self._thread.submit(self._save)
+
+    def _save(self) -> None:
+        if (end := self._file.tell()) - self._saved >= _SAVED_AT_ONCE:
+            page_cache.start_saving(self._file)
+            self._saved = end
 
     def _await_writing(self) -> None:
         if self._writing:
