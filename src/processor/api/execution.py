@@ -125,6 +125,10 @@ class Execution:
         if task not in self._own_tasks:
             return
         self._take_report(task, result.report)
+        if isinstance(task.work, ReadFiles):
+            for file, digest in zip(task.work.files, result.digests, strict=False):
+                if digest:
+                    self._tools.cache.digests.setdefault(file.match.file.path, digest)
         self._has_failed |= result.parts is None
         if result.parts is None or self._has_failed:
             return

@@ -1,6 +1,6 @@
 """The ledger: what became of every row, in each file and each operation."""
 
-from collections import Counter
+from typing import NamedTuple
 
 import polars as pl
 
@@ -121,18 +121,27 @@ class Reuse(Struct):
     rows: int = 0  # of the output
 
 
+class Uncoded(NamedTuple):
+    """A text that a code list lacks, in some rows of a file."""
+
+    code_list: str
+    text: str
+    file: str
+    rows: int
+
+
 class Findings(Struct):
     """What a piece of work has to say, besides its table."""
 
     problems: list[pl.DataFrame] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    unmapped: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # (code list, text, file): rows
+    unmapped: list[Uncoded] = field(default_factory=list)
     fates: list[str] = field(default_factory=list)  # of the record that `explain --line` asks about
 
     def absorb(self, other: "Findings") -> None:
         self.problems += other.problems
         self.notes += other.notes
         self.warnings += other.warnings
-        self.unmapped.update(other.unmapped)
+        self.unmapped += other.unmapped
         self.fates += other.fates

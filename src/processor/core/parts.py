@@ -87,6 +87,13 @@ def schema_of(parts: Iterable[Part]) -> Schema:
     return {name: dtype for part in parts for name, dtype in part.schema.items()}
 
 
+def lacks_values(parts: Sequence[Part], name: str) -> bool:
+    """Whether they have no such column, or rows that are all null in it."""
+    if name not in schema_of(parts):
+        return True
+    return any(part.height for part in parts) and not any(part.table([name]).filled([name])[name] for part in parts)
+
+
 def stacked(parts: Sequence[Part], schema: Schema) -> pl.LazyFrame:
     """With exactly the columns of `schema`."""
     if not schema:

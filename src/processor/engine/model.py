@@ -1,12 +1,13 @@
 """What a task is given, and what it hands back."""
 
+import pickle
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from processor.core.errors import ProcessorError
 from processor.core.ledger import FileAccount, Findings, OperationAccount
 from processor.core.parts import FileKey, Part, Store
-from processor.core.structs import Struct, field
+from processor.core.structs import Struct, asdict, field
 from processor.core.tables import Schema
 from processor.core.tracing import Tracer
 from processor.mapping.evidence import FileEvidence
@@ -62,7 +63,7 @@ class FileReport(Struct, kw_only=True):
     error: ProcessorError | None = None
 
 
-class TaskReport(Struct, kw_only=True):
+class TaskReport(Struct, frozen=True, kw_only=True):
     """All that a task has to say, besides its rows."""
 
     files: list[FileReport] = field(default_factory=list)
@@ -71,8 +72,18 @@ class TaskReport(Struct, kw_only=True):
     supplied: Mapping[FileKey, frozenset[str]] = field(default_factory=dict)
     schema: Schema | None = None  # of the result that its rows are part of
     error: ProcessorError | None = None
+    pickled: bytes = b""  # as it came from another process, or from the cache
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickling them all again, for the next run, took a twentieth of a run of many small files."""
+        return _unpickled, (self.pickled or pickle.dumps(asdict(self), pickle.HIGHEST_PROTOCOL),)
+
+
+def _unpickled(data: bytes) -> TaskReport:
+    return TaskReport(**pickle.loads(data) | {"pickled": data})
 
 
 class TaskResult(Struct, frozen=True, kw_only=True):
     parts: Sequence[Part] | None  # None if it failed, or a task that it needs did
     report: TaskReport
+    digests: Sequence[str | None] = ()  # of its files, where reading them has hashed them, perhaps in another process

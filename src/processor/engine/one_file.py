@@ -1,7 +1,9 @@
 """Read and map one file, whole or in portions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
+from operator import call
 from typing import Self
 
 from processor.config.patterns import file_pattern
@@ -11,7 +13,8 @@ from processor.core.ledger import FileAccount
 from processor.core.limits import MB
 from processor.core.machine import free_memory
 from processor.core.origins import data_columns
-from processor.core.parts import Part
+from processor.core.parts import Part, lacks_values, schema_of
+from processor.core.pipelines import two_at_once
 from processor.core.structs import Struct, replace
 from processor.core.tables import Table
 from processor.engine.following import is_same_file, with_followed_record
@@ -38,7 +41,7 @@ from processor.values.clues import Basis
 SMALLEST_PORTION = 16 * MB
 _LARGEST_PORTION = 300 * MB  # the next portion's text then takes the memory of the last, which is quicker than new
 _COLUMN_PORTION, _FEW_COLUMNS = MB // 2, 80
-_PORTIONS_IN_MEMORY = 12  # up to three are under way, as text and typed
+_PORTIONS_IN_MEMORY = 12  # up to four are under way, as text and typed
 _WHOLE_APPETITE = 3
 _LARGE_FILE = 500 * MB
 
@@ -66,7 +69,9 @@ class FileTask(Struct, frozen=True):
         """`reading` is given if the file was read with others."""
         report, parts = new_report(self.file), []
         try:
-            parts = [self._whole(reading, report)] if reading else self._read(report)
+            read = [self._part(reading, self.mapper(report), report)] if reading else self._read(report)
+            _refuse_empty_keys(read, self.file, self.work.typed, report)
+            parts = read
         except ProcessorError as error:
             self._start_over()  # a run may go on without a fetched report
             report.error = error.plain()
@@ -85,10 +90,7 @@ class FileTask(Struct, frozen=True):
             _refuse_too_large(self.file, need)
             self._start_over()
             reading = read_file(self.request)
-        return [self._whole(reading, report)]
-
-    def _whole(self, reading: Reading, report: FileReport) -> Part:
-        return self._part(reading, self.mapper(report), report, set(self.file.join_key))
+        return [self._part(reading, self.mapper(report), report)]
 
     def _of_portions(self, readings: Iterable[Reading], report: FileReport) -> list[Part]:
         """Each is typed by its own evidence. If that of the whole file says otherwise, all are typed again."""
@@ -113,15 +115,19 @@ class FileTask(Struct, frozen=True):
     def _each_portion(
         self, readings: Iterable[Reading], settled: Settlement, proven: Settlement
     ) -> tuple[list[Part], list[FileReport]]:
-        parts: list[Part] = []
-        reports, empty_keys = [], set(self.file.join_key)
+        reports: list[FileReport] = []
         sums: dict[int, Sum] = {}
-        keep = self.tools.outlet.take if self.tools.outlet else self.tools.store.keep
-        for reading in readings:
+
+        def mapping(reading: Reading) -> Callable[[], Part]:
             reports.append(report := new_report(self.file))
             mapper = replace(self.mapper(report), settled=settled, proven=proven, sums_above=sums)
-            parts += keep(self._part(reading, mapper, report, empty_keys))
-        return parts, reports
+            return partial(self._part, reading, mapper, report)
+
+        # Typing takes one core for much of its time. A total's sums and the traces are made in order.
+        is_in_turn = not self.request.is_alone or self.request.parser.totals or self.tools.tracer
+        made = map(call, map(mapping, readings)) if is_in_turn else two_at_once(map(mapping, readings))
+        keep = self.tools.outlet.take if self.tools.outlet else self.tools.store.keep
+        return [kept for pieces in map(keep, made) for kept in pieces], reports
 
     def _start_over(self) -> None:
         if self.tools.outlet:
@@ -138,16 +144,12 @@ class FileTask(Struct, frozen=True):
             tracer=self.tools.tracer,
         )
 
-    def _part(self, reading: Reading, mapper: Mapper, report: FileReport, empty_keys: set[str]) -> Part:
-        """`empty_keys` have had no value so far."""
+    def _part(self, reading: Reading, mapper: Mapper, report: FileReport) -> Part:
         file, typed, followed = self.file, self.work.typed, self.tools.followed
         note_reading(report, reading)
         mapped = map_file(reading, self.request, file.rows, file.constants, mapper, file.join_key)
         note_mapping(report, mapped, mapped.evidence)
         table = mapped.table if typed.type.lets_formulas_wait else settle(mapped.table, mapper, typed.file_columns)
-        empty_keys -= {name for name, filled in table.filled(empty_keys).items() if filled}
-        if not reading.tables[0].sheet.goes_on:
-            _refuse_empty_keys(table, [name for name in file.join_key if name in empty_keys], file, typed, report)
         note_samples([report], [range(table.height)], table, mapped, self.work)
         if followed and is_same_file(followed.file, file.match.file):
             table = with_followed_record(table, reading, followed, report)
@@ -226,12 +228,10 @@ def _request(file: PlannedFile, work: ReadFiles, tools: Tools, wanted: frozenset
     )
 
 
-def _refuse_empty_keys(
-    table: Table, names: Sequence[str], file: PlannedFile, typed: TypedOperation, report: FileReport
-) -> None:
-    for name in names:
-        is_there = name in table.schema
-        if table.height or not is_there:
+def _refuse_empty_keys(parts: Sequence[Part], file: PlannedFile, typed: TypedOperation, report: FileReport) -> None:
+    for name in file.join_key:
+        if lacks_values(parts, name):
+            is_there = name in schema_of(parts)
             advice = _advice_on_key(name, file, typed, report)
             if not is_there and report.unmapped_headers:
                 advice += f"\nIts unmapped columns are {listed(report.unmapped_headers)}."

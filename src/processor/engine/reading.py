@@ -32,7 +32,8 @@ def read_files(work: ReadFiles, tools: Tools) -> TaskResult:
     parts: list[Part] = [part for _, of_files in done for part in of_files]
     if not work.typed.type.joins:  # a merge tells its tables apart by their files
         parts = list(batched(parts))
-    return TaskResult(parts=None if has_failed else parts, report=TaskReport(files=reports))
+    digests = [tools.cache.digests.get(file.match.file.path) for file in work.files]
+    return TaskResult(parts=None if has_failed else parts, report=TaskReport(files=reports), digests=digests)
 
 
 def is_tolerated(file: PlannedFile, error: ProcessorError) -> bool:

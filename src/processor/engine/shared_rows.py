@@ -55,10 +55,12 @@ def sample_of_all(samples: Iterable[Sequence[int]]) -> list[int]:
 def _alike_pairs(files: Sequence[FileReport]) -> Iterator[str]:
     """Each file, with the earlier one that first held most of its sample."""
     hashes = np.concatenate([np.asarray(file.row_hashes, np.uint64) for file in files])
-    if not (np.diff(np.sort(hashes)) == 0).any():
+    in_order = np.sort(hashes)
+    if not len(repeats := in_order[1:][in_order[1:] == in_order[:-1]]):
         return
     holders = np.repeat(np.arange(len(files)), [len(file.row_hashes) for file in files])
-    rows = pl.DataFrame({"hash": hashes, "file": holders}).with_columns(first=pl.first("file").over("hash"))
+    rows = pl.DataFrame({"hash": hashes, "file": holders}).filter(pl.col("hash").is_in(pl.Series(repeats).implode()))
+    rows = rows.with_columns(first=pl.first("file").over("hash"))
     shared = rows.filter(pl.col("file") != pl.col("first")).group_by("file", maintain_order=True).agg("first")
     for number, earlier in shared.iter_rows():
         ((other, count),) = Counter(earlier).most_common(1)

@@ -11,7 +11,7 @@ from processor.config.functions import Function
 from processor.config.var_map import FLAG, RAW_TEXT, Row, VarMap
 from processor.core import problems
 from processor.core.errors import DataError, Where
-from processor.core.ledger import Account, Findings
+from processor.core.ledger import Account, Findings, Uncoded
 from processor.core.structs import Struct, field, replace
 from processor.core.tables import FILE, HIDDEN, LINE, Table, nulls, where
 from processor.core.texts import as_text
@@ -113,7 +113,7 @@ class Mapper(Struct, frozen=True):
             return {row.new_name: values}
         coded = code_texts(as_text(values), row.codes, self.codes, self.file)
         made = {row.new_name: coded.values, row.new_name + RAW_TEXT: raw}
-        self.findings.unmapped.update({(row.codes, text, self.file): rows for text, rows in coded.unmapped.items()})
+        self.findings.unmapped += (Uncoded(row.codes, text, self.file, rows) for text, rows in coded.unmapped.items())
         self.count(
             row, {"not in the code list": sum(coded.unmapped.values()), "ignored by the code list": coded.ignored}
         )

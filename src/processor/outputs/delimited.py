@@ -14,6 +14,7 @@ from processor.core.digests import blocks_of
 from processor.core.tables import Block, Schema, Table
 from processor.outputs import page_cache
 from processor.outputs.model import Format, Target
+from processor.outputs.moments import with_moments_as_text
 from processor.outputs.stored_types import DATETIME_FORMAT
 
 STYLE: dict[str, Any] = {"datetime_format": DATETIME_FORMAT}
@@ -40,7 +41,7 @@ class CsvWriter:
         }
 
     def write(self, table: Table) -> None:
-        names, style = self._names, self._style
+        table, names, style = with_moments_as_text(table), self._names, self._style
         if len(names) > 1 and _is_worth_rendering(table):
             table, style = _rendered(table, names), style | {"quote_style": "never"}
             names = sorted(table.schema, key=int)

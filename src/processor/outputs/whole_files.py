@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from processor.outputs import page_cache
+
 
 def put_in_place(new: Path, target: Path) -> None:
     """On Windows a virus scanner may hold a fresh file for a moment."""
@@ -24,6 +26,7 @@ def write_whole(path: Path, content: str | bytes | Callable[[IO[bytes]], object]
         with partial.open("wb") as file:
             if callable(content):
                 content(file)
+                page_cache.start_saving(file)
             else:
                 file.write(content if isinstance(content, bytes) else content.encode(errors="backslashreplace"))
         put_in_place(partial, path)

@@ -5,7 +5,6 @@ import io
 import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from typing import IO, TypeVar
@@ -171,15 +170,6 @@ def has_several_blocks(file: SourceFile) -> bool:
 
 
 _EBCDIC = ("cp037", "cp273", "cp500", "cp1140")
-
-
-def one_ahead(items: Iterator[T]) -> Iterator[T]:
-    """Make each item on another thread, while the one before it is used."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
 
 
 def in_portions(

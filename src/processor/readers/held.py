@@ -7,7 +7,8 @@ from typing import IO
 
 from processor.core.structs import asdict
 from processor.readers.failures import explained
-from processor.sources.files import SourceFile
+from processor.readers.model import Cache
+from processor.sources.files import SourceFile, is_on_disk
 
 
 class _HeldFile(SourceFile, frozen=True):
@@ -21,8 +22,9 @@ class _HeldFile(SourceFile, frozen=True):
         return self.content if most < 0 else self.content[:most]
 
 
-def held_in_memory(file: SourceFile, most: int) -> SourceFile | None:
+def held_in_memory(file: SourceFile, most: int, cache: Cache) -> SourceFile | None:
     """None if it unpacks to more than `most` bytes."""
-    with explained(file, "a file"):
-        content = file.read(most + 1)
-    return _HeldFile(**asdict(file), content=content) if len(content) <= most else None
+    with explained(file, "a file"), file.open() as stream:
+        read = cache.hashing(file, stream.read) if is_on_disk(stream) else stream.read
+        content = read(most)
+        return None if read(1) else _HeldFile(**asdict(file), content=content)

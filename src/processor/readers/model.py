@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -59,6 +60,8 @@ def every_column(head: Sequence[Row]) -> list[int] | None:
 
 
 class Cache(Protocol):
+    digests: dict[Path, str | None]  # of the files that have been hashed in this run
+
     def remembered(
         self, file: SourceFile, settings: object, compute: Callable[[], T], suffices: Callable[[T], bool] = ...
     ) -> T: ...
@@ -68,6 +71,9 @@ class Cache(Protocol):
 
 
 class NoCache:
+    def __init__(self) -> None:
+        self.digests: dict[Path, str | None] = {}
+
     def remembered(
         self, file: SourceFile, settings: object, compute: Callable[[], T], suffices: Callable[[T], bool] = bool
     ) -> T:

@@ -12,7 +12,7 @@ from processor.record.model import UnmappedText
 def unmapped_texts(findings: Findings) -> list[UnmappedText]:
     """The commonest first."""
     rows_by_file: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for (code_list, raw, file), rows in findings.unmapped.items():
+    for code_list, raw, file, rows in findings.unmapped:
         rows_by_file[code_list, raw][file] += rows
     texts = [
         UnmappedText(code_list=code_list, raw=raw, rows=files.total(), seen_in=listed(files, 3))

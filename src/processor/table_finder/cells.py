@@ -96,7 +96,7 @@ def text_of(cells: Cells) -> str:
 
 
 def has_figures(cells: Cells) -> bool:
-    return any(kind_of(cell) is CellKind.NUMBER for cell in cells)
+    return CellKind.NUMBER in map(kind_of, cells)
 
 
 def is_pair(cells: Cells) -> bool:

@@ -42,7 +42,8 @@ def first_heading(grid: Grid, request: Request) -> Heading:
     sheet, lines = grid.sheet, request.parser.header
     if sheet.names is not None:
         return Heading(named_header(sheet.names, request), range(0), Profile.of(grid.rows(grid.tail[:-1])))
-    marked = next((index for index in grid.head if grid.is_heading(index) and filled(grid.row(index)) > 1), None)
+    headings = filter(grid.is_heading, grid.head if sheet.heading else ())
+    marked = next((index for index in headings if filled(grid.row(index)) > 1), None)
     if lines is not None and not (sheet.pages and marked is not None):
         return _declared(grid, lines, request)
     if not grid.height:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from processor.core.errors import ProcessorError
+from processor.core.pipelines import one_ahead
 from processor.core.structs import replace
 from processor.readers import custom
-from processor.readers.blocks import one_ahead
 from processor.readers.failures import explained
 from processor.readers.headers import columns_to_read, named_header, naming_row, usual_width
 from processor.readers.held import held_in_memory
@@ -52,7 +52,7 @@ def read_together(requests: Sequence[Request]) -> Iterator[tuple[int, str, Sheet
     for number, request in enumerate(requests):
         if request.file.size <= _SMALL_FILE and not (request.parser.function or request.parser.lines):
             with suppress(ProcessorError, OSError):
-                if held := held_in_memory(request.file, _SMALL_FILE):
+                if held := held_in_memory(request.file, _SMALL_FILE, request.cache):
                     request = replace(request, file=held)
                     by_format[format_of(request)][number] = request
     for name, alike in by_format.items():

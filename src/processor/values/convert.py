@@ -79,7 +79,7 @@ def convert_for_now(
     else:
         converted = _converted(raw, kind, formats, spelling)
     converted.counts.update(counts)
-    if converted.bad_rows is not None:
+    if converted.bad_rows is not None and (spelling.flags or spelling.extract):  # which have cut the texts
         converted.raw = raw.gather(converted.bad_rows)
     return converted
 
@@ -132,12 +132,12 @@ def _converted(texts: pl.Series, kind: DataType, formats: tuple[str, ...], spell
     )
     counts.update(typed.counts)
     if typed.values[0].null_count() > texts.null_count():
-        rows = (typed.values[0].is_null() & texts.is_not_null()).arg_true()
-        unread = texts.gather(rows)
+        is_unread = typed.values[0].is_null() & texts.is_not_null()
+        rows, unread = is_unread.arg_true(), texts.filter(is_unread)
         is_null_word = null_words(unread, kind)
         counts.update(null_counts(unread.filter(is_null_word)))
         if not is_null_word.all():
-            converted.bad_rows = rows.filter(~is_null_word)
+            converted.bad_rows, converted.raw = rows.filter(~is_null_word), unread.filter(~is_null_word)
             converted.swapped = None if typed.swapped is None else typed.swapped.gather(converted.bad_rows)
     if kind.is_number and spelling.missing and not formats:
         converted.values[0], missing = without_missing_numbers(converted.values[0], wanted, spelling.missing)

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from processor.core.tables import where
 from processor.values.clues import DAY_FIRST, MONTH_FIRST
@@ -12,7 +14,9 @@ from processor.values.spelling import contains, evaluate
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:size]: str(n) for n, name in enumerate(_MONTHS.split(), 1) for size in (3, 9)} | {"sept": "9"}
 _CLOCK = r"(?i)(?:T|,?\s+(?:at\s+)?|:)\d{1,2}:\d\d.*$"
-_PLAIN_CLOCK = r"^[-./0-9]+[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
+_PLAIN_CLOCK = r"[0-9][ T](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
+_DIGIT_AND_GAP = [int.from_bytes(f"{digit}{gap}".encode()) for digit in range(10) for gap in " T"]
+_MIDNIGHT, _LARGEST_DIGITS, _TOP_BITS = np.frombuffer(b"00:00:00" + b"29:59:59" + b"\x80" * 8, "<u8")
 _TIME = (
     r"(?i)^\D+(?P<h>\d{1,2}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d)(?:[.,:](?P<f>\d{1,6})0*)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt|(?P<sign>[-+])(?P<zh>[01]\d):?(?P<zm>[0-5]\d)?)?$"
@@ -64,11 +68,27 @@ def _full_year(short: _Column, first_year: int) -> _Column:
 
 
 def split_plain_clock(texts: pl.Series) -> tuple[pl.Series, pl.Series] | None:
-    """The days and the microseconds, if every text ends as 23:59:59 does. Cutting by place is three times as quick."""
-    if not all(contains(some, _PLAIN_CLOCK).all() for some in (texts.head(10), texts)):
+    """The days and the microseconds, if every text ends as 23:59:59 does. Cutting by place is the quickest."""
+    if not contains(texts.head(10), _PLAIN_CLOCK).all():
         return None
-    hour, minute, second = (pl.first().str.slice(start, 2).cast(pl.Int64) for start in (-8, -5, -2))
-    return evaluate(texts, pl.first().str.head(-9)), evaluate(texts, (hour * 3600 + minute * 60 + second) * 1_000_000)
+    text = pl.first().cast(pl.Binary).bin
+    gaps = evaluate(texts, text.slice(-10, 2).bin.reinterpret(dtype=pl.UInt16, endianness="big"))
+    clocks = evaluate(texts, text.tail(8).bin.reinterpret(dtype=pl.UInt64))
+    if gaps.null_count() > texts.null_count() or not gaps.is_in(_DIGIT_AND_GAP).all():
+        return None
+    seconds = _seconds(clocks.fill_null(int(_MIDNIGHT)).to_numpy())
+    return None if seconds is None else (evaluate(texts, pl.first().str.head(-9)), pl.Series(seconds * 1_000_000))
+
+
+def _seconds(clocks: NDArray[np.uint64]) -> NDArray[np.int64] | None:
+    """A clock's eight bytes are one number, so a step takes all its digits. None if any is no time of day."""
+    digits = clocks ^ _MIDNIGHT
+    # A digit that is too large for its place carries into its byte's top bit.
+    if ((digits | digits + (~_TOP_BITS - (_LARGEST_DIGITS ^ _MIDNIGHT))) & _TOP_BITS).any():
+        return None
+    pairs = (digits * 10 + (digits >> 8)).astype("<u8", copy=False).view(np.uint8).reshape(-1, 8)
+    hours, minutes, seconds = (pairs[:, place].astype(np.int64) for place in (0, 3, 6))
+    return None if hours.max(initial=0) > 23 else (hours * 60 + minutes) * 60 + seconds
 
 
 def split_clock(texts: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -11,9 +11,10 @@ from processor.core.tables import where
 from processor.core.texts import float_text
 from processor.values.clues import COMMA, POINT, Choice
 from processor.values.decimal_marks import CURRENCIES, MINUS, SPACES, choose_mark, grammar, support_for_point
-from processor.values.spelling import Spelling, Typed, by_distinct, cast, contains, evaluate
+from processor.values.spelling import Spelling, Typed, by_distinct, cast, contains, evaluate, hold_any
 
 _OVERPUNCH = dict(zip("{ABCDEFGHI}JKLMNOPQRpqrstuvwxy", "0123456789" * 3, strict=True))
+_GROUPING = {POINT: COMMA, COMMA: POINT}  # by the decimal mark
 EXACT_FLOATS = 2.0**53
 
 
@@ -78,8 +79,12 @@ class _NumberReader(Struct, kw_only=True):
         return by_distinct(self.texts, self._parse)
 
     def _parse(self, some: pl.Series) -> pl.Series:
+        is_decided = self.known_mark or not self.spelling.mark_is_open
+        if is_decided and some.count() and not self.shift and _are_usual(some, self.kind, self.mark):
+            self.has_parsed = True
+            return _usually(some, self.kind, self.mark)
         fits = contains(some, grammar(self.mark, self.takes_percent))
-        if not self.known_mark and (self.spelling.mark_is_open or contains(some.filter(~fits), r",|\..*\.").any()):
+        if not self.known_mark and (self.spelling.mark_is_open or _may_have_comma(some.filter(~fits))):
             distinct = self.texts.drop_nulls().unique(maintain_order=True)
             self.choice = choose_mark(distinct, self.takes_percent, self.kind.kind == "int", self.spelling)
             fits = contains(some, grammar(self.mark, self.takes_percent))
@@ -87,6 +92,11 @@ class _NumberReader(Struct, kw_only=True):
             return pl.Series(dtype=self.kind.dtype).clear(len(some))
         self.has_parsed = True
         return _parsed(where(fits, some), self.kind, self.mark, self.style, self.shift)
+
+
+def _may_have_comma(misfits: pl.Series) -> bool:
+    """As their decimal mark."""
+    return hold_any(misfits, ",.") and contains(misfits, r",|\..*\.").any()
 
 
 def _plainly(texts: pl.Series, kind: DataType, takes_points: bool) -> pl.Series | None:
@@ -143,24 +153,36 @@ def _unpunched(text: pl.Expr) -> pl.Expr:
 
 def _parsed(texts: pl.Series, kind: DataType, mark: str, style: str, shift: int) -> pl.Series:
     """From texts that fit the grammar."""
-    usual = _usual(mark, None if kind.kind == "float" else kind.scale)
-    if shift or not contains(texts.head(10), usual).all() or not contains(texts, usual).all():
+    if shift or not _are_usual(texts, kind, mark):
         return _in_any_spelling(texts, kind, mark, style, shift)
-    bare = pl.first().str.replace_many([*"$€£", COMMA if mark == POINT else POINT, mark], [*[""] * 4, POINT])
+    return _usually(texts, kind, mark)
+
+
+def _are_usual(texts: pl.Series, kind: DataType, mark: str) -> bool:
+    usual = _usual(mark, None if kind.kind == "float" else kind.scale)
+    return all(contains(some, usual).all() for some in (texts.head(10), texts))
+
+
+def _usually(texts: pl.Series, kind: DataType, mark: str) -> pl.Series:
+    digits = pl.first().str.strip_chars_start("-$€£").str.replace_all(_GROUPING[mark], "", literal=True)
+    bare = digits if mark == POINT else digits.str.replace(mark, POINT, literal=True)
     values = evaluate(texts, bare.cast(kind.dtype, strict=False))
+    if (is_negative := texts.str.starts_with("-")).any():
+        values = (-values).zip_with(is_negative, values)
     return values + 0.0 if kind.kind == "float" else values  # -0.0 + 0.0 is 0.0
 
 
 @cache
 def _usual(mark: str, places: int | None) -> str:
-    """Amounts such as -$1,234.50, which a cast reads exactly once they are bare. Most columns hold nothing else."""
+    """Amounts such as -$1,234.50, which fit the grammar, and which a cast reads exactly once they are bare."""
     fraction = "" if places == 0 else rf"(?:[{mark}][0-9]{{1,{places or 15}}})?"
-    return rf"^-?[$€£]?[0-9][0-9{COMMA if mark == POINT else POINT}]{{0,14}}{fraction}$"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{_GROUPING[mark]}][0-9]{{3}}){{1,3}}"
+    return rf"^-?[$€£]?(?:[0-9]{{1,15}}|{grouped}){fraction}$"
 
 
 def _in_any_spelling(texts: pl.Series, kind: DataType, mark: str, style: str, shift: int) -> pl.Series:
     text = pl.first()
-    junk = [*SPACES, *MINUS, *CURRENCIES, *"+()%'’", "," if mark == "." else "."]
+    junk = [*SPACES, *MINUS, *CURRENCIES, *"+()%'’", _GROUPING[mark]]
     has_power = text.str.contains_any(["e", "E"])
     is_negative = text.str.contains(f"^[^eE]*[{MINUS}(]")
     digits = text.str.replace_many([*junk, mark], [*[""] * len(junk), "."])

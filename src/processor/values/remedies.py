@@ -6,7 +6,7 @@ from processor.config.var_map import Row
 from processor.core.regexes import matches
 from processor.values.convert import ROUNDED_ID, Converted
 from processor.values.flags import proposed_flags
-from processor.values.spelling import contains, evaluate
+from processor.values.spelling import evaluate, hold_any
 
 _ROUNDED = (
     "a long number that a spreadsheet has rounded",
@@ -31,7 +31,7 @@ def explained(converted: Converted, row: Row) -> tuple[pl.Series | str, pl.Serie
     assert raw is not None
     misfit = f"not {'an' if kind.kind[0] in 'ai' else 'a'} {kind}"
     usual = misfit, _usual_remedy(raw, row)
-    if not row.extract and converted.swapped is None and not contains(raw, "[+%]").any():
+    if not row.extract and converted.swapped is None and not hold_any(raw, "+%"):
         return misfit, f"{usual[1]} ({row.where})"
     text = pl.first()
     cases = [

@@ -15,6 +15,7 @@ from processor.values.clues import UnclearError as UnclearError
 
 _LONG = 100_000
 _SHORT = 200
+_FEW_DISTINCT = 2000  # past which an Enum is the slower way
 
 
 class Spelling(Struct, frozen=True, kw_only=True):
@@ -42,17 +43,26 @@ class Typed(Struct):
 
 def factorized(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct texts, and each row's position among them."""
-    # Dates and codes repeat, so a sample usually holds them all and saves a pass.
+    # Codes repeat, so a sample usually holds them all and saves a pass.
     distinct = texts.gather_every(1 + len(texts) // 20_000).drop_nulls().unique(maintain_order=True)
+    if len(distinct) > _FEW_DISTINCT and not texts.has_nulls():
+        return _numbered(texts)
     index = evaluate(texts, pl.first().cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.UInt32))
     if index.null_count() > texts.null_count():
         is_new = index.is_null() & texts.is_not_null()
-        firsts = first_equals([rest := texts.filter(is_new).rechunk()], len(rest))
-        is_first = firsts == np.arange(len(rest))
-        numbers = np.cumsum(is_first, dtype=np.uint32) + np.uint32(len(distinct)) - np.uint32(1)
-        index.scatter(is_new.arg_true(), pl.Series(numbers.take(firsts)))
-        distinct = pl.concat([distinct, rest.filter(pl.Series(is_first))])
+        others, numbers = _numbered(texts.filter(is_new))
+        index.scatter(is_new.arg_true(), numbers + len(distinct))
+        distinct = pl.concat([distinct, others])
     return distinct, index
+
+
+def _numbered(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """As `factorized`, for texts without nulls."""
+    firsts = first_equals([texts], len(texts))
+    places = np.flatnonzero(firsts == np.arange(len(texts), dtype=np.uint32))
+    numbers = np.empty(len(texts), np.uint32)
+    numbers[places] = np.arange(len(places), dtype=np.uint32)
+    return texts.gather(places), pl.Series(numbers.take(firsts))
 
 
 def by_distinct(texts: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -80,6 +90,12 @@ def contains(texts: pl.Series, pattern: str) -> pl.Series:
         return evaluate(texts, pl.first().str.contains(pattern))
     search = re.compile(pattern).search
     return pl.Series([None if text is None else search(text) is not None for text in texts.to_list()], dtype=pl.Boolean)
+
+
+def hold_any(texts: pl.Series, characters: str) -> bool:
+    """Whether any text has one of them. Searching the texts as one takes a third of the time."""
+    joined = texts.str.join().item() if len(texts) > _SHORT else "".join(filter(None, texts.to_list()))
+    return any(character in joined for character in characters)
 
 
 def cast(texts: pl.Series, dtype: pl.DataType) -> pl.Series:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from processor.config.model import Operation
 from processor.core.errors import DataError
 from processor.core.origins import data_columns, with_names
-from processor.core.parts import Part, as_one, files_of, schema_of
+from processor.core.parts import Part, as_one, files_of, lacks_values, schema_of
 from processor.core.structs import replace
 from processor.core.tables import Table, is_output
 from processor.mapping.derive import derive
@@ -36,9 +36,9 @@ def _with_key(run: OperationRun, given: InputTable) -> InputTable:
     parts = given.parts
     if not all({*key, *moment} <= part.schema.keys() and not any(map(is_bookkeeping, part.schema)) for part in parts):
         parts = run.store.changed(parts, lambda table: derive(table, run.mapper, [*key, *moment]))
-    columns, has_rows = schema_of(parts), any(part.height for part in parts)
+    columns = schema_of(parts)
     for name in key:
-        if name not in columns or has_rows and not any(part.table([name]).filled([name])[name] for part in parts):
+        if lacks_values(parts, name):
             advice = f"Give it that column; or, if it has another name there, write `key: {{{name}: OTHER_NAME}}`."
             raise missing_key(run.operation, given.name, name, name in columns, advice)
     if moment and moment[0] not in columns:

@@ -8,9 +8,10 @@ import polars as pl
 from processor.config.document import Text
 from processor.config.rules import Value, optional
 from processor.core import problems
+from processor.core.pipelines import one_ahead
 from processor.core.structs import replace
 from processor.core.tables import LINE
-from processor.readers.blocks import Blocks, has_several_blocks, in_portions, one_ahead
+from processor.readers.blocks import Blocks, has_several_blocks, in_portions
 from processor.readers.delimited.batches import read_together
 from processor.readers.delimited.body import Body, scanned
 from processor.readers.delimited.dialect import STAND_IN

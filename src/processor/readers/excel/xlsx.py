@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from processor.core import limits
+from processor.core.pipelines import one_ahead
 from processor.core.structs import replace
-from processor.readers.blocks import one_ahead
 from processor.readers.excel.package import Package
 from processor.readers.excel.worksheets import sheet_of_blocks, unread_sheet
 from processor.readers.excel.xlsx_cells import XmlBlock

@@ -7,8 +7,9 @@ import polars as pl
 
 from processor.core import problems
 from processor.core.errors import DataError
+from processor.core.pipelines import one_ahead
 from processor.core.structs import replace
-from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, in_portions, one_ahead
+from processor.readers.blocks import BLOCK_BYTES, HEAD_BYTES, Blocks, in_portions
 from processor.readers.codebooks import with_codings
 from processor.readers.fixed_width.body import Body
 from processor.readers.grids import no_cells
