@@ -149,6 +149,11 @@ def test_one_padded_cell_is_trimmed_wherever_it_falls(project, cell, place):
     assert {row[place] for row in project.run(files, AB).rows[1::2]} == {"x"}
 
 
+@pytest.mark.parametrize("text", [' "x"', '"x" ', '" x "', 'a "x" b', '" ', ' "', '"x"\n'])
+def test_only_the_blanks_outside_a_text_s_own_quotes_are_trimmed(project, text):
+    assert project.values(["y", text, "y"], "string").column("v") == ["y", text.strip(), "y"]
+
+
 @pytest.mark.parametrize(
     ("content", "second"),
     [

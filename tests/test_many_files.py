@@ -39,6 +39,16 @@ def test_processes_give_the_output_and_ledger_of_one_worker(project):
     project.again("--workers", 2).failed(1, "0123.csv, line 1: the file is empty")
 
 
+def test_what_processes_have_read_is_reused_until_a_byte_changes(project):
+    project.set_up(small_files(), MAP, extra=UNLIMITED, head=",codes")
+    ledger = project.again("--workers", 2).record["ledger"]
+    again = project.again("--workers", 2).record
+    assert (again["reuse"]["files"], again["ledger"]) == (SWARM_FILES + 1, ledger)
+    project.write("data/0300.csv", "n,sex\n301,F\n300,Q\n")
+    ran = project.again("--workers", 2)
+    assert ran.column("n")[600] == "301" and 0 < ran.record["reuse"]["files"] < SWARM_FILES
+
+
 def test_a_custom_parser_keeps_its_state(project):
     project.write("parsers/p.py", STATEFUL)
     project.set_up(small_files(), MAP, parser="counting", head=",codes")

@@ -1,6 +1,7 @@
 import datetime
 import json
 import os
+import random
 import signal
 import sqlite3
 import subprocess
@@ -103,6 +104,27 @@ def test_sqlite_replaces_its_table_and_keeps_the_others(project):
 def test_problems_csv_is_inert_and_the_data_is_exact(project):
     ran = project.run({"a.csv": "s,n\n=cmd(),@SUM(1)\nx,-1.5\n"}, ["s,s,,", "n,n,int,"], extra=UNLIMITED)
     assert (ran.column("s"), [problem["raw"] for problem in ran.problems]) == (["=cmd()", "x"], ["'@SUM(1)", "-1.5"])
+
+
+@pytest.mark.parametrize("start", "=+-@")
+def test_each_sign_of_a_formula_is_made_inert_alone(project, start):
+    ran = project.run({"a.csv": f"s,n\nx,1\ny,{start}A1\nz,2\n"}, ["s,s,,", "n,n,int,"], extra=UNLIMITED)
+    assert [problem["raw"] for problem in ran.problems] == [f"'{start}A1"]
+
+
+@pytest.mark.parametrize("first_year", [1001, 1969, 9990])
+@pytest.mark.parametrize("fraction", [0, 250_000])
+def test_many_dates_and_times_are_written_as_a_few_are(project, first_year, fraction):
+    rng, start = random.Random(first_year), datetime.datetime(first_year, 1, 1)
+    moments = [start + datetime.timedelta(seconds=rng.randrange(10**8)) for _ in range(1000)]
+    moments[1:3] = None, start.replace(microsecond=fraction)
+    few = pl.DataFrame({"t": moments}).with_columns(d=pl.col("t").dt.date(), n=1)
+    project.set_up({"a.parquet": b""}, ["t,t,datetime", "d,d,date", "n,n,int"])
+    tables = []
+    for rows in (few, pl.concat([few] * 101)):
+        rows.write_parquet("data/a.parquet")
+        tables.append(project.again().rows)
+    assert tables[1] == tables[0] * 101
 
 
 def test_an_unwritable_folder(project):

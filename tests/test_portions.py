@@ -34,7 +34,8 @@ def both_ways(project, monkeypatch):
         whole = outcome(project.again("--no-cache"), with_samples=False)
         assert not portions
         monkeypatch.setattr(blocks, "PORTION_ROWS", 70)
-        ran = project.again("--no-cache")
+        monkeypatch.setattr(one_file, "MB", 1)  # so that its portions are typed side by side
+        ran = project.again("--no-cache", "--workers", 2)
         assert outcome(ran, with_samples=False) == whole
         return ran, sum(portions)
 
@@ -121,6 +122,15 @@ def test_the_last_row_settles_the_order_of_every_date(both_ways):
 
 def test_dates_that_no_portion_settles_stop_the_run(both_ways):
     both_ways({"a.csv": text_of(records(random.Random(0)))}, VAR_MAP)[0].failed(1, "could have the month or the day")
+
+
+def test_a_key_need_not_be_in_every_portion(both_ways):
+    rows = with_days(records(random.Random(0)), "1/20/2020")
+    for row in rows[:100] + rows[150:]:
+        row[0] = ""
+    operations = "m: {type: merge, key: id, join-type: left, files: {a.csv: , b.csv: }}"
+    ran, portions = both_ways({"a.csv": text_of(rows), "b.csv": "id,x\nP120,y\n"}, [*VAR_MAP, "x,x"], operations)
+    assert portions > 3 and ran.column("x").index("y") == 120
 
 
 def test_the_last_rows_settle_the_decimal_mark(both_ways):

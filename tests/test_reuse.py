@@ -113,6 +113,7 @@ def set_up(project, rng, job, output):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("REUSE_SEEDS", 14))))
 def test_no_edit_leaves_anything_stale(project, monkeypatch, seed):
     rng = random.Random(seed)
+    monkeypatch.setattr("processor.outputs.stretches._HASHED_AT_ONCE", rng.choice([16, 1 << 20]))
     config = set_up(project, rng, list(JOBS)[seed % len(JOBS)], OUTPUTS[seed % len(OUTPUTS)])
     processor.run(config, "r")
     for _ in range(5):

@@ -179,3 +179,35 @@ def test_random_times_on_the_24_hour_clock(project, spelling):
     rows = "".join(f"{n},{moment.strftime(spelling)}\n" for n, moment in enumerate(moments))
     ran = project.run({"a.csv": f"id,at\n{rows}300,\n"}, ["id,id,int", "at,at,datetime"])
     assert [text and datetime.datetime.fromisoformat(text) for text in ran.column("at")] == [*moments, ""]
+
+
+@pytest.mark.parametrize(
+    ("odd", "read"),
+    [
+        *(
+            (f"2020-01-02 {clock}", "")
+            for clock in ("24:00:00", "30:00:00", "10:60:00", "10:00:60", "1é:00:0", "10;00:00")
+        ),
+        ("2020-01-0210:00:00", ""),
+        ("10:00:00", ""),
+        ("2020-01-02", "2020-01-02 00:00:00"),
+        ("2020-01-02, 10:00:00", "2020-01-02 10:00:00"),
+        ("2020-01-02 1:02:03", "2020-01-02 01:02:03"),
+        ("Jan 2 2020 23:59:59", "2020-01-02 23:59:59"),
+    ],
+)
+def test_an_odd_time_among_plain_ones(project, odd, read):
+    plain = [f"2020-01-02 19:{minute:02}:09" for minute in range(30)]
+    ran = project.values([*plain, odd, *plain], "datetime", extra=UNLIMITED)
+    assert (ran.column("v"), ran.problem_lines) == ([*plain, read, *plain], [] if read else [32])
+
+
+@pytest.mark.parametrize("marks", [",.", ".,"])
+@pytest.mark.parametrize(("kind", "read"), [("decimal(20,2)", Decimal), ("float", float)])
+def test_many_amounts_that_are_all_spelled_as_usual(project, marks, kind, read):
+    rng = random.Random(0)
+    amounts = rng.choices([Decimal(rng.randint(-(10**9), 10**9)) / 100 for _ in range(4000)], k=20_000)
+    texts = [f"{'-' * (amount < 0)}${abs(amount):,.2f}".translate(str.maketrans(",.", marks)) for amount in amounts]
+    assert list(map(read, project.values(texts, kind).column("v"))) == list(map(read, amounts))
+    texts[7000] = f"$12{marks[0]}34{marks[1]}50"
+    assert project.values(texts, kind, extra=UNLIMITED).problem_lines == [7002]

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import polars as pl
 
-from processor.core.digests import blocks_of, file_digest
+from processor.core.digests import blocks_of, digest_of, file_digest
 from processor.core.structs import Struct, field, replace
 from processor.core.tables import Schema
 from processor.outputs.delimited import read_records
 from processor.outputs.partitions import PartitionFile, read_partition
 
 _CELLS_AT_ONCE = 20_000_000
+_HASHED_AT_ONCE = 32 << 20
 
 
 class Bytes(NamedTuple):
@@ -52,8 +53,19 @@ class WrittenOutput(Struct, frozen=True, kw_only=True):
 
 
 def digests_in(folder: Path, places: Sequence[Bytes], threads: Executor) -> dict[Bytes, str | None]:
-    found = threads.map(lambda place: file_digest(folder / place.path, place.start, place.length), places)
-    return dict(zip(places, found, strict=True))
+    """A long stretch is hashed in pieces, so that every core has some."""
+    pieces = {
+        place: [threads.submit(file_digest, folder / place.path, *span) for span in _spans(place)] for place in places
+    }
+    found = {place: [piece.result() for piece in of_place] for place, of_place in pieces.items()}
+    return {place: None if None in digests else digest_of(repr(digests)) for place, digests in found.items()}
+
+
+def _spans(place: Bytes) -> list[tuple[int, int | None]]:
+    if not place.length:
+        return [(place.start, place.length)]
+    stop = place.start + place.length
+    return [(start, min(_HASHED_AT_ONCE, stop - start)) for start in range(place.start, stop, _HASHED_AT_ONCE)]
 
 
 def link_or_copy(source: Path, target: Path) -> None:

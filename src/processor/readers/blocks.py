@@ -23,11 +23,16 @@ from processor.sources.files import SourceFile, is_on_disk
 T = TypeVar("T")
 
 BLOCK_BYTES = 8 * limits.MB
+_BLOCK_COLUMNS = 500
 _DOS_ENDS = (b"\n\x1a\n", b"\n\x1a\r\n")  # the mark of a file's end, saved again as a line
 HEAD_BYTES = 256 * 1024
 PORTION_ROWS = 1_000_000
 _CELL_BYTES = 16  # that Polars needs for a text, however short
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_LOOK_AHEAD = 1 << 16
+# From a quote that seems to close a field, to the end of its record. A block that ends inside a quoted text is
+# copied twice more, a fifteenth of the time for texts of many lines.
+_AFTER_QUOTED = re.compile(rb'"(?<=[^",;|\t\n]")(?=[,;|\t\r\n])(?:[^"\n]++|"[^"]*+")*+\n')
 _UTF_8_LETTER = re.compile(rb"\xc3[\x80-\x91\x95-\xbf]")
 
 
@@ -88,7 +93,7 @@ class Blocks:
 
     def _cut(self, read: Read) -> Iterator[bytes]:
         rest = b""
-        size = HEAD_BYTES if self._request.head_only else min(BLOCK_BYTES, max(HEAD_BYTES, self._request.file.size + 1))
+        size = _block_bytes(self._request)
         while data := read(max(size, len(rest))):
             # A closing CR may be half of a CRLF, so it waits for the next block.
             end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
@@ -156,13 +161,22 @@ class Blocks:
         return Where(self._request.file.name, line)
 
 
+def _block_bytes(request: Request) -> int:
+    """Parsing a block has a cost for each column, a tenth of the time for a table of thousands."""
+    if request.head_only:
+        return HEAD_BYTES
+    wide = min(BLOCK_BYTES * (len(request.wanted or ()) // _BLOCK_COLUMNS), (request.portion_bytes or 0) // 8)
+    return min(max(BLOCK_BYTES, wide), max(HEAD_BYTES, request.file.size + 1))
+
+
 def _read_lines(stream: IO[bytes], size: int) -> bytes:
     """Up to a line end, which saves copying each block to cut it. For a stream in which seeking is free."""
     start = stream.tell()
     stream.seek(size, io.SEEK_CUR)
-    size += len(stream.readline(1 << 16))
+    after = stream.read(_LOOK_AHEAD)
+    likely_end = _AFTER_QUOTED.search(after) if b'"' in after else None
     stream.seek(start)
-    return stream.read(size)
+    return stream.read(size + (likely_end.end() if likely_end else after.find(b"\n") + 1))
 
 
 def has_several_blocks(file: SourceFile) -> bool:

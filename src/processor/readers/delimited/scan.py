@@ -132,6 +132,7 @@ def _judged(marks: _Marks, inside: Bits | None, ends: Bits, width: int) -> tuple
     may_be_padded = bool((spare & may_open).max() or np.bitwise_and(spare, may_close, out=spare).max())
     has_empty_quotes = has_misplaced = False
     if inside is not None and marks.quotes is not None:
+        may_be_padded = may_be_padded and _is_padded(marks, marks.quotes, inside)
         may_open &= marks.quotes
         may_close &= marks.quotes
         has_empty_quotes = bool(np.bitwise_and(may_open, may_close, out=spare).max())
@@ -143,6 +144,16 @@ def _judged(marks: _Marks, inside: Bits | None, ends: Bits, width: int) -> tuple
         if has_misplaced := bool(misplaced.max()):
             sound &= counts_between(misplaced, offsets_of(ends)) == 0
     return Records(marks.feeds, ends, sound, may_be_padded, has_empty_quotes, marks.has_plus), has_misplaced
+
+
+def _is_padded(marks: _Marks, quotes: Bits, inside: Bits) -> bool:
+    """A closer look, for which a blank beside a doubled quote is within its text."""
+    edges: Bits = marks.delimiters | marks.line_ends
+    edges &= ~inside
+    edges |= quotes & ~(after(quotes) | before(quotes))
+    beside = after(edges) | before(edges)
+    beside[0] |= _ONE
+    return bool((beside & marks.blanks & ~edges).any())
 
 
 def _could_be_records(delimiters: NDArray[np.uint32], lines: Offsets, width: int) -> NDArray[np.bool_]:
