@@ -14,9 +14,9 @@ from processor.table_finder.figures import Comparison, Figures, Floats, signific
 from processor.table_finder.grid import Indexes, Mask
 from processor.table_finder.labels import NATIONS
 from processor.table_finder.model import Draft
+from processor.table_finder.runs import FEWEST_PARTS, halves, in_steps
 
 _SURE_DIGITS = 5
-_FEWEST_PARTS = 4
 _KEY_COLUMNS = 4
 _PARTS_COMPARED = 40
 
@@ -41,9 +41,8 @@ def _against_the_rest(draft: Draft, figures: Figures) -> Iterator[tuple[int, Com
     yield last, figures.compare(last, range(first, last))
     if draft.grid.is_large:
         return
-    values = np.nan_to_num(figures.values[records])
-    is_half = np.isclose(2 * values.max(axis=0), values.sum(axis=0), rtol=0.001)
-    for row in sorted({*records[values.argmax(axis=0)[is_half]].tolist()} - {first, last})[:_KEY_COLUMNS]:
+    between = {*records[halves(np.nan_to_num(figures.values[records]))].tolist()} - {first, last}
+    for row in sorted(between)[:_KEY_COLUMNS]:
         figures.count(counts & (np.arange(len(counts)) != row))
         yield row, figures.compare(row, range(first, last + 1))
 
@@ -54,6 +53,8 @@ def _digits(draft: Draft, figures: Figures, row: int, sums: Comparison) -> int:
     is_rounded = (np.abs(printed - sums.sums) <= math.sqrt(sums.size)) & (np.abs(printed) > 999)
     is_close = sums.differs & is_rounded & (sums.size > 2)
     digits = sum(map(significant_digits, set(printed[sums.agrees])))
+    if digits and (steps := _in_steps(figures, row, sums)):
+        digits = min(digits, sum(map(significant_digits, steps)))
     digits += sum(significant_digits(value) - 1 for value in set(printed[is_close]))
     if not digits:
         return 0
@@ -105,6 +106,18 @@ def _breaks_the_order(label: str, others: Sequence[str], is_first: bool) -> bool
     return are_sorted and kind_of(label) is CellKind.WORDS and (label > others[0] if is_first else label < others[-1])
 
 
+def idle_digits(figures: Figures, row: int, sums: Comparison) -> float:
+    """Those of its `surprise` that agree as a matter of course."""
+    steps = _in_steps(figures, row, sums)
+    return max(0, sums.surprise - sum(map(math.log10, steps))) if steps else 0
+
+
+def _in_steps(figures: Figures, row: int, sums: Comparison) -> set[int]:
+    records = figures.counts.nonzero()[0]
+    parts = records[records.searchsorted(sums.rows.start) :][: sums.size]
+    return in_steps(figures.values, sums.agrees, row, parts, records)
+
+
 def has_parts(figures: Figures, row: int, sums: Comparison) -> bool:
     """A row that repeats one other, with zeros between them, is no sum."""
     rows, columns = slice(sums.rows.start, sums.rows.stop), _proving(sums)
@@ -136,7 +149,7 @@ def _groups_from(draft: Draft, figures: Figures, records: Indexes, column: Float
         found[row] = sums = figures.compare(row, range(ends.min(), ends.max() + 1))
         digits += _digits(draft, figures, row, sums) - 1 if has_parts(figures, row, sums) else -1
     is_complete = len(found) > 1 and stop >= len(records) - 1
-    if digits < _SURE_DIGITS - is_complete or stop - start - len(found) < _FEWEST_PARTS:
+    if digits < _SURE_DIGITS - is_complete or stop - start - len(found) < FEWEST_PARTS:
         return {}
     return found | _nation(figures, np.flatnonzero(figures.counts), found)
 

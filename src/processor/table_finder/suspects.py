@@ -37,6 +37,7 @@ from processor.table_finder.labels import (
     statistic_of,
     strongest_label,
 )
+from processor.table_finder.runs import possible_wholes
 
 _FEW_ROWS = 2000  # which Python searches sooner than Polars starts to
 _COMMON_LABEL = "|".join(COMMON_LABEL).replace(".", r"\.")  # twice as fast as `contains_any` with as many words
@@ -192,6 +193,8 @@ def odd_inside(grid: Grid, heading: Heading, request: Request) -> list[int]:
     start, profile = heading.rows.stop, heading.profile
     words = [place for place in grid.places if profile.kind(place) in (CellKind.WORDS, CellKind.EMPTY)]
     odd = {*_naming(grid, heading, request, grid.with_text(grid.places[:1])), *_set_apart(grid, heading)}
+    if not grid.is_large:
+        odd.update(possible_wholes(grid, heading))
     if grid.height > len(grid.head) + len(grid.tail):
         odd.update(_labelled(grid, heading, grid.with_text((words or grid.places)[: 2 if grid.is_large else 4])))
         if not grid.is_large and words and profile.shares[words[0] : words[0] + 1] == [1]:

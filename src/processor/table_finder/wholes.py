@@ -12,12 +12,11 @@ from processor.table_finder.cells import CellKind, cell_at, first_place, kind_of
 from processor.table_finder.figures import Comparison, Figures
 from processor.table_finder.grid import Indexes
 from processor.table_finder.model import Draft, is_kept
-from processor.table_finder.partitions import has_parts, heads_of_groups, sum_of_all
+from processor.table_finder.partitions import has_parts, heads_of_groups, idle_digits, sum_of_all
 from processor.table_finder.pasting import pattern_for, setting_for
+from processor.table_finder.runs import FEWEST_PARTS, equal_runs
 
-_FEWEST = 4  # rows that such a total sums
 _KEY_COLUMNS = 6
-_MOST_TRIED = 2000
 _LEVELS = 4
 _MOST_NAMED = 60
 
@@ -47,7 +46,7 @@ def _wholes(draft: Draft, figures: Figures) -> dict[int, Comparison]:
     """Each pass takes out one level, such as states and then their country."""
     found: dict[int, Comparison] = {}
     counts = draft.is_record()
-    for _ in range(_LEVELS if len(figures.places) > 1 and counts.sum() > _FEWEST else 0):
+    for _ in range(_LEVELS if len(figures.places) > 1 and counts.sum() > FEWEST_PARTS else 0):
         figures.count(counts)
         if not (level := _sums_of_neighbours(figures, has_siblings=bool(found))):
             break
@@ -70,34 +69,20 @@ def _sums_of_neighbours(figures: Figures, has_siblings: bool) -> dict[int, Compa
             needed += math.log10(len(records)) + (1 if reaches_end or has_siblings else 2)
         if sums.agrees.sum() < max(2, compared / 3) or sums.surprise < needed or not has_parts(figures, row, sums):
             continue
-        if sums.size >= _FEWEST:
+        surprise = sums.surprise - idle_digits(figures, row, sums)
+        if sums.size >= FEWEST_PARTS and surprise >= needed:
             found[row] = sums
-        elif sums.surprise >= 2 * needed:
+        elif surprise >= 2 * needed:
             small[row] = sums
     return small | found if found or has_siblings else {}
 
 
 def _possible_sums(figures: Figures, records: Indexes) -> list[tuple[int, range]]:
-    """Spans next to a row whose sums equal it in two columns, found by searching the running sums."""
-    values = np.nan_to_num(figures.values[records])
-    running = np.vstack([np.zeros(values.shape[1]), values.cumsum(axis=0)])
-    rows, last = np.arange(len(records)), len(records) - 1
-    possible = {(0, 1, last + 1), (last, 0, last)}
+    """Spans next to a row whose sums equal it in two columns, and all the rest for the first row and the last."""
+    values, last = np.nan_to_num(figures.values[records]), len(records) - 1
     rising = np.flatnonzero((values >= 0).all(axis=0))
-    for key in rising[np.argsort(-(values[:, rising] > 0).sum(axis=0), kind="stable")[:_KEY_COLUMNS]]:
-        column, sums = values[:, key], running[:, key]
-        slack = 1e-9 + 1e-14 * sums[-1]
-        above = np.searchsorted(sums, sums[:-1] - column - slack)
-        below = np.searchsorted(sums, sums[1:] + column + slack, "right") - 1
-        for starts, stops in ((above, rows), (rows + 1, below)):
-            is_equal = (np.abs(sums[stops] - sums[starts] - column) <= slack) & (column > 0)
-            near = np.flatnonzero(is_equal & (stops - starts > 1))
-            agrees = np.isclose(running[stops[near]] - running[starts[near]], values[near], rtol=1e-9)
-            digits = np.log10(np.maximum(1, np.abs(values[near]))) * agrees
-            near = near[
-                np.argsort(-digits.sum(axis=1), kind="stable")[: min(_MOST_TRIED, ((digits > 0).sum(axis=1) > 1).sum())]
-            ]
-            possible.update(zip(near.tolist(), starts[near].tolist(), stops[near].tolist(), strict=True))
+    keys = rising[np.argsort(-(values[:, rising] > 0).sum(axis=0), kind="stable")[:_KEY_COLUMNS]]
+    possible = {(0, 1, last + 1), (last, 0, last), *equal_runs(values, keys, fewest=2)}
     spans = (span for span in sorted(possible) if span[1] < span[2])
     return [(int(records[row]), range(records[start], records[stop - 1] + 1)) for row, start, stop in spans]
 
