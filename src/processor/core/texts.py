@@ -84,7 +84,7 @@ def inert(text: pl.Expr) -> pl.Expr:
 
 def write_inert_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
     text = pl.col(pl.String)
-    # Comparing takes a tenth of the time of a search. The other active characters sort before the point.
+    # Searching every text is a tenth of a run with millions of problems. The other signs sort before the point.
     may_be_active = table.select(((text < ".") | (text >= "=") & (text < "A")).any())
     texts = [column.name for column in may_be_active if column.item()]
     table.lazy().with_columns(inert(pl.col(name)).alias(name) for name in texts).sink_csv(file)

@@ -6,7 +6,6 @@ import posixpath
 import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -41,7 +40,7 @@ class SourceFile(Struct, frozen=True):
     @property
     def suffix(self) -> str:
         """Such as .csv, in lower case, once it is unpacked."""
-        return _suffix(self.name)
+        return posixpath.splitext(self.name.lower().removesuffix(".gz"))[1]
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -80,11 +79,6 @@ class SourceFile(Struct, frozen=True):
     def ends_in_zeros(self) -> bool:
         """A download that stops early can leave a file of the full size, whose rest is zeros."""
         return self.zeros_on_disk() >= _ZERO_TAIL
-
-
-@lru_cache(maxsize=1)  # each format asks in turn
-def _suffix(name: str) -> str:
-    return posixpath.splitext(name.lower().removesuffix(".gz"))[1]
 
 
 def is_on_disk(stream: IO[bytes]) -> bool:

@@ -93,7 +93,7 @@ def contains(texts: pl.Series, pattern: str) -> pl.Series:
 
 
 def hold_any(texts: pl.Series, characters: str) -> bool:
-    """Whether any text has one of them. Searching the texts as one takes a third of the time."""
+    """Whether any text has one of them. They are searched as one, which is quicker than a regex over each."""
     joined = texts.str.join().item() if len(texts) > _SHORT else "".join(filter(None, texts.to_list()))
     return any(character in joined for character in characters)
 
