@@ -23,7 +23,6 @@ from processor.sources.files import SourceFile, is_on_disk
 T = TypeVar("T")
 
 BLOCK_BYTES = 8 * limits.MB
-_BLOCK_COLUMNS = 500
 _DOS_ENDS = (b"\n\x1a\n", b"\n\x1a\r\n")  # the mark of a file's end, saved again as a line
 HEAD_BYTES = 256 * 1024
 PORTION_ROWS = 1_000_000
@@ -93,7 +92,7 @@ class Blocks:
 
     def _cut(self, read: Read) -> Iterator[bytes]:
         rest = b""
-        size = _block_bytes(self._request)
+        size = HEAD_BYTES if self._request.head_only else min(BLOCK_BYTES, max(HEAD_BYTES, self._request.file.size + 1))
         while data := read(max(size, len(rest))):
             # A closing CR may be half of a CRLF, so it waits for the next block.
             end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
@@ -159,14 +158,6 @@ class Blocks:
             while data := stream.read(min(left, BLOCK_BYTES)):
                 line, left = line + data.count(b"\n"), left - len(data)
         return Where(self._request.file.name, line)
-
-
-def _block_bytes(request: Request) -> int:
-    """Parsing a block has a cost for each column, a tenth of the time for a table of thousands."""
-    if request.head_only:
-        return HEAD_BYTES
-    wide = min(BLOCK_BYTES * (len(request.wanted or ()) // _BLOCK_COLUMNS), (request.portion_bytes or 0) // 8)
-    return min(max(BLOCK_BYTES, wide), max(HEAD_BYTES, request.file.size + 1))
 
 
 def _read_lines(stream: IO[bytes], size: int) -> bytes:
