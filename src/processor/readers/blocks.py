@@ -29,9 +29,8 @@ PORTION_ROWS = 1_000_000
 _CELL_BYTES = 16  # that Polars needs for a text, however short
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _LOOK_AHEAD = 1 << 16
-# From a quote that seems to close a field, to the end of its record. A block that ends inside a quoted text is
-# copied twice more, a fifteenth of the time for texts of many lines.
-_AFTER_QUOTED = re.compile(rb'"(?<=[^",;|\t\n]")(?=[,;|\t\r\n])(?:[^"\n]++|"[^"]*+")*+\n')
+_CLOSING_QUOTE = re.compile(rb'"(?<=[^",;|\t\n]")(?=[,;|\t\r\n])')  # by its looks
+_REST_OF_RECORD = re.compile(rb'(?:[^"\n]++|"[^"]*+")*+\n')
 _UTF_8_LETTER = re.compile(rb"\xc3[\x80-\x91\x95-\xbf]")
 
 
@@ -164,10 +163,16 @@ def _read_lines(stream: IO[bytes], size: int) -> bytes:
     """Up to a line end, which saves copying each block to cut it. For a stream in which seeking is free."""
     start = stream.tell()
     stream.seek(size, io.SEEK_CUR)
-    after = stream.read(_LOOK_AHEAD)
-    likely_end = _AFTER_QUOTED.search(after) if b'"' in after else None
+    size += _likely_record_end(stream.read(_LOOK_AHEAD))
     stream.seek(start)
-    return stream.read(size + (likely_end.end() if likely_end else after.find(b"\n") + 1))
+    return stream.read(size)
+
+
+def _likely_record_end(text: bytes) -> int:
+    """A block that ends inside a quoted text is copied twice more, a fifteenth of the time for texts of many lines."""
+    quote = _CLOSING_QUOTE.search(text)
+    rest = quote and _REST_OF_RECORD.match(text, quote.end())
+    return rest.end() if rest else text.find(b"\n") + 1
 
 
 def has_several_blocks(file: SourceFile) -> bool:
