@@ -37,6 +37,12 @@ def digesting(read: Callable[[int], bytes], at_end: Callable[[str], None]) -> Ca
     return read_and_digest
 
 
+def spans_of(start: int, length: int, most: int) -> list[tuple[int, int]]:
+    """A stretch of bytes in pieces, each with its start and length."""
+    stop = start + length
+    return [(offset, min(most, stop - offset)) for offset in range(start, stop, most)]
+
+
 def blocks_of(path: Path, start: int = 0, length: int | None = None) -> Iterator[memoryview]:
     """Each is overwritten by the next."""
     with path.open("rb", buffering=0) as file:

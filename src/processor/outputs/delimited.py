@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from processor.core.digests import blocks_of
+from processor.core.digests import blocks_of, spans_of
 from processor.core.tables import Block, Schema, Table
 from processor.outputs import page_cache
 from processor.outputs.model import Format, Target
@@ -51,11 +51,10 @@ class CsvWriter:
 
     def copy(self, source: Path, start: int, length: int) -> None:
         """Records that an earlier run wrote, in the file that this one replaces."""
-        self._in_turn(partial(self._append, source, range(start, start + length)))
+        self._in_turn(partial(self._append, source, spans_of(start, length, _SAVED_AT_ONCE)))
 
-    def _append(self, source: Path, offsets: range) -> None:
-        for start in offsets[::_SAVED_AT_ONCE]:
-            length = min(_SAVED_AT_ONCE, offsets.stop - start)
+    def _append(self, source: Path, spans: Iterable[tuple[int, int]]) -> None:
+        for start, length in spans:
             for block in blocks_of(source, start, length):
                 while block:
                     block = block[self._file.write(block) :]

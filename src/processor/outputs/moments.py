@@ -14,11 +14,13 @@ _MANY_DATES, _MANY_TIMES = 10_000, 100_000
 
 def with_moments_as_text(table: Table) -> Table:
     """Where that pays. The others are left to Polars, which writes them alike."""
+    if not {pl.Date(), MICROSECONDS} & {*table.schema.values()}:
+        return table
     blocks = (
         Block(_with_texts(frame), rows) if _MANY_DATES <= frame.height <= table.height else Block(frame, rows)
         for frame, rows in table.blocks
     )
-    return Table(tuple(blocks), table.height) if {pl.Date(), MICROSECONDS} & {*table.schema.values()} else table
+    return Table(tuple(blocks), table.height)
 
 
 def _with_texts(frame: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from processor.core.digests import blocks_of, digest_of, file_digest
+from processor.core.digests import blocks_of, digest_of, file_digest, spans_of
 from processor.core.structs import Struct, field, replace
 from processor.core.tables import Schema
 from processor.outputs.delimited import read_records
@@ -61,11 +61,8 @@ def digests_in(folder: Path, places: Sequence[Bytes], threads: Executor) -> dict
     return {place: None if None in digests else digest_of(repr(digests)) for place, digests in found.items()}
 
 
-def _spans(place: Bytes) -> list[tuple[int, int | None]]:
-    if not place.length:
-        return [(place.start, place.length)]
-    stop = place.start + place.length
-    return [(start, min(_HASHED_AT_ONCE, stop - start)) for start in range(place.start, stop, _HASHED_AT_ONCE)]
+def _spans(place: Bytes) -> Sequence[tuple[int, int | None]]:
+    return spans_of(place.start, place.length, _HASHED_AT_ONCE) if place.length else [(place.start, place.length)]
 
 
 def link_or_copy(source: Path, target: Path) -> None:

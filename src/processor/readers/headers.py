@@ -4,14 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from operator import attrgetter
 
 from processor.core import limits
 from processor.core.errors import DataError
 from processor.core.texts import loose
 from processor.readers.model import HEAD_ROWS, Header, Request, Row
 
-_CELLS = attrgetter("cells")
 _BETWEEN = "\0"
 _LEFT_OUT = bytes(code for code in range(1, 128) if not chr(code).isalnum())
 _REPEAT = re.compile(r"(.+?) ?(?:#(\d+)|_duplicated_(\d+))")
@@ -147,7 +145,7 @@ def naming_row(rows: Sequence[Row], request: Request) -> Row | None:
 
 
 def usual_width(rows: Sequence[Row]) -> int:
-    filled = [*map(len, filter(any, map(_CELLS, rows)))]
+    filled = [len(row.cells) for row in rows if any(row.cells)]
     if len(set(filled)) == 1:
         return filled[0]
     widths = Counter(filled)

@@ -45,7 +45,7 @@ _MOST_GAPS = 500
 _FEW_BLANKS = 20
 _LEVELS = 3  # such as a nation, a region and a state
 _RARE_SUM = 30_000
-_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 
 
 def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, str]]]:
@@ -84,7 +84,7 @@ def odd_ends(grid: Grid, heading: Heading) -> tuple[list[int], set[tuple[int, st
 
 def _shapes(texts: Iterable[str]) -> set[str]:
     """Ids, dates and numbers come to a few texts, once their digits are alike."""
-    return set("\n".join(texts).encode(errors="replace").translate(_DIGITS_ALIKE).decode().split("\n"))
+    return set("\n".join(texts).translate(_DIGITS_ALIKE).split("\n"))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -13,12 +13,13 @@ from processor.values.spelling import Spelling, contains
 SPACES = " \xa0\u202f\u2009"
 MINUS = "-\u2212\u2013"
 CURRENCIES = "$€£¥₹"
+GROUPING = {POINT: COMMA, COMMA: POINT}  # by the decimal mark
 _SAMPLE = 16
 
 
 @cache
 def grammar(mark: str, percent: bool) -> str:
-    other, point = re.escape(COMMA if mark == POINT else POINT), re.escape(mark)
+    other, point = re.escape(GROUPING[mark]), re.escape(mark)
     groups = "|".join(rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+" for gap in (other, f"[{SPACES}]", "['’]"))
     lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == POINT else ""
     digits = rf"(?:(?:[0-9]+|{groups}{lakhs})(?:{point}[0-9]*)?|{point}[0-9]+)"

@@ -9,12 +9,11 @@ from processor.config.data_types import DataType
 from processor.core.structs import Struct
 from processor.core.tables import where
 from processor.core.texts import float_text
-from processor.values.clues import COMMA, POINT, Choice
-from processor.values.decimal_marks import CURRENCIES, MINUS, SPACES, choose_mark, grammar, support_for_point
+from processor.values.clues import POINT, Choice
+from processor.values.decimal_marks import CURRENCIES, GROUPING, MINUS, SPACES, choose_mark, grammar, support_for_point
 from processor.values.spelling import Spelling, Typed, by_distinct, cast, contains, evaluate, hold_any
 
 _OVERPUNCH = dict(zip("{ABCDEFGHI}JKLMNOPQRpqrstuvwxy", "0123456789" * 3, strict=True))
-_GROUPING = {POINT: COMMA, COMMA: POINT}  # by the decimal mark
 EXACT_FLOATS = 2.0**53
 
 
@@ -164,7 +163,7 @@ def _are_usual(texts: pl.Series, kind: DataType, mark: str) -> bool:
 
 
 def _usually(texts: pl.Series, kind: DataType, mark: str) -> pl.Series:
-    digits = pl.first().str.strip_chars_start("-$€£").str.replace_all(_GROUPING[mark], "", literal=True)
+    digits = pl.first().str.strip_chars_start("-$€£").str.replace_all(GROUPING[mark], "", literal=True)
     bare = digits if mark == POINT else digits.str.replace(mark, POINT, literal=True)
     values = evaluate(texts, bare.cast(kind.dtype, strict=False))
     if (is_negative := texts.str.starts_with("-")).any():
@@ -176,13 +175,13 @@ def _usually(texts: pl.Series, kind: DataType, mark: str) -> pl.Series:
 def _usual(mark: str, places: int | None) -> str:
     """Amounts such as -$1,234.50, which fit the grammar, and which a cast reads exactly once they are bare."""
     fraction = "" if places == 0 else rf"(?:[{mark}][0-9]{{1,{places or 15}}})?"
-    grouped = rf"[1-9][0-9]{{0,2}}(?:[{_GROUPING[mark]}][0-9]{{3}}){{1,3}}"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{GROUPING[mark]}][0-9]{{3}}){{1,3}}"
     return rf"^-?[$€£]?(?:[0-9]{{1,15}}|{grouped}){fraction}$"
 
 
 def _in_any_spelling(texts: pl.Series, kind: DataType, mark: str, style: str, shift: int) -> pl.Series:
     text = pl.first()
-    junk = [*SPACES, *MINUS, *CURRENCIES, *"+()%'’", _GROUPING[mark]]
+    junk = [*SPACES, *MINUS, *CURRENCIES, *"+()%'’", GROUPING[mark]]
     has_power = text.str.contains_any(["e", "E"])
     is_negative = text.str.contains(f"^[^eE]*[{MINUS}(]")
     digits = text.str.replace_many([*junk, mark], [*[""] * len(junk), "."])
